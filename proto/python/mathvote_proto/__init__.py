@@ -1,0 +1,1 @@
+"""Stubs generated from the contract by scripts/generate_stubs.py. Private to mathvote."""
