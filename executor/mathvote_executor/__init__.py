@@ -1,0 +1,1 @@
+"""The executor: runs untrusted Python behind gRPC. Every name in this package is private."""

@@ -1,0 +1,3 @@
+from mathvote_executor.cli import main
+
+main(prog_name="mathvote-executor")

@@ -1,0 +1,1 @@
+"""The front: serves gRPC, admits runs fairly and supervises them. It runs no program."""

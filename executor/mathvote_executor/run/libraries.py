@@ -1,0 +1,136 @@
+"""What a program can import: which files it may read, and what the zygote loads beforehand."""
+
+import contextlib
+import ctypes
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+
+PACKAGES = ("numpy", "sympy", "mpmath")
+
+_COMMON = "ast collections datetime decimal fractions functools itertools linecache math random re"
+# Without Landlock a run can open no file, so these are all that it can import.
+_WITHOUT_LANDLOCK = """
+    __future__ _strptime abc array base64 bisect calendar cmath concurrent.futures.thread contextlib
+    copy csv ctypes dataclasses encodings.ascii encodings.latin_1 encodings.unicode_escape enum
+    graphlib hashlib heapq io json numbers operator pprint queue secrets signal statistics string
+    struct textwrap threading time traceback types typing unicodedata warnings
+    numpy.fft numpy.linalg numpy.ma numpy.polynomial numpy.random
+    sympy.abc sympy.parsing.sympy_parser sympy.physics.units sympy.stats
+"""
+# sympy imports much of these only when a function first needs it.
+_SYMPY_PARTS = """
+    assumptions calculus combinatorics concrete core functions geometry integrals logic matrices
+    ntheory polys series sets simplify solvers tensor
+"""
+
+
+class _PackageFinder:
+    """Finds the documented packages, whose parent folder is neither on sys.path nor readable."""
+
+    def __init__(self, specs: dict[str, ModuleSpec]) -> None:
+        self._specs = specs
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return self._specs.get(name)
+
+
+def expose_packages(parents: list[str]) -> list[str]:
+    """Makes the documented packages importable from `parents`, and returns their folders."""
+    specs, folders = {}, []
+    for name in PACKAGES:
+        spec = PathFinder.find_spec(name, parents)
+        if spec is None or spec.origin is None:
+            raise ModuleNotFoundError(f"the package {name} is not installed")
+        specs[name] = spec
+        folder = os.path.dirname(spec.origin)
+        folders += [folder, f"{folder}.libs"]
+    sys.meta_path.append(_PackageFinder(specs))
+    return folders
+
+
+def readable_paths(packages: list[str]) -> list[str]:
+    """The standard library, `packages`, and the system's files that those two load."""
+    paths = [*packages, "/etc/ld.so.cache", "/usr/share/zoneinfo"]
+    for folder in filter(os.path.isdir, sys.path):
+        # Entry by entry, since the standard library's folder can hold site-packages.
+        paths.append(f"{folder}/.")
+        paths += [
+            entry.path
+            for entry in os.scandir(folder)
+            if entry.name not in ("site-packages", "dist-packages") and not entry.is_symlink()
+        ]
+    return paths + _shared_libraries()
+
+
+def preload(*, scientific: bool, everything: bool) -> None:
+    for name in _COMMON.split():
+        importlib.import_module(name)
+    if everything:
+        for name in _WITHOUT_LANDLOCK.split():
+            importlib.import_module(name)
+        _preload_sympy_parts()
+    if scientific:
+        _warm_up()
+
+
+def reseed() -> None:
+    """Gives a run its own random streams. The `random` module does this by itself on fork."""
+    for name in ("numpy.random", "sympy.core.random"):
+        if module := sys.modules.get(name):
+            module.seed()
+
+
+def _warm_up() -> None:
+    """Triggers the lazy imports and caches that common programs would each pay for."""
+    import numpy
+    import sympy
+
+    numpy.random.seed()
+    numpy.linalg.solve(numpy.eye(2), numpy.ones(2))
+    x, y = sympy.symbols("x y")
+    for factor in (2, 3, 0.5):
+        str(sympy.solve(factor * x - 6, x))
+        sympy.solve([sympy.Eq(x + y, 5), sympy.Eq(x, factor * y)], [x, y])
+        sympy.solve(x**2 - factor, x)
+    sympy.simplify(sympy.integrate(sympy.sin(x) ** 2, (x, 0, sympy.pi)))
+
+
+def _preload_sympy_parts() -> None:
+    import pkgutil
+    import warnings
+
+    for part in _SYMPY_PARTS.split():
+        package = importlib.import_module(f"sympy.{part}")
+        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+            if not module.name.endswith((".tests", ".benchmarks")):
+                with warnings.catch_warnings(action="ignore"), contextlib.suppress(ImportError):
+                    importlib.import_module(module.name)
+
+
+def _shared_libraries() -> list[str]:
+    """Asks a throwaway process which files the extension modules need, such as libsqlite3."""
+    reader, writer = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            folders = [folder for folder in sys.path if folder.endswith("lib-dynload")]
+            extensions = [e.path for f in filter(os.path.isdir, folders) for e in os.scandir(f)]
+            # numpy's wheel counts on the system for these two.
+            for library in (*extensions, "libstdc++.so.6", "libz.so.1"):
+                with contextlib.suppress(OSError):
+                    ctypes.CDLL(library)
+            with open("/proc/self/maps", "rb") as maps, open(writer, "wb") as pipe:
+                pipe.write(maps.read())
+        finally:
+            os._exit(0)
+    os.close(writer)
+    with open(reader, "rb") as pipe:
+        mapped = {os.fsdecode(line.split(maxsplit=5)[-1]) for line in pipe.read().splitlines()}
+    os.waitpid(child, 0)
+    return sorted(path for path in mapped if path.startswith("/") and ".so" in path)

@@ -1,0 +1,87 @@
+"""The life of a run after the fork: lock down, wait for a program, execute it, report."""
+
+import linecache
+import os
+import sys
+from types import ModuleType
+from typing import NoReturn
+
+from mathvote_executor.run import libraries, wire
+from mathvote_executor.run.lockdown import Lockdown
+from mathvote_executor.run.streams import write_all
+from mathvote_executor.run.values import describe
+
+FILENAME = "<program>"
+
+_ERROR_LIMIT = 2000
+# Built ahead: there may be no memory left to build it.
+_OUT_OF_MEMORY = b"memory_limit - 0\n"
+
+
+def serve_one(lockdown: Lockdown, pipes: list[int]) -> NoReturn:
+    try:
+        lockdown.enter(pipes)
+        libraries.reseed()
+        main = sys.modules["__main__"] = ModuleType("__main__")
+        job = b""
+        while chunk := os.read(wire.JOB, wire.TEXT_LIMIT):
+            job += chunk
+        lockdown.set_limits(*wire.JOB_HEADER.unpack_from(job))
+    except BaseException as error:
+        os.write(wire.STDERR, f"the lock-down failed: {error}".encode())
+        os._exit(1)
+    try:
+        write_all(wire.REPORT, _execute(job[wire.JOB_HEADER.size :].decode(), main))
+    except MemoryError:
+        os.write(wire.REPORT, _OUT_OF_MEMORY)
+    finally:
+        os._exit(0)
+
+
+def _execute(code: str, main: ModuleType) -> bytes:
+    lines = code.replace("\r\n", "\n").split("\n")
+    linecache.cache[FILENAME] = (len(code), None, [f"{line}\n" for line in lines], FILENAME)
+    try:
+        try:
+            exec(compile(code, FILENAME, "exec", dont_inherit=True), main.__dict__)
+        except SystemExit as stop:
+            if stop.code not in (None, 0):
+                raise
+        if threading := sys.modules.get("threading"):
+            threading._shutdown()  # As at the end of any script: waits for its threads.
+        result = main.__dict__.get("result")
+        if result is None:
+            return _report("no_result", "-", "")
+        return _report("ok", *describe(result))
+    except MemoryError:
+        return _OUT_OF_MEMORY
+    except BaseException as error:
+        return _report("error", "-", _explain(error))
+
+
+def _report(status: str, kind: str, text: str) -> bytes:
+    body = text.encode("utf-8", "backslashreplace")
+    if len(body) > wire.TEXT_LIMIT:
+        return _report("error", "-", f"the result has {len(body)} bytes; the limit is 64 KiB")
+    return f"{status} {kind} {len(body)}\n".encode() + body
+
+
+def _explain(error: BaseException) -> str:
+    """The exception, and the last line of the program that it passed through."""
+    number = None
+    trace = error.__traceback__
+    while trace is not None:
+        if trace.tb_frame.f_code.co_filename == FILENAME:
+            number = trace.tb_lineno
+        trace = trace.tb_next
+    if isinstance(error, SyntaxError) and error.filename == FILENAME:
+        message, number = error.msg, error.lineno
+    else:
+        try:
+            message = str(error)
+        except Exception:
+            message = ""
+    text = type(error).__name__ + (f": {message[:_ERROR_LIMIT]}" if message else "")
+    if number:
+        text += f" (line {number}: {linecache.getline(FILENAME, number).strip()[:200]})"
+    return text

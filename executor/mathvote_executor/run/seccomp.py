@@ -1,0 +1,69 @@
+"""Compiles the policy to a classic BPF program and installs it."""
+
+import errno
+import os
+import struct
+
+from mathvote_executor.run import kernel, policy
+from mathvote_executor.run.syscalls import ARCHITECTURES, Architecture
+
+ALLOW, FAIL_WITH, KILL_PROCESS = 0x7FFF0000, 0x00050000, 0x80000000
+
+_LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
+# Offsets in struct seccomp_data. Both architectures put an argument's low half first.
+_NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
+_SET_MODE_FILTER = 1
+_ALL_THREADS = 1  # SECCOMP_FILTER_FLAG_TSYNC: gVisor takes no filter without it.
+
+
+class Filter:
+    """The compiled policy for this machine."""
+
+    def __init__(self, *, paths_allowed: bool) -> None:
+        machine = os.uname().machine
+        if machine not in ARCHITECTURES or struct.calcsize("P") != 8:
+            raise OSError(f"the sandbox needs 64-bit Python on x86-64 or arm64, not {machine}")
+        self._call = ARCHITECTURES[machine].numbers["seccomp"]
+        code = compile_policy(ARCHITECTURES[machine], paths_allowed=paths_allowed)
+        self._code = kernel.Memory(code)
+        self._program = kernel.Memory(struct.pack("HP", len(code) // 8, self._code.address))
+
+    def install(self) -> None:
+        if kernel.syscall(self._call, _SET_MODE_FILTER, _ALL_THREADS, self._program.address):
+            raise OSError("a thread could not take the seccomp filter")
+
+
+def compile_policy(architecture: Architecture, *, paths_allowed: bool) -> bytes:
+    numbers = architecture.numbers
+    # Another architecture's calls have other numbers. Those of x32 match no rule.
+    code = [
+        _op(_LOAD, _ARCHITECTURE),
+        _op(_JUMP_IF_EQUAL, architecture.audit_id, if_true=1),
+        _op(_RETURN, KILL_PROCESS),
+        _op(_LOAD, _NUMBER),
+    ]
+    rules = [r for r in policy.BASE + (policy.PATHS if paths_allowed else ()) if r.call in numbers]
+    for rule in rules:
+        if rule.values:
+            check = _check_argument(rule)
+            code += [_op(_JUMP_IF_EQUAL, numbers[rule.call], if_false=len(check)), *check]
+    for call in policy.ABSENT:
+        code.append(_op(_JUMP_IF_EQUAL, numbers[call], if_false=1))
+        code.append(_op(_RETURN, FAIL_WITH | errno.ENOSYS))
+    code += _allow_one_of([numbers[rule.call] for rule in rules if not rule.values])
+    return b"".join(code)
+
+
+def _check_argument(rule: policy.Rule) -> list[bytes]:
+    load = [_op(_LOAD, _ARGUMENTS + 8 * rule.argument), _op(_AND, rule.mask)]
+    return load + _allow_one_of(list(rule.values))
+
+
+def _allow_one_of(values: list[int]) -> list[bytes]:
+    tests = [_op(_JUMP_IF_EQUAL, value, if_true=len(values) - i) for i, value in enumerate(values)]
+    return [*tests, _op(_RETURN, FAIL_WITH | errno.EPERM), _op(_RETURN, ALLOW)]
+
+
+def _op(code: int, operand: int, if_true: int = 0, if_false: int = 0) -> bytes:
+    """One instruction. A jump counts the instructions that it skips."""
+    return struct.pack("HBBI", code, if_true, if_false, operand)
