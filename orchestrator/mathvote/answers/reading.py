@@ -1,0 +1,172 @@
+"""Reads the answer out of prose."""
+
+import re
+from collections.abc import Container, Iterator
+
+from mathvote.answers.kinds import Answer
+from mathvote.answers.numerals import (
+    PLAIN,
+    SCALES,
+    Notation,
+    Numeral,
+    find_numerals,
+    read_spelled,
+    simplify,
+)
+
+# An answer stands at the end of a reply. These bound the work on a long one.
+_TAIL, _STATEMENT, _MARKERS = 20_000, 400, 20
+_LONGEST_LABEL_WORDS = 8
+
+_MARKER = re.compile(
+    r"(?P<final>final )?answer\b\**(?: to (?:the|this) \w+)?"
+    r"(?: (?:is|would be|will be|should be)\b| ?[:=])"
+    r"|(?m:^#### (?=[-$\d]))|答案(?:是|为|:)|antwort(?: ist| lautet|:)|respuesta(?: final)? es"
+    r"|réponse(?: finale)? est",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<![ap]\.m)[.!?](?=\s|$)|[。\n]")
+_BOLD = re.compile(r"\*\*([^*\n]{1,100})\*\*")
+_TIME_OR_RATIO = re.compile(r"\d+(?::\d+)+(?: ?[ap]\.?m\b)?|\d{4}-\d\d-\d\d|\d+/\d+/\d+", re.I)
+_OPTION = re.compile(r"(?i:option|choice) \(?\w\)?(?!\w)|\([A-E]\)")
+_SYMBOLIC = re.compile(
+    r"\\[a-zA-Z]+|[√π∞]|sqrt|\^|\*\*|^[(\[{].*,.*[)\]}]$|^-?[\d./]*[a-z]?\s?[-+*] ?[\d./]*[a-z]?$"
+    r"|^-?[\d./]+[ixyz]\b|\d[a-z] ?[-+] ?\d|^-?[\d./]+(?:, -?[\d./]+)+$"
+)
+_UNIT_POWER = re.compile(r"(?<=[a-z]{2}|[ \d]m) ?\^\{?[23]\}?")
+_DECLINES = re.compile(
+    r"\b(?:cannot|can't|can not|unable to|impossible to|not possible to) (?:be )?"
+    r"(?:answer|determin|solv|calculat|comput)|(?:not enough|insufficient) information",
+    re.IGNORECASE,
+)
+_COMMA_LANGUAGE = re.compile(r"\b(?:wie ?viele?|combien|cuánt[oa]s?|quant[io]s?|hoeveel)\b", re.I)
+
+
+def notation_of(question: str) -> Notation:
+    scale = re.search(rf"(?:_{{2,}}|how many|\bin) ?({'|'.join(SCALES)})", question, re.IGNORECASE)
+    comma = re.search(r"\d,\d\d?(?![\d,])", question) and not re.search(
+        r"\d\.\d\d?(?!\d)", question
+    )
+    return Notation(
+        decimal_comma=bool(comma or _COMMA_LANGUAGE.search(question)),
+        given_scale=SCALES.get(scale[1].lower(), 0) if scale else 0,
+    )
+
+
+def declines(text: str) -> bool:
+    return _DECLINES.search(text[-_STATEMENT:]) is not None
+
+
+def read_answer(text: str, question: str = "") -> Answer | None:
+    """The answer that `text` states, or else the one with which it ends."""
+    notation = notation_of(question)
+    text = simplify(text[-_TAIL:]).strip()
+    for statement in _marked_statements(text):
+        if answer := _read_statement(statement, notation):
+            return answer
+    if not text or declines(text):
+        return None
+    sentences = [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+    # A conclusion often repeats numbers of the question: "2 bees have 12 legs".
+    given = {numeral.answer.value for numeral in find_numerals(simplify(question), notation)}
+    if len(sentences) == 1 and "=" not in text:
+        answer = read_value(sentences[0], notation)
+        if answer and answer.value not in given:
+            return answer
+    for sentence in reversed(sentences[-3:]):
+        if answer := _read_conclusion(sentence[-_STATEMENT:], given, notation):
+            return answer
+    return _as_label(sentences[0]) if len(sentences) == 1 else None
+
+
+def read_value(text: str, notation: Notation = PLAIN) -> Answer | None:
+    """The answer with which `text` starts: a number with its unit, a time, an option, a formula."""
+    text = _trim(simplify(text))
+    if not text:
+        return None
+    if match := _TIME_OR_RATIO.match(text) or _OPTION.match(text):
+        return Answer.text(match[0])
+    numeral = next(find_numerals(text, notation), None)
+    leads = numeral is not None and not text[: numeral.start].strip("$€£¥+~≈ ")
+    if numeral and leads and numeral.end == len(text):
+        return numeral.answer
+    if len(text) <= _STATEMENT and _is_formula(text):
+        return Answer.text(text)
+    return numeral.answer if numeral and leads else None
+
+
+def _is_formula(text: str) -> bool:
+    """Rather than a sentence with a symbol in it, or a number with a unit such as cm^2."""
+    words = re.findall(r"(?<![\\{a-z])(?!sqrt|sin|cos|tan|log|exp)[a-z]{3,}", text)
+    return len(words) < 2 and _SYMBOLIC.search(_UNIT_POWER.sub("", text)) is not None
+
+
+def _marked_statements(text: str) -> Iterator[str]:
+    """What the text marks as its answer, strongest mark first."""
+    if (start := text.rfind("\\boxed{")) >= 0:
+        yield _inside_braces(text[start + len("\\boxed{") :][:_STATEMENT])
+    markers = list(_MARKER.finditer(text))[-_MARKERS:]
+    for marker in sorted(markers, key=lambda m: (bool(m["final"]), m.start()), reverse=True):
+        rest = text[marker.end() :].lstrip(":*$ \n")[:_STATEMENT]
+        yield _SENTENCE_END.split(rest, maxsplit=1)[0]
+
+
+def _read_statement(statement: str, notation: Notation) -> Answer | None:
+    if declines(statement):
+        return None
+    # In "5 + 3 = 8" and "x = 8" the answer is on the right; in "8, since 5 + 3 = 8" it leads.
+    left, equals, right = statement.replace("≈", "=").rpartition("=")
+    if equals and not re.search(r", |\b(?:since|because|as)\b|^[^-+*/×]*\([^)]*$", left):
+        statement = right
+    statement = _trim(statement)
+    if answer := read_value(statement, notation) or read_spelled(statement):
+        return answer
+    return _first_value(statement, notation) or _as_label(statement)
+
+
+def _read_conclusion(sentence: str, given: Container[object], notation: Notation) -> Answer | None:
+    for bold in reversed(_BOLD.findall(sentence)):
+        if answer := _first_value(bold.rpartition("=")[2], notation):
+            return answer
+    _, equals, right = sentence.rpartition("=")
+    if equals and (answer := read_value(right, notation) or _first_value(right, notation)):
+        return answer
+    found = _values(sentence, notation)
+    new = [value for value in found if value.answer.value not in given]
+    return (new or found)[-1].answer if found else None
+
+
+def _first_value(text: str, notation: Notation) -> Answer | None:
+    found = _values(text, notation)
+    return found[0].answer if found else None
+
+
+def _values(text: str, notation: Notation) -> list[Numeral]:
+    times = [Numeral(Answer.text(m[0]), *m.span()) for m in _TIME_OR_RATIO.finditer(text)]
+    numbers = [
+        numeral
+        for numeral in find_numerals(text, notation)
+        if not any(time.start <= numeral.end and numeral.start < time.end for time in times)
+        and not text[: numeral.start].endswith(("^", "^{"))
+    ]
+    return sorted(times + numbers, key=lambda value: value.start)
+
+
+def _as_label(text: str) -> Answer | None:
+    text = _trim(text)
+    if 0 < len(text.split()) <= _LONGEST_LABEL_WORDS and any(map(str.isalnum, text[:_STATEMENT])):
+        return read_spelled(text) or Answer.text(text[:_STATEMENT])
+    return None
+
+
+def _trim(text: str) -> str:
+    return text.strip(' \t\r\n*_`$"“”:,').rstrip(".。 *$")
+
+
+def _inside_braces(text: str) -> str:
+    depth = 0
+    for index, character in enumerate(text):
+        depth += {"{": 1, "}": -1}.get(character, 0)
+        if depth < 0:
+            return text[:index]
+    return ""
