@@ -1,0 +1,1 @@
+"""The built-in tools, their prompts, and the tools of other packages."""

@@ -1,0 +1,106 @@
+"""The Code Tool: the model writes Python, and the executor runs it."""
+
+import re
+import textwrap
+from decimal import Decimal, InvalidOperation
+from importlib import resources
+
+from mathvote.answers.kinds import Answer
+from mathvote.answers.reading import read_answer
+from mathvote.protocols import AttemptFailed, Context, Run
+from mathvote.results import Cause
+from mathvote.tools.conversation import nothing_in, own_part, prompt
+from mathvote.tools.prompts import CODE_INSTRUCTION
+
+_HARNESS = resources.files("mathvote.tools").joinpath("harness.py.txt").read_text()
+_SHOWN_OUTPUT = 4_000
+
+_FENCED = re.compile(r"^[ \t]*```([^\n`]*)\n(.*?)(?:```[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
+_PYTHON = ("", "python", "python3", "py")
+_CODE_LINE = re.compile(
+    r"[ \t]*(?:(?:def|class|import) \w|from \S+ import|(?:for|while|if) .*:|print\(|@\w"
+    r"|[^\W\d][\w.]*(?:, ?\w+)* ?[-+*/]?=|[^\W\d][\w.]*\(.*\)\s*$)"
+)
+_PROSE_LINE = re.compile(r"(?:[A-Z][a-z']*,?(?: [\w']+,?){2,}[^=]*|Output:.*|```.*)$")
+# Models often use these without importing them.
+_IMPORTS = {
+    r"\bmath\.": "import math",
+    r"\bnp\.": "import numpy as np",
+    r"\bsympy\.": "import sympy",
+    r"\bsp\.": "import sympy as sp",
+    r"\bFraction\(": "from fractions import Fraction",
+    r"(?<![.\w])(?:ceil|floor|sqrt)\(": "from math import ceil, floor, sqrt",
+}
+
+
+class CodeTool:
+    name = "code"
+    uses_executor = True
+
+    async def attempt(self, question: str, context: Context) -> Answer:
+        messages = prompt(CODE_INSTRUCTION, lambda example: example.code, context.shots, question)
+        reply = own_part(await context.model.ask(messages))
+        program = read_program(reply)
+        if not program:
+            context.show("reply", reply)
+            raise nothing_in(reply, "program")
+        context.show("program", program)
+        imports = "\n".join(line for use, line in _IMPORTS.items() if re.search(use, program))
+        run = await context.executor.run(f"{_HARNESS}result = _run({program!r}, {imports!r})\n")
+        if run.stdout:
+            context.show("output", run.stdout[-_SHOWN_OUTPUT:])
+        return _answer(run, question)
+
+
+def read_program(reply: str) -> str:
+    blocks: list[str] = []
+    for language, body in _FENCED.findall(reply):
+        is_code = language.strip().lower() in _PYTHON and any(
+            map(_CODE_LINE.match, body.split("\n"))
+        )
+        if is_code:
+            blocks.append(textwrap.dedent(body).strip("\r\n"))
+            if re.search(r"^\s*(?:result ?=|print\()", body, re.MULTILINE):
+                break
+    return "\n".join(blocks) if blocks else _unfenced(reply.removeprefix("A:"))
+
+
+def _unfenced(reply: str) -> str:
+    lines = reply.split("\n")
+    start = next((i for i, line in enumerate(lines) if _CODE_LINE.match(line)), len(lines))
+    kept: list[str] = []
+    in_string = False
+    for line in lines[start:]:
+        if not in_string and _PROSE_LINE.match(line):
+            break
+        kept.append(line)
+        in_string ^= line.count('"""') % 2 == 1
+    return textwrap.dedent("\n".join(kept)).strip()
+
+
+def _answer(run: Run, question: str) -> Answer:
+    if run.status not in ("ok", "no_result"):
+        cause = Cause.PROGRAM if run.status == "error" else Cause.LIMIT
+        raise AttemptFailed(cause, run.error or run.status)
+    if run.value is None and run.stdout_truncated:
+        raise AttemptFailed(Cause.LIMIT, "the program set no result, and printed too much to read")
+    try:
+        if run.value is None:
+            answer = read_answer(run.stdout.strip().rpartition("\n")[2], question)
+        else:
+            answer = _from_value(run.kind, run.value, question)
+    except (ValueError, InvalidOperation) as error:
+        raise AttemptFailed(Cause.PROGRAM, f"the result is unusable: {error}") from None
+    if answer is None or answer.written.lower() in ("none", "nan", "inf", "oo", "zoo", "[]"):
+        raise AttemptFailed(Cause.PROGRAM, "the program gave no answer")
+    return answer
+
+
+def _from_value(kind: str | None, text: str, question: str) -> Answer | None:
+    if kind in ("integer", "fraction"):
+        return Answer("exact", text)
+    if kind == "float":
+        return Answer.from_float(Decimal(text))
+    if kind == "string":
+        return read_answer(text, question)
+    return Answer.text(text)

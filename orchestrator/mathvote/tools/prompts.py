@@ -1,0 +1,113 @@
+"""Every prompt that the built-in tools send. The examples were written for this project."""
+
+from dataclasses import dataclass
+
+MATH_INSTRUCTION = (
+    "Turn the math problem into a formula. Name the numbers that matter in Symbols, then give "
+    "the formula for the answer in patterns. Reply with these two lines only:\n"
+    "Symbols:{name: number, name: number}\n"
+    "patterns = formula"
+)
+
+CODE_INSTRUCTION = (
+    "Solve the math problem with Python. Write a function math_tool that returns the answer, "
+    "with the numbers that matter as default arguments. End with result = math_tool(). "
+    "Reply with code only."
+)
+
+COT_INSTRUCTION = (
+    "Solve the math problem step by step, briefly. End with: Therefore, the final answer is ..."
+)
+
+COT_EXTRACTION = "Give only the final answer."
+
+
+@dataclass(frozen=True)
+class Example:
+    """One worked problem, with the reply that each tool wants for it."""
+
+    question: str
+    math: str
+    code: str
+    cot: str
+
+
+EXAMPLES = (
+    Example(
+        question="A tank held 46.5 liters of rainwater. Imani drained 12.75 liters and picked "
+        "9 tomatoes. The tank now holds _____ liters.",
+        math="Symbols:{held: 46.5, drained: 12.75}\npatterns = held - drained",
+        code="def math_tool(held=46.5, drained=12.75):\n"
+        "    return held - drained\n"
+        "result = math_tool()",
+        cot="The tomatoes do not matter. Draining lowers the water: 46.5 - 12.75 = 33.75. "
+        "Therefore, the final answer is 33.75.",
+    ),
+    Example(
+        question="A ferry made 8 equal trips and burned 347 liters of fuel in all. "
+        "It burned _____ liters on each trip.",
+        math="Symbols:{trips: 8, total: 347}\npatterns = total / trips",
+        code="def math_tool(trips=8, total=347):\n    return total / trips\nresult = math_tool()",
+        cot="The total is shared by 8 trips: 347 / 8 = 43.375. "
+        "Therefore, the final answer is 43.375.",
+    ),
+    Example(
+        question="Oskar had some stamps. After he mailed 38 of them, 57 were left. "
+        "Oskar had _____ stamps at first.",
+        math="Symbols:{mailed: 38, left: 57}\npatterns = left + mailed",
+        code="def math_tool(mailed=38, left=57):\n    return left + mailed\nresult = math_tool()",
+        cot="At first he had those left and those mailed: 57 + 38 = 95. "
+        "Therefore, the final answer is 95.",
+    ),
+    Example(
+        question="A potter fired 31 mugs, but 7 cracked. She sells the rest for $6 each. "
+        "How much does she earn?",
+        math="Symbols:{fired: 31, cracked: 7, price: 6}\npatterns = (fired - cracked) * price",
+        code="def math_tool(fired=31, cracked=7, price=6):\n"
+        "    sold = fired - cracked\n"
+        "    return sold * price\n"
+        "result = math_tool()",
+        cot="She sells 31 - 7 = 24 mugs. They earn 24 * 6 = 144 dollars. "
+        "Therefore, the final answer is 144.",
+    ),
+    Example(
+        question="Noor's rope is 0.85 meter long. That is 0.3 meter longer than Ravi's rope. "
+        "Ravi's rope is _____ meter long.",
+        math="Symbols:{noor: 0.85, longer: 0.3}\npatterns = noor - longer",
+        code="def math_tool(noor=0.85, longer=0.3):\n    return noor - longer\nresult = math_tool()",
+        cot="Ravi's rope is the shorter one: 0.85 - 0.3 = 0.55. "
+        "Therefore, the final answer is 0.55.",
+    ),
+    Example(
+        question="A library has 640 books, and 15% are atlases. It lends a quarter of the "
+        "atlases. How many atlases stay?",
+        math="Symbols:{books: 640, share: 0.15, lent: 1/4}\npatterns = books * share * (1 - lent)",
+        code="def math_tool(books=640, share=0.15, lent=1/4):\n"
+        "    atlases = books * share\n"
+        "    return atlases * (1 - lent)\n"
+        "result = math_tool()",
+        cot="There are 640 * 0.15 = 96 atlases. It lends 96 / 4 = 24, so 96 - 24 = 72 stay. "
+        "Therefore, the final answer is 72.",
+    ),
+    Example(
+        question="A choir of 53 singers travels in cars with 4 seats each. "
+        "The choir needs _____ cars.",
+        math="Symbols:{singers: 53, seats: 4}\npatterns = ceil(singers / seats)",
+        code="import math\n"
+        "def math_tool(singers=53, seats=4):\n"
+        "    return math.ceil(singers / seats)\n"
+        "result = math_tool()",
+        cot="53 / 4 = 13.25, and the last singer needs a car too, so round up to 14. "
+        "Therefore, the final answer is 14.",
+    ),
+    Example(
+        question="Lena is 3 times as old as Theo. Together they are 52. How old is Theo?",
+        math="Symbols:{times: 3, together: 52}\npatterns = together / (times + 1)",
+        code="def math_tool(times=3, together=52):\n"
+        "    parts = times + 1\n"
+        "    return together / parts\n"
+        "result = math_tool()",
+        cot="Their ages make 3 + 1 = 4 equal parts. Theo has one: 52 / 4 = 13. "
+        "Therefore, the final answer is 13.",
+    ),
+)
