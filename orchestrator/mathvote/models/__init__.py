@@ -1,0 +1,1 @@
+"""The models: an OpenAI-compatible endpoint, or the embedded one."""

@@ -1,0 +1,43 @@
+"""What every model offers. Saving, token caps and quotas are wrappers with the same shape."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from mathvote.protocols import Message
+from mathvote.results import Usage
+
+_BYTES_PER_TOKEN = 3
+_TOKENS_PER_MESSAGE = 4
+
+
+@dataclass(frozen=True)
+class Request:
+    """`sample` tells repeats of one prompt apart, so that a store never merges them."""
+
+    messages: tuple[Message, ...]
+    temperature: float = 0.0
+    max_tokens: int | None = None
+    seed: int | None = None
+    sample: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`ending` is "complete", "cut_off", "filtered", or "overflow" for too long a prompt."""
+
+    text: str
+    usage: Usage
+    ending: str = "complete"
+
+
+class Backend(Protocol):
+    async def complete(self, request: Request) -> Reply:
+        """Raises Unavailable if the model cannot be used."""
+
+
+def estimate_tokens(text: str) -> int:
+    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 1
+
+
+def estimate_prompt(messages: tuple[Message, ...]) -> int:
+    return sum(estimate_tokens(message.content) + _TOKENS_PER_MESSAGE for message in messages)

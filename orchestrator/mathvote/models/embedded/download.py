@@ -1,0 +1,96 @@
+"""Downloads a checkpoint from the Hugging Face hub, carrying on where a download stopped.
+
+The hub's own client starts an interrupted file again from its first byte.
+"""
+
+import hashlib
+import re
+import shutil
+import threading
+from pathlib import Path
+
+import httpx2
+import huggingface_hub
+import tenacity
+from huggingface_hub.utils import build_hf_headers
+
+from mathvote import progress
+
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+
+_SILENCE_SECONDS = 120
+# The converted model takes this much of the download's size, beside it.
+_CONVERTED_SHARE = 0.6
+
+
+class DownloadFailed(Exception):
+    pass
+
+
+def in_hub_cache(name: str, revision: str) -> Path | None:
+    """The folder where another program has already put the whole checkpoint, if there is one."""
+    paths = [
+        huggingface_hub.try_to_load_from_cache(name, file, revision=revision) for file in FILES
+    ]
+    return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
+
+
+def download(name: str, revision: str, folder: Path, stop: threading.Event) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(httpx2.TransportError),
+        stop=tenacity.stop_after_attempt(4),
+        wait=tenacity.wait_exponential(multiplier=0.5),
+        reraise=True,
+    )
+    headers = build_hf_headers() | {"Accept-Encoding": "identity"}
+    try:
+        with httpx2.Client(
+            headers=headers, timeout=_SILENCE_SECONDS, follow_redirects=True
+        ) as http:
+            for file in FILES:
+                if not (folder / file).exists():
+                    url = huggingface_hub.hf_hub_url(name, file, revision=revision)
+                    retrying(_fetch, http, url, folder / file, f"Downloading {name}", stop)
+    except httpx2.HTTPStatusError as error:
+        status = error.response.status_code
+        raise DownloadFailed(f"the hub answered HTTP {status} for {file}") from None
+    except httpx2.HTTPError as error:
+        raise DownloadFailed(f"the connection to the hub failed ({error})") from None
+
+
+def _fetch(http: httpx2.Client, url: str, target: Path, title: str, stop: threading.Event) -> None:
+    head = http.head(url).raise_for_status()
+    size = int(head.headers["content-length"])
+    first = (head.history or [head])[0].headers
+    tag = re.sub(
+        r"\W", "", (first.get("x-linked-etag") or first.get("etag", "")).removeprefix("W/")
+    )
+    # The tag is in the name, so that parts of two versions of a file are never joined.
+    part = target.with_name(f"{target.name}.{tag}.part")
+    part.touch()
+    have = part.stat().st_size
+    needed = size * (1 + _CONVERTED_SHARE) - have
+    if shutil.disk_usage(target.parent).free < needed:
+        raise DownloadFailed(f"{target.parent} needs {needed / 1e9:.1f} GB of free space")
+    if have < size:
+        with http.stream("GET", url, headers={"Range": f"bytes={have}-"}) as response:
+            resumed = response.raise_for_status().status_code == httpx2.codes.PARTIAL_CONTENT
+            with (
+                part.open("ab" if resumed else "wb") as file,
+                progress.track(f"{title}: {target.name}", size, in_bytes=True) as report,
+            ):
+                for chunk in response.iter_bytes():
+                    if stop.is_set():
+                        raise DownloadFailed("it was interrupted")
+                    file.write(chunk)
+                    report(file.tell())
+    if part.stat().st_size != size or (len(tag) == 64 and _sha256(part) != tag):
+        part.unlink()
+        raise DownloadFailed(f"{target.name} arrived damaged")
+    part.replace(target)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

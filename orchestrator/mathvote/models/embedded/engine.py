@@ -1,0 +1,172 @@
+"""Generates for many requests at once, on a thread of its own.
+
+A step costs little more for a dozen tokens than for one, so every running request takes part in
+every step. Room that is left goes to guesses: replies mostly repeat phrases of their prompt, and
+each guess that the network confirms saves a step without changing the reply.
+"""
+
+import contextlib
+import threading
+from concurrent.futures import Future, InvalidStateError
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mathvote.models.embedded.checkpoint import Floats
+from mathvote.models.embedded.network import Feed, History, Network
+
+_READ_AT_ONCE = 96
+_CHEAP_STEP = 16
+_LONGEST_GUESS = 5
+# Two prompts that share fewer tokens than this are unrelated.
+_RELATED = 24
+
+
+@dataclass(eq=False)
+class Generation:
+    """A request. `done` tells whether the reply was cut off; cancel it to stop the work."""
+
+    tokens: list[int]
+    max_length: int
+    temperature: float
+    random: np.random.Generator
+    done: Future[bool] = field(default_factory=Future)
+
+
+class Engine:
+    def __init__(self, network: Network, histories: int) -> None:
+        """`histories` bounds the requests that run at once, and so the memory."""
+        self.context = network.shape.context
+        self._network = network
+        self._limit = histories
+        self._idle: list[History] = []  # Least recently used first.
+        self._running: dict[Generation, History] = {}
+        self._waiting: list[Generation] = []
+        self._changed = threading.Condition()
+        self._closed = False
+        self._thread = threading.Thread(target=self._work, name="mathvote-model", daemon=True)
+        self._thread.start()
+
+    def submit(
+        self, prompt: list[int], max_tokens: int, temperature: float, seed: int | None
+    ) -> Generation:
+        random = np.random.default_rng(None if seed is None else seed % 2**64)
+        max_length = min(len(prompt) + max_tokens, self.context)
+        generation = Generation(prompt.copy(), max_length, temperature, random)
+        with self._changed:
+            self._waiting.append(generation)
+            self._changed.notify()
+        return generation
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+        self._thread.join()
+
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._closed or self._waiting or self._running)
+                if self._closed:
+                    return
+                waiting = self._waiting.copy()
+            try:
+                for generation in waiting:
+                    if generation.done.done() or self._admit(generation):
+                        self._waiting.remove(generation)
+                self._step()
+            except Exception as error:
+                for generation in (*waiting, *self._running):
+                    with contextlib.suppress(InvalidStateError):
+                        generation.done.set_exception(error)
+                self._running.clear()
+
+    def _admit(self, generation: Generation) -> bool:
+        """Starts `generation` from the longest part of its prompt that has been read before."""
+        if len(self._running) >= self._limit:
+            return False
+        prompt = generation.tokens[:-1]
+        known = {h: _shared(h.tokens, prompt) for h in (*self._idle, *self._running.values())}
+        best = max(known.values(), default=0)
+        if any(_shared(other.tokens, prompt) > best + _RELATED for other in self._running):
+            return False  # Another request is about to read what this one needs.
+        related = [history for history in self._idle if known[history] >= _RELATED]
+        if related:
+            history = max(related, key=known.__getitem__)
+        elif len(known) >= self._limit:
+            history = self._idle[0]
+        else:
+            history = History(self._network.shape)
+        if history in self._idle:
+            self._idle.remove(history)
+        own = known.get(history, 0)
+        if best > own + _RELATED:
+            history.rewind_to(max(known, key=known.__getitem__), best)
+        else:
+            history.rewind_to(history, own)
+        self._running[generation] = history
+        return True
+
+    def _step(self) -> None:
+        for generation in [g for g in self._running if g.done.done()]:
+            self._idle.append(self._running.pop(generation))
+        feeds = self._plan()
+        if not feeds:
+            return
+        for (generation, feed), logits in zip(
+            feeds.items(), self._network.step(list(feeds.values())), strict=True
+        ):
+            self._advance(generation, feed, logits)
+
+    def _plan(self) -> dict[Generation, Feed]:
+        feeds, room = {}, _READ_AT_ONCE
+        guesses = min(_LONGEST_GUESS, _CHEAP_STEP // max(len(self._running), 1) - 1)
+        for generation, history in self._running.items():
+            unread = generation.tokens[len(history.tokens) :]
+            if len(unread) > max(room, 1):
+                if room > 0:
+                    feeds[generation] = Feed(history, unread[:room], 0)
+            else:
+                guess = _guess(generation.tokens, guesses)
+                guess = guess[: generation.max_length - len(generation.tokens) - 1]
+                feeds[generation] = Feed(history, unread + guess, 1 + len(guess))
+            room -= len(unread)
+        return feeds
+
+    def _advance(self, generation: Generation, feed: Feed, logits: Floats) -> None:
+        tokens, read = generation.tokens, feed.history.tokens
+        for scores in logits:
+            tokens.append(_sample(scores, generation))
+            ended = tokens[-1] in self._network.shape.end_tokens
+            if ended or len(tokens) >= generation.max_length:
+                del read[len(tokens) - 1 :]
+                self._idle.append(self._running.pop(generation))
+                with contextlib.suppress(InvalidStateError):
+                    generation.done.set_result(not ended)
+                return
+            if len(read) < len(tokens) or read[len(tokens) - 1] != tokens[-1]:
+                del read[len(tokens) - 1 :]
+                return
+
+
+def _shared(first: list[int], second: list[int]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def _guess(tokens: list[int], most: int) -> list[int]:
+    """What followed when the last few tokens last appeared. A longer match earns a longer guess."""
+    for size, count in ((3, most), (2, min(most, 2))):
+        tail = tokens[-size:]
+        for start in range(len(tokens) - size - 1, -1, -1) if count > 0 else ():
+            if tokens[start : start + size] == tail:
+                return tokens[start + size : start + size + count]
+    return []
+
+
+def _sample(scores: Floats, generation: Generation) -> int:
+    if generation.temperature == 0:
+        return int(scores.argmax())
+    noise = generation.random.gumbel(size=len(scores))
+    return int((scores + generation.temperature * noise).argmax())

@@ -1,0 +1,161 @@
+"""Converts a checkpoint to ONNX graphs with 8-bit weights.
+
+The network is cut at each attention, which differs for every sequence. Stage 0 leads up to the
+first attention, stage N from attention N to the next, and the last stage to the logits. A stage
+takes the tokens of all sequences at once.
+
+One scale for each token and each column of weights allows the fastest integer kernels, but it
+would let a few huge activations drown the rest. So both sides of each product are first turned by
+the same rotation, which leaves the product unchanged and spreads the outliers over all entries.
+"""
+
+import itertools
+import math
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from mathvote.models.embedded.checkpoint import Floats, Shape, Tensors, read_shape
+
+_COPIED_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
+
+_CONTRIB = "com.microsoft"
+
+
+def convert(source: Path, target: Path) -> Iterator[int]:
+    """Writes the graphs into the folder `target`, yielding the number of stages done."""
+    shape, tensors = read_shape(source), Tensors(source)
+    for name in _COPIED_FILES:
+        shutil.copyfile(source / name, target / name)
+    if (source / "chat_template.jinja").exists():
+        shutil.copyfile(source / "chat_template.jinja", target / "chat_template.jinja")
+    np.save(target / "embeddings.npy", tensors["model.embed_tokens.weight"].astype(np.float16))
+    onnx.save(_attention(shape), target / "attention.onnx")
+    for index in range(shape.layers + 1):
+        onnx.save(
+            _stage(index, shape, tensors),
+            target / f"{index}.onnx",
+            save_as_external_data=True,
+            location=f"{index}.weights",
+            size_threshold=1 << 17,
+        )
+        yield index + 1
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._names = (f"v{number}" for number in itertools.count())
+
+    def op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+        return self.ops(kind, [next(self._names)], *inputs, **attributes)[0]
+
+    def ops(
+        self, kind: str, outputs: list[str], *inputs: str | NDArray[Any], **attributes: Any
+    ) -> list[str]:
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        self._nodes.append(helper.make_node(kind, names, outputs, **attributes))
+        return outputs
+
+    def normalize(self, x: str, gain: Floats, epsilon: float) -> str:
+        return self.op("SimplifiedLayerNormalization", x, gain, axis=-1, epsilon=epsilon)
+
+    def linear(self, x: str, weights: Floats) -> str:
+        """x times the transpose of `weights`, in integers."""
+        width = weights.shape[1]
+        columns = math.gcd(width, 64)
+        left, right = _rotation(width // columns), _rotation(columns)
+
+        turned = left @ (weights.reshape(-1, columns) @ right).reshape(len(weights), -1, columns)
+        turned = turned.reshape(weights.shape)
+        scales = np.maximum(np.abs(turned).max(axis=1), 1e-20) / 127
+        integers = np.rint(turned / scales[:, None]).astype(np.int8).T
+
+        x = self.op("Reshape", x, np.array([-1, width // columns, columns], np.int64))
+        x = self.op("MatMul", left, self.op("MatMul", x, right))
+        x = self.op("Reshape", x, np.array([-1, width], np.int64))
+        peak = self.op("ReduceMax", self.op("Abs", x), np.array([1], np.int64))
+        scale = self.op("Div", self.op("Max", peak, _float(1e-20)), _float(127))
+        zero = np.array(128, np.uint8)
+        x = self.op("QuantizeLinear", self.op("Div", x, scale), _float(1), zero)
+        x = self.op("MatMulIntegerToFloat", x, integers, _float(1), scales, zero, domain=_CONTRIB)
+        return self.op("Mul", x, scale)
+
+    def finish(self, inputs: dict[str, int], outputs: list[str]) -> onnx.ModelProto:
+        graph = helper.make_graph(
+            self._nodes,
+            "mathvote",
+            [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
+            self._constants,
+        )
+        opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+
+    def _constant(self, value: NDArray[Any]) -> str:
+        self._constants.append(numpy_helper.from_array(value, next(self._names)))
+        return self._constants[-1].name
+
+
+def _stage(index: int, shape: Shape, tensors: Tensors) -> onnx.ModelProto:
+    def weights(layer: int, *names: str) -> Floats:
+        return np.concatenate([tensors[f"model.layers.{layer}.{name}.weight"] for name in names])
+
+    graph, x, inputs = _Graph(), "residual", {"residual": TensorProto.FLOAT}
+    if index > 0:
+        layer = index - 1
+        inputs["attended"] = TensorProto.FLOAT
+        x = graph.op("Add", x, graph.linear("attended", weights(layer, "self_attn.o_proj")))
+        y = graph.normalize(x, weights(layer, "post_attention_layernorm"), shape.norm_epsilon)
+        y = graph.linear(y, weights(layer, "mlp.gate_proj", "mlp.up_proj"))
+        gate, up = graph.ops("Split", ["gate", "up"], y, axis=1, num_outputs=2)
+        y = graph.op("Mul", graph.op("Mul", gate, graph.op("Sigmoid", gate)), up)
+        x = graph.op("Add", x, graph.linear(y, weights(layer, "mlp.down_proj")))
+    if index < shape.layers:
+        gain = weights(index, "input_layernorm")
+        last = weights(index, "self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj")
+    else:
+        gain = tensors["model.norm.weight"]
+        last = tensors[
+            "lm_head.weight" if "lm_head.weight" in tensors else "model.embed_tokens.weight"
+        ]
+    projected = graph.linear(graph.normalize(x, gain, shape.norm_epsilon), last)
+    return graph.finish(inputs, [graph.op("Identity", x), projected])
+
+
+def _attention(shape: Shape) -> onnx.ModelProto:
+    """Attention for one sequence. It appends the new keys and values to the old ones in place."""
+    frequencies = shape.rope_theta ** (-np.arange(0, shape.head_size, 2) / shape.head_size)
+    angles = np.outer(np.arange(shape.context), frequencies)
+    graph = _Graph()
+    outputs = graph.ops(
+        "GroupQueryAttention",
+        ["attended", "all_keys", "all_values"],
+        *("qkv", "", "", "keys", "values", "last", "length"),
+        np.cos(angles).astype(np.float32),
+        np.sin(angles).astype(np.float32),
+        domain=_CONTRIB,
+        num_heads=shape.heads,
+        kv_num_heads=shape.kv_heads,
+        do_rotary=1,
+    )
+    inputs = dict.fromkeys(("qkv", "keys", "values"), TensorProto.FLOAT)
+    return graph.finish({**inputs, **dict.fromkeys(("last", "length"), TensorProto.INT32)}, outputs)
+
+
+def _rotation(size: int) -> Floats:
+    """The DCT-IV matrix: orthogonal, with no large entry, and defined for every size."""
+    half_steps = np.arange(size) + 0.5
+    matrix = np.cos(np.pi / size * np.outer(half_steps, half_steps)) * math.sqrt(2 / size)
+    return np.asarray(matrix, np.float32)
+
+
+def _float(value: float) -> Floats:
+    return np.array(value, np.float32)

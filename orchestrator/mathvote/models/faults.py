@@ -1,0 +1,71 @@
+"""Sorts an endpoint's errors: those that pass, those that last, and a prompt that is too long."""
+
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+
+from mathvote.errors import Unavailable, model_unavailable
+
+_OVERFLOW = re.compile(
+    r"context[ _](?:length|size|window)|maximum context|too many tokens|prompt is too long"
+    r"|(?:tokens|characters)_too_long",
+    re.IGNORECASE,
+)
+_NO_CREDIT = re.compile(
+    r"insufficient[ _](?:quota|balance|credit|funds)|credit balance|account_overdue|billing_hard",
+    re.IGNORECASE,
+)
+_NO_MODEL = re.compile(r"model.{0,80}(?:not[ _]found|not exist)|(?:invalid|unknown)[ _]model", re.I)
+_FILTERED = re.compile(r"content[ _](?:filter|policy|management)|invalid_prompt", re.IGNORECASE)
+
+
+class Passing(Exception):
+    """A fault that is worth another try, after `retry_after` seconds if the server said so."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+def is_overflow(status: int, body: str) -> bool:
+    return status == 413 or (status in (400, 422, 500) and _OVERFLOW.search(body) is not None)
+
+
+def is_filtered(status: int, body: str) -> bool:
+    """Whether this one prompt was refused for its content."""
+    return status == 400 and _FILTERED.search(body) is not None
+
+
+def classify(
+    url: str, model: str, status: int, body: str, said: str, headers: Mapping[str, str]
+) -> Passing | Unavailable:
+    """`body` is the whole response, and `said` the part of it that is fit to show."""
+    detail = f"(HTTP {status}: {said})"
+    if status == 402 or _NO_CREDIT.search(body):
+        message = (
+            f"the account at {url} has no credit left {detail}. Add credit, or use another key"
+        )
+    elif status < 500 and _NO_MODEL.search(body):
+        message = f"{url} has no model {model!r} {detail}. Check --model"
+    elif status in (401, 403):
+        message = f"{url} refused the API key {detail}. Set OPENAI_API_KEY to a valid key"
+    elif status in (404, 405):
+        message = (
+            f"{url} has no chat endpoint {detail}. Check --model, and that --base-url ends in /v1"
+        )
+    elif status in (408, 409, 425, 429) or status >= 500:
+        return Passing(f"{url} is failing or overloaded {detail}", _retry_after(headers))
+    else:
+        message = f"{url} refused the request {detail}. Check the model's options"
+    return model_unavailable(message, lasting=True)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    value = headers.get("retry-after", "")
+    if re.fullmatch(r"\d+(\.\d+)?", value):
+        return float(value)
+    try:
+        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+    except ValueError:
+        return None
