@@ -1,0 +1,68 @@
+"""Answers to math word problems that you can check: three tools and a vote.
+
+>>> import mathvote
+>>> mathvote.solve("A crate holds 12 rows of 7 pears. How many pears is that?").answer
+'84'
+
+The names in `__all__` are public. Every other name and module is private.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from mathvote.answers.kinds import Answer
+from mathvote.answers.vote import Candidate, Decision
+from mathvote.errors import MathvoteError
+from mathvote.protocols import AttemptFailed, Context, Executor, Message, Model, Run, Tool
+from mathvote.results import Attempt, Cause, Solution, Step, Usage
+
+# These pull in gRPC and pydantic, so they load on first use and `mathvote --help` stays quick.
+_DEFERRED = {
+    "AsyncClient": "service.client",
+    "AsyncSolver": "solver.asynchronous",
+    "Client": "service.client",
+    "Settings": "settings",
+    "Solver": "solver.blocking",
+    "solve": "solver.blocking",
+}
+
+if TYPE_CHECKING:
+    from mathvote.service.client import AsyncClient, Client
+    from mathvote.settings import Settings
+    from mathvote.solver.asynchronous import AsyncSolver
+    from mathvote.solver.blocking import Solver, solve
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _DEFERRED:
+            raise AttributeError(f"module 'mathvote' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"mathvote.{_DEFERRED[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "Answer",
+    "AsyncClient",
+    "AsyncSolver",
+    "Attempt",
+    "AttemptFailed",
+    "Candidate",
+    "Cause",
+    "Client",
+    "Context",
+    "Decision",
+    "Executor",
+    "MathvoteError",
+    "Message",
+    "Model",
+    "Run",
+    "Settings",
+    "Solution",
+    "Solver",
+    "Step",
+    "Tool",
+    "Usage",
+    "solve",
+]

@@ -1,0 +1,1 @@
+"""The solver: plans attempts, runs them and takes the vote. It knows no tool by name."""

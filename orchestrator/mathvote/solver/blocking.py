@@ -1,0 +1,111 @@
+"""The blocking twin of the solver. It has an event loop of its own, so it works in a notebook."""
+
+import asyncio
+import threading
+import weakref
+from collections.abc import Coroutine, Iterator
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any, Self, TypeVar
+
+from mathvote.errors import BadInput
+from mathvote.results import Attempt, Solution
+from mathvote.settings import Settings, amend
+from mathvote.solver.asynchronous import Asynchronous, AsyncSolver
+
+_T = TypeVar("_T")
+
+
+class Blocking:
+    """What the local solver and the client have in common. Threads may share one."""
+
+    def __init__(self, twin: Asynchronous) -> None:
+        self._twin = twin
+        self._loop = asyncio.new_event_loop()
+        closing = asyncio.Event()
+        self._thread = threading.Thread(
+            target=_keep, args=(self._loop, twin, closing), name="mathvote", daemon=True
+        )
+        self._thread.start()
+        # Also runs when the solver is collected. At exit, children stop by themselves.
+        self._close = weakref.finalize(self, self._loop.call_soon_threadsafe, closing.set)
+        self._close.atexit = False
+
+    def solve(self, question: str) -> Solution:
+        """Solves one problem. A vote without an answer is a solution whose `answer` is None.
+
+        Raises:
+            MathvoteError: The question is unusable, or an outage left no answer.
+        """
+        work = self._submit(self._twin.solve(question))
+        try:
+            return work.result()
+        finally:
+            work.cancel()
+
+    def stream(self, question: str) -> Iterator[Attempt | Solution]:
+        """Yields each attempt as it ends, then the solution."""
+        events: SimpleQueue[Attempt | Solution | None] = SimpleQueue()
+
+        async def forward() -> None:
+            async for event in self._twin.stream(question):
+                events.put(event)
+
+        work = self._submit(forward())
+        work.add_done_callback(lambda _: events.put(None))
+        try:
+            while event := events.get():
+                yield event
+            work.result()
+        finally:
+            work.cancel()
+
+    def close(self) -> None:
+        """Stops and releases all that was started."""
+        self._close()
+        self._thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _submit(self, work: Coroutine[Any, Any, _T]) -> Future[_T]:
+        if not (self._close.alive and self._thread.is_alive()):
+            work.close()
+            name = type(self).__name__
+            raise BadInput(f"this {name} was closed, or made before a fork. Make a new one")
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+
+def _keep(loop: asyncio.AbstractEventLoop, twin: Asynchronous, closing: asyncio.Event) -> None:
+    async def until_closed() -> None:
+        async with twin:
+            await closing.wait()
+
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        runner.run(until_closed())
+
+
+class Solver(Blocking):
+    """Solves problems in this process. Keywords override `settings`."""
+
+    def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
+        super().__init__(AsyncSolver(settings, **changes))
+
+
+_latest: tuple[Settings, Solver] | None = None
+
+
+def solve(question: str, settings: Settings | None = None, **changes: Any) -> Solution:
+    """Solves one problem. Keywords override `settings`.
+
+    The model and the executor stay loaded for the next call with the same settings. To decide
+    when they are released, use a `Solver`.
+    """
+    global _latest
+    wanted, latest = amend(settings, changes), _latest
+    if latest is None or latest[0] != wanted or not latest[1]._thread.is_alive():
+        latest = _latest = (wanted, Solver(wanted))
+    return latest[1].solve(question)

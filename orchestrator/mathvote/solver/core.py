@@ -1,0 +1,127 @@
+"""The one solver. The library, the CLI, both RPCs and the evaluator are thin callers of it."""
+
+import asyncio
+import functools
+import time
+import uuid
+from collections.abc import AsyncGenerator, Callable
+from dataclasses import dataclass, field
+
+from mathvote.errors import Unavailable
+from mathvote.executors.choice import open_executor
+from mathvote.models.backend import Backend
+from mathvote.models.catalog import ModelChoice, OpenBackend, choose, open_backend
+from mathvote.results import Attempt, Solution, decide
+from mathvote.settings import Settings
+from mathvote.solver.attempt import attempt
+from mathvote.solver.method import Method, check_question
+from mathvote.solver.strategies import STRATEGIES
+from mathvote.tools.registry import find_tool
+
+Event = Attempt | Solution
+
+_EMBEDDED_CONCURRENCY, _ENDPOINT_CONCURRENCY = 2, 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    """On whose behalf a question is solved.
+
+    Attributes:
+        wrap: Adds saving or quotas to the backend of the tool that it is given.
+        all_or_nothing: Raise an outage even if the other tools answered.
+    """
+
+    tenant: str = ""
+    request_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    wrap: Callable[[Backend, str], Backend] = lambda backend, tool: backend
+    all_or_nothing: bool = False
+
+
+class Core:
+    """Owns the models and the executor, which start on first use."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.method = Method.of(settings)
+        for tool in settings.tool_models:
+            find_tool(tool)
+        self.embedded = any(self.model_for(tool).embedded for tool in settings.tools)
+        self.concurrency = settings.concurrency or (
+            _EMBEDDED_CONCURRENCY if self.embedded else _ENDPOINT_CONCURRENCY
+        )
+        self.executor = open_executor(settings)
+        self._backends: dict[str, OpenBackend] = {}
+        self._executor_start: asyncio.Task[object] | None = None
+
+    def model_for(self, tool: str, chosen: str | None = None) -> ModelChoice:
+        return choose(self.settings, chosen or self.settings.tool_models.get(tool))
+
+    def backend_for(self, tool: str, chosen: str | None = None) -> OpenBackend:
+        choice = self.model_for(tool, chosen)
+        key = f"{choice!r} {hash(choice.key)}"
+        if key not in self._backends:
+            timeout = self.settings.request_timeout
+            self._backends[key] = open_backend(choice, timeout, self.concurrency)
+        return self._backends[key]
+
+    def needs_executor(self, method: Method) -> bool:
+        return any(getattr(find_tool(tool), "uses_executor", False) for tool in method.tools)
+
+    async def close(self) -> None:
+        if self._executor_start:
+            self._executor_start.cancel()
+            await asyncio.gather(self._executor_start, return_exceptions=True)
+        backends, self._backends, self._executor_start = self._backends, {}, None
+        await asyncio.gather(self.executor.close(), *(each.close() for each in backends.values()))
+
+    async def stream(self, question: str, method: Method, caller: Caller) -> AsyncGenerator[Event]:
+        """Yields each attempt as it ends, then the solution.
+
+        An outage that leaves the vote without an answer is raised: it is no verdict.
+        """
+        question = check_question(question)
+        started = time.monotonic()
+        if self._executor_start is None and self.needs_executor(method):
+            self._executor_start = asyncio.create_task(self._start_executor())
+        attempts: list[Attempt] = []
+        outages: list[Unavailable] = []
+        while planned := STRATEGIES[method.strategy](method.tools, attempts):
+            done = [each.tool for each in attempts]
+            tasks = [
+                self._begin(tool, [*done, *planned[:index]].count(tool), question, method, caller)
+                for index, tool in enumerate(planned)
+            ]
+            try:
+                for ended in asyncio.as_completed(tasks):
+                    yield (await ended)[0]
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+            attempts += [task.result()[0] for task in tasks]
+            outages += filter(None, (task.result()[1] for task in tasks))
+        seconds = time.monotonic() - started
+        solution = decide(attempts, method.priority, seconds=seconds, request_id=caller.request_id)
+        if outages and (caller.all_or_nothing or solution.value is None):
+            raise max(outages, key=lambda outage: outage.lasting)
+        yield solution
+
+    def _begin(
+        self, tool: str, sample: int, question: str, method: Method, caller: Caller
+    ) -> "asyncio.Task[tuple[Attempt, Unavailable | None]]":
+        backend = caller.wrap(self.backend_for(tool, method.model), tool)
+        run = functools.partial(
+            self.executor.run, tenant=caller.tenant, request_id=caller.request_id
+        )
+        return asyncio.create_task(attempt(tool, question, method, sample, backend, run))
+
+    async def _start_executor(self) -> None:
+        """Starts it while the model writes. The run that needs it reports any failure."""
+        await asyncio.gather(self.executor.connect(), return_exceptions=True)
+
+
+async def verdict(events: AsyncGenerator[Event]) -> Solution:
+    *_, last = [event async for event in events]
+    assert isinstance(last, Solution)
+    return last

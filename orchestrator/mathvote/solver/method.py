@@ -1,0 +1,79 @@
+"""How one question is to be solved, and which questions are accepted."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from mathvote.answers.vote import NO_PRIORITY
+from mathvote.errors import BadInput
+from mathvote.settings import Settings
+from mathvote.solver.strategies import STRATEGIES
+from mathvote.tools.prompts import EXAMPLES
+from mathvote.tools.registry import find_tool
+
+MAX_QUESTION = 16_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """`model` replaces the settings' model for every tool."""
+
+    tools: tuple[str, ...]
+    priority: str
+    shots: int
+    strategy: str
+    temperature: float
+    seed: int | None
+    max_tokens: int | None
+    model: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.tools or len(set(self.tools)) < len(self.tools):
+            raise BadInput("name at least one tool, and each only once, such as math,code,cot")
+        for name in self.tools:
+            find_tool(name)
+        check_priority(self.priority)
+        if self.strategy not in STRATEGIES:
+            choices = ", ".join(STRATEGIES)
+            raise BadInput(f"there is no strategy {self.strategy[:40]!r}. Choose from {choices}")
+        if not 0 <= self.shots <= len(EXAMPLES):
+            raise BadInput(f"shots must be from 0 to {len(EXAMPLES)}")
+        if not 0 <= self.temperature <= 2:
+            raise BadInput("the temperature must be from 0 to 2")
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(
+            tools=settings.tools,
+            priority=settings.priority,
+            shots=settings.shots,
+            strategy=settings.strategy,
+            temperature=settings.temperature,
+            seed=settings.seed,
+            max_tokens=settings.max_tokens,
+        )
+
+
+def check_priority(priority: str) -> None:
+    if priority != NO_PRIORITY:
+        try:
+            find_tool(priority)
+        except BadInput as error:
+            raise BadInput(f"the priority is wrong: {error}, {NO_PRIORITY}") from None
+
+
+def check_question(question: str) -> str:
+    """Returns the question as the model will see it."""
+    if not isinstance(question, str):
+        raise BadInput(f"the question must be text, not {type(question).__name__}")
+    question = question.strip()
+    if not question:
+        raise BadInput("the question is empty. Give a math problem in words")
+    if len(question) > MAX_QUESTION:
+        raise BadInput(
+            f"the question has {len(question):,} characters. Shorten it to {MAX_QUESTION:,}"
+        )
+    try:
+        question.encode()
+    except UnicodeEncodeError:
+        raise BadInput("the question is not valid Unicode. Send it as UTF-8") from None
+    return question
