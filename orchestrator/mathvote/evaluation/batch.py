@@ -1,0 +1,112 @@
+"""Solves the problems of a file that its run folder does not have yet."""
+
+import asyncio
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+from mathvote import progress
+from mathvote.errors import BadInput, Unavailable
+from mathvote.evaluation import paper
+from mathvote.evaluation.files.problems import ProblemFile
+from mathvote.evaluation.store import Problem, Solved, Store
+from mathvote.evaluation.workers import Ledger, Worker
+
+# After this many problems in a row that met an outage, it is not a passing one.
+_OUTAGES_IN_A_ROW = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    source: ProblemFile
+    priority: str
+    limit: int | None = None
+    token_cap: int | None = None
+    paper_table: bool = False
+
+    @property
+    def variants(self) -> dict[str, dict[str, Any]]:
+        return paper.VARIANTS if self.paper_table else {paper.MAIN: {}}
+
+
+def prepare(batch: Batch, worker: Worker, store: Store) -> None:
+    """Reads the whole file into a new run, or checks that the run is the one being resumed."""
+    identity = json.loads(json.dumps(worker.identity() | batch.source.identity()))
+    facts = {"limit": batch.limit, "priority": batch.priority, "paper_table": batch.paper_table}
+    if not store.has_work():
+        facts |= {"settings": identity, "file": batch.source.path.name}
+        store.note(facts | {"mathvote": metadata.version("mathvote")}, batch.source.problems())
+        return
+    earlier = store.facts()["settings"]
+    for name in sorted(identity.keys() | earlier.keys()):
+        if identity.get(name) != earlier.get(name):
+            change = _describe_change(name, earlier.get(name), identity.get(name))
+            raise BadInput(
+                f"{store.folder} holds a run {change}. Resume it as it was, or choose another --out"
+            )
+    store.note(facts)
+
+
+def _describe_change(name: str, earlier: object, now: object) -> str:
+    if name == "file_sha256":
+        return "of another file, or the file has changed since"
+    if name == "prompts":
+        return "made with the prompts of another version of mathvote"
+    return f"with {name} {_brief(earlier)}, not {_brief(now)}"
+
+
+def _brief(value: object) -> str:
+    """A setting that is the same for every tool is shown once."""
+    if isinstance(value, dict) and len(distinct := set(map(json.dumps, value.values()))) == 1:
+        return distinct.pop()
+    return json.dumps(value)
+
+
+async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailable | None:
+    """Returns the outage that left problems pending, if any did."""
+    total = store.count(batch.limit) * len(batch.variants)
+    done = total - sum(1 for _ in _pending(batch, store))
+    ledger = Ledger(store, batch.token_cap, store.tokens_spent())
+    queue = _pending(batch, store)
+    outage: Unavailable | None = None
+    in_a_row = 0
+
+    async def work() -> None:
+        nonlocal done, outage, in_a_row
+        for problem, variant in queue:
+            try:
+                solution = await worker.solve(problem, batch.variants[variant], ledger)
+                store.save_solution(
+                    problem.number, variant, Solved(solution.attempts, solution.seconds)
+                )
+            except Unavailable as error:
+                in_a_row += 1
+                outage = outage if outage and outage.lasting else error
+            else:
+                done, in_a_row = done + 1, 0
+                report(done)
+            # Nothing is cancelled: a call in flight is paid for, so its reply is worth keeping.
+            if outage and (outage.lasting or in_a_row >= _OUTAGES_IN_A_ROW):
+                return
+
+    if done < total:
+        with progress.track("Solving", total) as report:
+            report(done)
+            tasks = [asyncio.create_task(work()) for _ in range(worker.concurrency)]
+            try:
+                await asyncio.gather(*tasks)
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+    return outage
+
+
+def _pending(batch: Batch, store: Store) -> Iterator[tuple[Problem, str]]:
+    # Variant by variant, so that a model's server can keep each prompt's examples cached.
+    for variant in batch.variants:
+        for problem, solved in store.problems(batch.limit):
+            if variant not in solved:
+                yield problem, variant

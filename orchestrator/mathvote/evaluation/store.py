@@ -1,0 +1,212 @@
+"""A run's folder: its settings, problems, prompts and every model reply, in SQLite.
+
+docs/evaluation.md describes the format. Each reply is committed as it arrives.
+"""
+
+import hashlib
+import itertools
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, astuple, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+
+from mathvote.answers.kinds import Answer
+from mathvote.errors import BadInput, Unavailable
+from mathvote.models.backend import Reply, Request
+from mathvote.protocols import Message
+from mathvote.results import Attempt, Cause, Step, Usage
+
+FORMAT_VERSION = 1
+DATABASE = "run.sqlite"
+
+_PAGE = 500
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE problems (number INTEGER PRIMARY KEY, line INTEGER NOT NULL,
+    question TEXT NOT NULL, expected TEXT NOT NULL);
+CREATE TABLE messages (digest TEXT PRIMARY KEY, role TEXT NOT NULL, content TEXT NOT NULL);
+CREATE TABLE calls (problem INTEGER, tool TEXT, sample INTEGER, prompt TEXT,
+    reply TEXT NOT NULL, ending TEXT NOT NULL, model_calls INTEGER NOT NULL,
+    prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL,
+    PRIMARY KEY (problem, tool, sample, prompt));
+CREATE TABLE solutions (problem INTEGER, variant TEXT, seconds REAL NOT NULL,
+    attempts TEXT NOT NULL, PRIMARY KEY (problem, variant));
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`number` counts problems from 1. An answer is right if it agrees with any of `expected`."""
+
+    number: int
+    line: int
+    question: str
+    expected: tuple[Answer, ...]
+
+
+@dataclass(frozen=True)
+class Solved:
+    attempts: tuple[Attempt, ...]
+    seconds: float
+
+
+class Store:
+    """Open it with `with`. Only one process at a time can."""
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder
+        if not create and not (folder / DATABASE).is_file():
+            raise BadInput(f"{folder} holds no run. Name a folder that `mathvote eval` wrote")
+        self._lock = filelock.FileLock(folder / "lock", blocking=False)
+
+    def __enter__(self) -> Self:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire()
+        except filelock.Timeout:
+            raise BadInput(
+                f"another process is using {self.folder}. Wait for it, or stop it"
+            ) from None
+        except OSError as error:
+            raise BadInput(f"cannot use the folder {self.folder}: {error.strerror}") from None
+        try:
+            self._open()
+        except BaseException:
+            self._lock.release()
+            raise
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._db.close()
+        self._lock.release()
+
+    def _open(self) -> None:
+        with self._guard():
+            self._db = sqlite3.connect(self.folder / DATABASE)
+            (version,) = self._db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise BadInput(f"a newer mathvote wrote {self.folder}. Upgrade to open it")
+            # With an exclusive lock, the log needs no shared memory, which network drives lack.
+            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.execute("PRAGMA synchronous = NORMAL")
+            if version == 0:
+                self._db.executescript(_SCHEMA)
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            message = f"cannot write to {self.folder}: {error}. Free some space there"
+            raise Unavailable(message, reason="STORAGE", lasting=True) from None
+        except sqlite3.DatabaseError as error:
+            raise BadInput(f"{self.folder / DATABASE} is damaged or not a run: {error}") from None
+
+    def facts(self) -> dict[str, Any]:
+        with self._guard():
+            rows = self._db.execute("SELECT name, value FROM facts").fetchall()
+        return {name: json.loads(value) for name, value in rows}
+
+    def note(self, facts: dict[str, Any], problems: Iterable[Problem] | None = None) -> None:
+        """Records the facts, and with them, atomically, the problems in place of any earlier."""
+        with self._guard(), self._db:
+            if problems is not None:
+                self._db.execute("DELETE FROM problems")
+                rows = (
+                    (p.number, p.line, p.question, json.dumps([astuple(a) for a in p.expected]))
+                    for p in problems
+                )
+                self._db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", rows)
+            values = [(name, json.dumps(value)) for name, value in facts.items()]
+            self._db.executemany("REPLACE INTO facts VALUES (?, ?)", values)
+
+    def has_work(self) -> bool:
+        query = "SELECT EXISTS (SELECT 1 FROM calls) OR EXISTS (SELECT 1 FROM solutions)"
+        return bool(self._db.execute(query).fetchone()[0])
+
+    def count(self, limit: int | None) -> int:
+        (total,) = self._db.execute("SELECT count(*) FROM problems").fetchone()
+        return int(min(total, limit or total))
+
+    def tokens_spent(self) -> int:
+        """From the calls. A run through a server has none, and counts its solutions."""
+        query = "SELECT total(prompt_tokens + completion_tokens) FROM calls"
+        return int(self._db.execute(query).fetchone()[0]) or sum(
+            attempt.usage.tokens
+            for _, variants in self.problems(None)
+            for solved in variants.values()
+            for attempt in solved.attempts
+        )
+
+    def problems(self, limit: int | None) -> Iterator[tuple[Problem, dict[str, Solved]]]:
+        """The first `limit` problems, each with the variants of the method that are solved."""
+        last = self.count(limit)
+        for start in range(1, last + 1, _PAGE):
+            span = (start, min(start + _PAGE - 1, last))
+            with self._guard():
+                rows = self._db.execute(
+                    "SELECT number, line, question, expected, variant, seconds, attempts "
+                    "FROM problems LEFT JOIN solutions ON problem = number "
+                    "WHERE number BETWEEN ? AND ? ORDER BY number",
+                    span,
+                ).fetchall()
+            for (*head, expected), group in itertools.groupby(rows, lambda row: row[:4]):
+                answers = tuple(Answer(*answer) for answer in json.loads(expected))
+                solved = {
+                    variant: Solved(tuple(map(_attempt, json.loads(attempts))), seconds)
+                    for *_, variant, seconds, attempts in group
+                    if variant is not None
+                }
+                yield Problem(head[0], head[1], head[2], answers), solved
+
+    def save_solution(self, problem: int, variant: str, solved: Solved) -> None:
+        attempts = json.dumps([asdict(attempt) for attempt in solved.attempts])
+        with self._guard(), self._db:
+            self._db.execute(
+                "REPLACE INTO solutions VALUES (?, ?, ?, ?)",
+                (problem, variant, solved.seconds, attempts),
+            )
+
+    def find_reply(self, problem: int, tool: str, request: Request) -> Reply | None:
+        with self._guard():
+            row = self._db.execute(
+                "SELECT reply, ending, model_calls, prompt_tokens, completion_tokens FROM calls "
+                "WHERE (problem, tool, sample, prompt) = (?, ?, ?, ?)",
+                (problem, tool, request.sample, " ".join(map(_digest, request.messages))),
+            ).fetchone()
+        return Reply(row[0], Usage(*row[2:]), row[1]) if row else None
+
+    def save_reply(self, problem: int, tool: str, request: Request, reply: Reply) -> None:
+        messages = [(_digest(m), m.role, m.content) for m in request.messages]
+        key = (problem, tool, request.sample, " ".join(message[0] for message in messages))
+        with self._guard(), self._db:
+            self._db.executemany("INSERT OR IGNORE INTO messages VALUES (?, ?, ?)", messages)
+            self._db.execute(
+                "REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*key, reply.text, reply.ending, *astuple(reply.usage)),
+            )
+
+
+def _digest(message: Message) -> str:
+    return hashlib.sha256(f"{message.role}:{message.content}".encode()).hexdigest()[:20]
+
+
+def _attempt(saved: dict[str, Any]) -> Attempt:
+    return Attempt(
+        tool=saved["tool"],
+        value=saved["value"] and Answer(**saved["value"]),
+        cause=saved["cause"] and Cause(saved["cause"]),
+        error=saved["error"],
+        work=tuple(Step(**step) for step in saved["work"]),
+        usage=Usage(**saved["usage"]),
+        seconds=saved["seconds"],
+    )
