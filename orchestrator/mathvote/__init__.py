@@ -23,14 +23,15 @@ _DEFERRED = {
     "Client": "service.client",
     "Settings": "settings",
     "Solver": "solver.blocking",
-    "solve": "solver.blocking",
+    "solve": "shortcut",
 }
 
 if TYPE_CHECKING:
     from mathvote.service.client import AsyncClient, Client
     from mathvote.settings import Settings
     from mathvote.solver.asynchronous import AsyncSolver
-    from mathvote.solver.blocking import Solver, solve
+    from mathvote.shortcut import solve
+    from mathvote.solver.blocking import Solver
 else:
 
     def __getattr__(name: str) -> object:

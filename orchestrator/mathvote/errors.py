@@ -20,7 +20,12 @@ class BadInput(MathvoteError):
 
 
 class Unavailable(MathvoteError):
-    """A model, executor or server could not be used. If `lasting`, a batch should stop."""
+    """A model, executor or server could not be used. If `lasting`, a batch should stop.
+
+    `quote` is the part of the message that another server wrote. It can echo a question.
+    """
+
+    quote = ""
 
     def __init__(
         self, message: str, *, reason: str, lasting: bool = False, retry_after: float | None = None

@@ -63,7 +63,8 @@ _WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), start=2)
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}
 _WORD = "|".join([*_WORDS, *(scale for scale in SCALES if scale.isascii())])
 _SPELLED = re.compile(
-    rf"(?P<minus>minus |negative )?(?P<words>(?:{'|'.join(_WORDS)})\b(?:[ -](?:and )?(?:{_WORD})\b)*)"
+    r"(?P<minus>minus |negative )?"
+    rf"(?P<words>(?:{'|'.join(_WORDS)})\b(?:[ -](?:and )?(?:{_WORD})\b)*)"
     rf"(?P<and_a_half> and a half)?(?:[ -](?P<part>{'|'.join(_PARTS)})s?\b)?",
     re.IGNORECASE,
 )

@@ -129,13 +129,13 @@ class _Remote:
         """A batch waits out a tenant's limits on rate and concurrency."""
         for _ in range(_QUOTA_WAITS):
             try:
-                return await self._connection.solve(question, changes)
+                return await verdict(self._connection.stream(question, changes))
             except MathvoteError as error:
                 wait = error.retry_after
                 if error.reason.endswith("UNAVAILABLE") or not wait or wait > _LONGEST_QUOTA_WAIT:
                     raise
                 await asyncio.sleep(wait)
-        return await self._connection.solve(question, changes)
+        return await verdict(self._connection.stream(question, changes))
 
     async def close(self) -> None:
         await self._connection.close()

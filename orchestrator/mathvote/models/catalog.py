@@ -26,8 +26,8 @@ class ModelChoice:
 
 
 class OpenBackend(Backend, Protocol):
-    async def load(self) -> object:
-        """Does the slow part of starting, which `complete` would otherwise do."""
+    async def check(self) -> None:
+        """Loads or contacts the model. Raises Unavailable if it cannot be used now."""
 
     async def close(self) -> None: ...
 

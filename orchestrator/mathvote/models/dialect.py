@@ -8,6 +8,10 @@ from typing import Any
 from mathvote.models.backend import Request
 
 _LOWEST_POSITIVE_TEMPERATURE = 0.01
+_ABOUT_ROLES = re.compile(
+    r"system['\"]? (?:role|message|prompt|instruction)|role.*system|must alternate"
+    r"|developer instruction"
+)
 
 
 class Quirk(Enum):
@@ -50,7 +54,6 @@ def diagnose(refusal: str, body: Mapping[str, Any]) -> Quirk | None:
             return Quirk.NO_TEMPERATURE
     if "seed" in body and "seed" in text:
         return Quirk.NO_SEED
-    about_roles = r"system['\"]? (?:role|message|prompt|instruction)|role.*system|must alternate|developer instruction"
-    if body["messages"][0]["role"] == "system" and re.search(about_roles, text):
+    if body["messages"][0]["role"] == "system" and _ABOUT_ROLES.search(text):
         return Quirk.NO_SYSTEM_ROLE
     return None

@@ -14,6 +14,7 @@ from mathvote.addresses import without_credentials
 from mathvote.errors import model_unavailable
 from mathvote.models import dialect, faults
 from mathvote.models.backend import Reply, Request, estimate_prompt, estimate_tokens
+from mathvote.protocols import Message
 from mathvote.results import Usage
 
 _TRIES = 4
@@ -30,6 +31,7 @@ class Endpoint:
     ) -> None:
         self._model, self._timeout, self._extra_body, self._key = model, timeout, extra_body, key
         self._shown_url = without_credentials(url)
+        self._key_works = False
         self._quirks: frozenset[dialect.Quirk] = frozenset()
         self._client = openai.AsyncOpenAI(
             base_url=url,
@@ -38,8 +40,19 @@ class Endpoint:
             max_retries=0,  # Retries happen in `complete` alone: two layers would multiply.
         )
 
-    async def load(self) -> None:
-        """The server has its model loaded already."""
+    async def check(self) -> None:
+        try:
+            await self._client.get("/models", cast_to=bytes, options={"timeout": _CONNECT_SECONDS})
+        except openai.APIConnectionError:
+            raise model_unavailable(f"cannot reach {self._shown_url}") from None
+        except openai.APIStatusError as error:
+            # Any other status is a sign of life: many servers have no list of models.
+            if error.status_code in (502, 503, 504):
+                raise model_unavailable(f"{self._shown_url} is not serving") from None
+            if error.status_code in (401, 403) and not self._key_works:
+                # Some keys may chat, but not list.
+                await self.complete(Request((Message("user", "Hello"),), max_tokens=16))
+                self._key_works = True
 
     async def close(self) -> None:
         await self._client.close()
@@ -55,12 +68,12 @@ class Endpoint:
             reply: Reply = await retrying(self._adapt, request)
         except faults.Passing as fault:
             error = model_unavailable(str(fault))
-            error.retry_after = fault.retry_after
+            error.retry_after, error.quote = fault.retry_after, fault.quote
             raise error from None
         return reply
 
     async def _adapt(self, request: Request) -> Reply:
-        """Sends the request, and again with a change for as long as the server asks for new ones."""
+        """Sends the request, and again for as long as the server asks for new changes."""
         while True:
             quirks = self._quirks
             body = dialect.build_body(self._model, request, quirks, self._extra_body)
@@ -75,9 +88,10 @@ class Endpoint:
                 quirk = dialect.diagnose(text, body) if status in (400, 422, 500) else None
                 if quirk is None or quirk in quirks:
                     said, headers = self._summarize(text), error.response.headers
-                    raise faults.classify(
-                        self._shown_url, self._model, status, text, said, headers
-                    ) from None
+                    url = self._shown_url
+                    fault = faults.classify(url, self._model, status, text, said, headers)
+                    fault.quote = said
+                    raise fault from None
                 if quirk not in self._quirks:
                     log.warning("%s refused a request, so mathvote is %s", self._model, quirk.value)
                     self._quirks |= {quirk}
@@ -120,9 +134,11 @@ class Endpoint:
             return Reply(text, usage, endings.get(choice.get("finish_reason"), "complete"))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             said = self._summarize(content[:10_000].decode(errors="replace"))
-            raise faults.Passing(
+            fault = faults.Passing(
                 f"{self._shown_url} sent no chat completion ({said}). Check --base-url"
-            ) from None
+            )
+            fault.quote = said
+            raise fault from None
 
     def _summarize(self, body: str) -> str:
         if body.lstrip().startswith("<"):

@@ -23,6 +23,8 @@ _FILTERED = re.compile(r"content[ _](?:filter|policy|management)|invalid_prompt"
 class Passing(Exception):
     """A fault that is worth another try, after `retry_after` seconds if the server said so."""
 
+    quote = ""
+
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 from mathvote.errors import BadInput
 from mathvote.results import Attempt, Solution
-from mathvote.settings import Settings, amend
+from mathvote.settings import Settings
 from mathvote.solver.asynchronous import Asynchronous, AsyncSolver
 
 _T = TypeVar("_T")
@@ -65,6 +65,10 @@ class Blocking:
         self._close()
         self._thread.join()
 
+    @property
+    def closed(self) -> bool:
+        return not (self._close.alive and self._thread.is_alive())
+
     def __enter__(self) -> Self:
         return self
 
@@ -72,7 +76,7 @@ class Blocking:
         self.close()
 
     def _submit(self, work: Coroutine[Any, Any, _T]) -> Future[_T]:
-        if not (self._close.alive and self._thread.is_alive()):
+        if self.closed:
             work.close()
             name = type(self).__name__
             raise BadInput(f"this {name} was closed, or made before a fork. Make a new one")
@@ -93,19 +97,3 @@ class Solver(Blocking):
 
     def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
         super().__init__(AsyncSolver(settings, **changes))
-
-
-_latest: tuple[Settings, Solver] | None = None
-
-
-def solve(question: str, settings: Settings | None = None, **changes: Any) -> Solution:
-    """Solves one problem. Keywords override `settings`.
-
-    The model and the executor stay loaded for the next call with the same settings. To decide
-    when they are released, use a `Solver`.
-    """
-    global _latest
-    wanted, latest = amend(settings, changes), _latest
-    if latest is None or latest[0] != wanted or not latest[1]._thread.is_alive():
-        latest = _latest = (wanted, Solver(wanted))
-    return latest[1].solve(question)

@@ -1,11 +1,11 @@
 """The one solver. The library, the CLI, both RPCs and the evaluator are thin callers of it."""
 
 import asyncio
-import functools
 import time
 import uuid
 from collections.abc import AsyncGenerator, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from mathvote.errors import Unavailable
 from mathvote.executors.choice import open_executor
@@ -29,12 +29,14 @@ class Caller:
 
     Attributes:
         wrap: Adds saving or quotas to the backend of the tool that it is given.
+        reword: Gives an outage as this caller may see it.
         all_or_nothing: Raise an outage even if the other tools answered.
     """
 
     tenant: str = ""
     request_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     wrap: Callable[[Backend, str], Backend] = lambda backend, tool: backend
+    reword: Callable[[Unavailable], Unavailable] = lambda outage: outage
     all_or_nothing: bool = False
 
 
@@ -88,9 +90,10 @@ class Core:
         outages: list[Unavailable] = []
         while planned := STRATEGIES[method.strategy](method.tools, attempts):
             done = [each.tool for each in attempts]
+            samples = [[*done, *planned[:index]].count(tool) for index, tool in enumerate(planned)]
             tasks = [
-                self._begin(tool, [*done, *planned[:index]].count(tool), question, method, caller)
-                for index, tool in enumerate(planned)
+                asyncio.create_task(self._attempt(tool, sample, question, method, caller))
+                for tool, sample in zip(planned, samples, strict=True)
             ]
             try:
                 for ended in asyncio.as_completed(tasks):
@@ -107,14 +110,16 @@ class Core:
             raise max(outages, key=lambda outage: outage.lasting)
         yield solution
 
-    def _begin(
+    async def _attempt(
         self, tool: str, sample: int, question: str, method: Method, caller: Caller
-    ) -> "asyncio.Task[tuple[Attempt, Unavailable | None]]":
+    ) -> tuple[Attempt, Unavailable | None]:
         backend = caller.wrap(self.backend_for(tool, method.model), tool)
-        run = functools.partial(
-            self.executor.run, tenant=caller.tenant, request_id=caller.request_id
-        )
-        return asyncio.create_task(attempt(tool, question, method, sample, backend, run))
+        run = partial(self.executor.run, tenant=caller.tenant, request_id=caller.request_id)
+        result, outage = await attempt(tool, question, method, sample, backend, run)
+        if outage is None:
+            return result, None
+        outage = caller.reword(outage)
+        return replace(result, error=str(outage)), outage
 
     async def _start_executor(self) -> None:
         """Starts it while the model writes. The run that needs it reports any failure."""

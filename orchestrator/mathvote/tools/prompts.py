@@ -74,7 +74,9 @@ EXAMPLES = (
         question="Noor's rope is 0.85 meter long. That is 0.3 meter longer than Ravi's rope. "
         "Ravi's rope is _____ meter long.",
         math="Symbols:{noor: 0.85, longer: 0.3}\npatterns = noor - longer",
-        code="def math_tool(noor=0.85, longer=0.3):\n    return noor - longer\nresult = math_tool()",
+        code="def math_tool(noor=0.85, longer=0.3):\n"
+        "    return noor - longer\n"
+        "result = math_tool()",
         cot="Ravi's rope is the shorter one: 0.85 - 0.3 = 0.55. "
         "Therefore, the final answer is 0.55.",
     ),

@@ -329,7 +329,7 @@ class Attempt(_message.Message):
     WORK_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
     ELAPSED_FIELD_NUMBER: _builtins.int
-    ANSWER_KIND_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
     tool: _builtins.str
     """The tool's name."""
     answer: _builtins.str
@@ -338,8 +338,6 @@ class Attempt(_message.Message):
     """Why it failed, in words. Empty when it answered."""
     cause: Global___Cause.ValueType
     """Why it failed. Unspecified when it answered."""
-    answer_kind: _builtins.str
-    """How to read `answer`: "exact", "decimal" (possibly rounded) or "text"."""
     @_builtins.property
     def work(self) -> _containers.RepeatedCompositeFieldContainer[Global___Step]:
         """What the tool did, in order."""
@@ -352,6 +350,10 @@ class Attempt(_message.Message):
     def elapsed(self) -> _duration_pb2.Duration:
         """How long it took."""
 
+    @_builtins.property
+    def value(self) -> Global___Answer:
+        """The answer in full. Unset when the attempt failed."""
+
     def __init__(
         self,
         *,
@@ -362,17 +364,43 @@ class Attempt(_message.Message):
         work: _abc.Iterable[Global___Step] | None = ...,
         usage: Global___Usage | None = ...,
         elapsed: _duration_pb2.Duration | None = ...,
-        answer_kind: _builtins.str = ...,
+        value: Global___Answer | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "answer", b"answer", "elapsed", b"elapsed", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "answer", b"answer", "elapsed", b"elapsed", "usage", b"usage", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "answer", b"answer", "answer_kind", b"answer_kind", "cause", b"cause", "elapsed", b"elapsed", "error", b"error", "tool", b"tool", "usage", b"usage", "work", b"work"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "answer", b"answer", "cause", b"cause", "elapsed", b"elapsed", "error", b"error", "tool", b"tool", "usage", b"usage", "value", b"value", "work", b"work"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__answer: _TypeAlias = _typing.Literal["answer"]  # noqa: Y015
     _WhichOneofArgType__answer: _TypeAlias = _typing.Literal["_answer", b"_answer"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__answer) -> _WhichOneofReturnType__answer | None: ...
 
 Global___Attempt: _TypeAlias = Attempt  # noqa: Y015
+
+@_typing.final
+class Answer(_message.Message):
+    """An answer in a form that loses nothing."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    WRITTEN_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """"exact" for a number known in full, "decimal" for one that may be rounded, or "text"."""
+    written: _builtins.str
+    """The answer as it was written: "26/3", "8.70", "25%", "12:30"."""
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        written: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "written", b"written"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Answer: _TypeAlias = Answer  # noqa: Y015
 
 @_typing.final
 class Step(_message.Message):
@@ -408,21 +436,27 @@ class Candidate(_message.Message):
 
     ANSWER_FIELD_NUMBER: _builtins.int
     TOOLS_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
     answer: _builtins.str
     """The answer as it is printed."""
     @_builtins.property
     def tools(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The tool of each attempt that supports it."""
 
+    @_builtins.property
+    def value(self) -> Global___Answer:
+        """The answer in full."""
+
     def __init__(
         self,
         *,
         answer: _builtins.str = ...,
         tools: _abc.Iterable[_builtins.str] | None = ...,
+        value: Global___Answer | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "tools", b"tools"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "tools", b"tools", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

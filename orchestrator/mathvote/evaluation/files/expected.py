@@ -23,7 +23,7 @@ _MISSING = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!)|n/?a|nan|null|-+
 
 
 def decimal_mark(cells: Iterable[object], delimiter: str | None) -> str | None:
-    """ "point" or "comma", as the column shows it. None if it does not settle the matter."""
+    """Returns "point" or "comma", or None if the column does not settle the matter."""
     texts = (_final_part(cell) for cell in cells if isinstance(cell, str))
     shown = {mark for text in texts for mark, form in _SHOWS.items() if form.fullmatch(text[:50])}
     if delimiter is None and "point" in shown:

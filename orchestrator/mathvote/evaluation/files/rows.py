@@ -14,7 +14,7 @@ class Row:
     """One row of a file.
 
     Attributes:
-        line: Where a person would look for it: its line, its row in a sheet, or its place in a list.
+        line: Where a person would look for it: its line, its row, or its place in a list.
         fields: The cells by column name. None for a row that holds no data, such as a title.
         cells: The cells in order, if the file is a grid.
     """

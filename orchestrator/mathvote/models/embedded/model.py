@@ -25,7 +25,10 @@ class EmbeddedModel:
         self._stop = threading.Event()
         self._loading: asyncio.Future[tuple[ChatFormat, Engine]] | None = None
 
-    async def load(self) -> "tuple[ChatFormat, Engine]":
+    async def check(self) -> None:
+        await self._loaded()
+
+    async def _loaded(self) -> "tuple[ChatFormat, Engine]":
         """Downloads, converts and loads the model, once. After a failure, it tries again."""
         if self._loading is None or (self._loading.done() and self._loading.exception()):
             self._loading = asyncio.ensure_future(asyncio.to_thread(self._load))
@@ -39,7 +42,7 @@ class EmbeddedModel:
                 await asyncio.to_thread(loaded[1].close)
 
     async def complete(self, request: Request) -> Reply:
-        chat, engine = await self.load()
+        chat, engine = await self._loaded()
         prompt = chat.encode(request.messages)
         if len(prompt) >= engine.context:
             return Reply("", Usage(), "overflow")

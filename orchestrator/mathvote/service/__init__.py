@@ -1,0 +1,1 @@
+"""SolverService: the server, its tenants and their quotas, and the client."""
