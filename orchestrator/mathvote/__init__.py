@@ -29,8 +29,8 @@ _DEFERRED = {
 if TYPE_CHECKING:
     from mathvote.service.client import AsyncClient, Client
     from mathvote.settings import Settings
-    from mathvote.solver.asynchronous import AsyncSolver
     from mathvote.shortcut import solve
+    from mathvote.solver.asynchronous import AsyncSolver
     from mathvote.solver.blocking import Solver
 else:
 

@@ -1,3 +1,3 @@
 from mathvote.cli import main
 
-main(prog_name="mathvote")
+main()

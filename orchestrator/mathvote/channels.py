@@ -50,7 +50,9 @@ class TlsFiles:
         return contents
 
     def peek(self) -> tuple[bytes | None, ...]:
-        return tuple(path and path.read_bytes() for path in (self.ca, self.key, self.certificate))
+        return tuple(
+            path.read_bytes() if path else None for path in (self.ca, self.key, self.certificate)
+        )
 
     def read_at_start(self) -> tuple[bytes | None, ...]:
         try:

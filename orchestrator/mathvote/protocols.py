@@ -49,12 +49,14 @@ class Context:
 
     Attributes:
         shots: How many worked examples the caller wants in the prompt.
+        faithful: The caller wants a published method as it is, with no shortcut or extension.
         show: Records a step of work as a label and text. It is kept even if the attempt fails.
     """
 
     model: Model
     executor: Executor
     shots: int
+    faithful: bool
     show: Callable[[str, str], None]
 
 
@@ -67,7 +69,11 @@ class AttemptFailed(Exception):
 
 
 class Tool(Protocol):
-    """One way to attack a problem. It keeps no state between attempts."""
+    """One way to attack a problem. It keeps no state between attempts.
+
+    Two attributes are optional. With `uses_executor = True`, the executor starts ahead of need.
+    With `in_reserve = True`, the adaptive strategy runs the tool only when the others disagree.
+    """
 
     @property
     def name(self) -> str:

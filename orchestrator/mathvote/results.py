@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
 
+from mathvote.answers.agreement import NO_PAIRS, Pairs
 from mathvote.answers.kinds import Answer
 from mathvote.answers.vote import Candidate, Decision, vote
 
@@ -107,6 +108,11 @@ class Solution:
         return None if self.value is None else self.value.number
 
     @property
+    def agreement(self) -> int:
+        """How many different tools support the best candidate."""
+        return self.candidates[0].agreement if self.candidates else 0
+
+    @property
     def usage(self) -> Usage:
         return sum((attempt.usage for attempt in self.attempts), Usage())
 
@@ -116,6 +122,7 @@ class Solution:
             "answer": self.answer,
             "number": self.number,
             "decision": self.decision.value,
+            "agreement": self.agreement,
             "attempts": [attempt.to_dict() for attempt in self.attempts],
             "candidates": [{"answer": c.answer, "tools": list(c.tools)} for c in self.candidates],
             "usage": asdict(self.usage),
@@ -125,15 +132,11 @@ class Solution:
 
 
 def decide(
-    attempts: Sequence[Attempt], priority: str, *, seconds: float = 0.0, request_id: str = ""
+    attempts: Sequence[Attempt], priority: str, equal: Pairs = NO_PAIRS, min_agreement: int = 1
 ) -> Solution:
-    """Takes the vote. The attempts are in the order planned, which is the order of the tools."""
+    """Takes the vote. A tie that `priority` leaves open goes by the order of the attempts."""
     ballots = [(attempt.tool, attempt.value) for attempt in attempts if attempt.value]
-    decision, candidates = vote(ballots, [attempt.tool for attempt in attempts], priority)
-    return Solution(
-        decision=decision,
-        candidates=candidates,
-        attempts=tuple(attempts),
-        seconds=seconds,
-        request_id=request_id,
-    )
+    decision, candidates = vote(ballots, [attempt.tool for attempt in attempts], priority, equal)
+    if candidates and candidates[0].agreement < min_agreement:
+        decision = Decision.NONE
+    return Solution(decision=decision, candidates=candidates, attempts=tuple(attempts))

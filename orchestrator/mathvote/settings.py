@@ -101,13 +101,16 @@ class Settings(BaseSettings):
     tools: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_names)] = ("math", "code", "cot")
     priority: str = "code"
     shots: int = Field(default=5, ge=0, le=8)
-    strategy: str = "paper"
+    strategy: str = "adaptive"
+    max_calls: int = Field(default=8, ge=1, le=64)
+    min_agreement: int = Field(default=1, ge=1, le=64)
 
     executor: Annotated[str, AfterValidator(_executor)] | None = None
     executor_ca: FilePath | None = None
     executor_cert: FilePath | None = None
     executor_key: FilePath | None = None
     executor_image: str | None = None
+    executor_base_image: str = "python:3.12-slim"
 
     server: Address | None = None
     server_ca: FilePath | None = None

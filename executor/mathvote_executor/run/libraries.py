@@ -8,8 +8,15 @@ import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
+from typing import TYPE_CHECKING
 
-PACKAGES = ("numpy", "sympy", "mpmath")
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution, DistributionFinder
+
+PACKAGES = ("numpy", "sympy", "mpmath", "math_verify", "latex2sympy2_extended", "antlr4")
+
+# latex2sympy2_extended picks its parser by this distribution's version.
+_METADATA = "antlr4_python3_runtime-"
 
 _COMMON = "ast collections datetime decimal fractions functools itertools linecache math random re"
 # Without Landlock a run can open no file, so these are all that it can import.
@@ -19,7 +26,7 @@ _WITHOUT_LANDLOCK = """
     graphlib hashlib heapq io json numbers operator pprint queue secrets signal statistics string
     struct textwrap threading time traceback types typing unicodedata warnings
     numpy.fft numpy.linalg numpy.ma numpy.polynomial numpy.random
-    sympy.abc sympy.parsing.sympy_parser sympy.physics.units sympy.stats
+    sympy.abc sympy.parsing.sympy_parser sympy.physics.units sympy.stats logging math_verify
 """
 # sympy imports much of these only when a function first needs it.
 _SYMPY_PARTS = """
@@ -31,8 +38,14 @@ _SYMPY_PARTS = """
 class _PackageFinder:
     """Finds the documented packages, whose parent folder is neither on sys.path nor readable."""
 
-    def __init__(self, specs: dict[str, ModuleSpec]) -> None:
-        self._specs = specs
+    def __init__(self, specs: dict[str, ModuleSpec], metadata: list[str]) -> None:
+        self._specs, self._metadata = specs, metadata
+
+    def find_distributions(self, context: "DistributionFinder.Context") -> "list[Distribution]":
+        from importlib.metadata import Distribution
+
+        found = map(Distribution.at, self._metadata)
+        return [each for each in found if context.name in (None, each.name)]
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -50,8 +63,10 @@ def expose_packages(parents: list[str]) -> list[str]:
         specs[name] = spec
         folder = os.path.dirname(spec.origin)
         folders += [folder, f"{folder}.libs"]
-    sys.meta_path.append(_PackageFinder(specs))
-    return folders
+    entries = [entry for parent in parents for entry in os.scandir(parent)]
+    metadata = [entry.path for entry in entries if entry.name.startswith(_METADATA)]
+    sys.meta_path.append(_PackageFinder(specs, metadata))
+    return folders + metadata
 
 
 def readable_paths(packages: list[str]) -> list[str]:

@@ -27,7 +27,9 @@ _MARKER = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<![ap]\.m)[.!?](?=\s|$)|[。\n]")
 _BOLD = re.compile(r"\*\*([^*\n]{1,100})\*\*")
-_TIME_OR_RATIO = re.compile(r"\d+(?::\d+)+(?: ?[ap]\.?m\b)?|\d{4}-\d\d-\d\d|\d+/\d+/\d+", re.I)
+_TIME_OR_RATIO = re.compile(
+    r"\d+(?:(?::| : )\d+)+(?: ?[ap]\.?m\b)?|\b\d\d? ?[ap]\.?m\b|\d{4}-\d\d-\d\d|\d+/\d+/\d+", re.I
+)
 _OPTION = re.compile(r"(?i:option|choice) \(?\w\)?(?!\w)|\([A-E]\)")
 _SYMBOLIC = re.compile(
     r"\\[a-zA-Z]+|[√π∞]|sqrt|\^|\*\*|^[(\[{].*,.*[)\]}]$|^-?[\d./]*[a-z]?\s?[-+*] ?[\d./]*[a-z]?$"
@@ -57,13 +59,19 @@ def declines(text: str) -> bool:
     return _DECLINES.search(text[-_STATEMENT:]) is not None
 
 
+def read_stated(text: str, question: str = "") -> Answer | None:
+    """The answer that `text` marks as such, with a box or with words like "the answer is"."""
+    statements = _marked_statements(simplify(text[-_TAIL:]).strip())
+    notation = notation_of(question)
+    return next(filter(None, (_read_statement(each, notation) for each in statements)), None)
+
+
 def read_answer(text: str, question: str = "") -> Answer | None:
     """The answer that `text` states, or else the one with which it ends."""
+    if answer := read_stated(text, question):
+        return answer
     notation = notation_of(question)
     text = simplify(text[-_TAIL:]).strip()
-    for statement in _marked_statements(text):
-        if answer := _read_statement(statement, notation):
-            return answer
     if not text or declines(text):
         return None
     sentences = [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
@@ -93,6 +101,14 @@ def read_value(text: str, notation: Notation = PLAIN) -> Answer | None:
     if len(text) <= _STATEMENT and _is_formula(text):
         return Answer.text(text)
     return numeral.answer if numeral and leads else None
+
+
+def is_expression(answer: Answer) -> bool:
+    """Whether algebra could find it equal to an answer that is written differently."""
+    text = answer.written
+    return not _TIME_OR_RATIO.match(text) and bool(
+        _is_formula(text) or re.search(r"\bpi\b|[\d)a-z] ?[-+*/=] ?[\d(a-z](?![a-z])", text)
+    )
 
 
 def _is_formula(text: str) -> bool:

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mathvote.answers.agreement import agree, defers
+from mathvote.answers.agreement import NO_PAIRS, Pairs, agree, defers
 from mathvote.answers.kinds import Answer
 
 NO_PRIORITY = "none"
+# A tool tends to repeat its own mistakes, so each further attempt of it counts for less.
+REPEAT_WEIGHT = 0.5
 
 
 class Decision(StrEnum):
@@ -31,26 +33,38 @@ class Candidate:
     def answer(self) -> str:
         return str(self.value)
 
+    @property
+    def agreement(self) -> int:
+        """How many different tools support it."""
+        return len(set(self.tools))
+
+
+def support(candidate: Candidate) -> float:
+    return candidate.agreement + REPEAT_WEIGHT * (len(candidate.tools) - candidate.agreement)
+
 
 def vote(
-    ballots: Iterable[tuple[str, Answer]], tools: Sequence[str], priority: str
+    ballots: Iterable[tuple[str, Answer]],
+    tools: Sequence[str],
+    priority: str,
+    equal: Pairs = NO_PAIRS,
 ) -> tuple[Decision, tuple[Candidate, ...]]:
     """Returns the decision and the candidates, best first. A ballot is a tool and its answer."""
     cast = sorted(ballots, key=lambda ballot: tools.index(ballot[0]))
     answers = {answer for _, answer in cast}
     standing = [
-        Candidate(answer, tuple(tool for tool, other in cast if agree(answer, other)))
+        Candidate(answer, tuple(tool for tool, other in cast if agree(answer, other, equal)))
         for answer in answers
-        if not any(defers(answer, other) for other in answers)
+        if not any(defers(answer, other, equal) for other in answers)
     ]
 
     def rank(candidate: Candidate) -> tuple[object, ...]:
         lacks = [tool not in candidate.tools for tool in (priority, *tools)]
-        return -len(candidate.tools), lacks, candidate.value.written, candidate.value.kind
+        return -support(candidate), lacks, candidate.value.written, candidate.value.kind
 
     candidates: list[Candidate] = []
     for candidate in sorted(standing, key=rank):
-        if not any(agree(candidate.value, better.value) for better in candidates):
+        if not any(agree(candidate.value, better.value, equal) for better in candidates):
             candidates.append(candidate)
     return _decide(candidates, len(cast), priority), tuple(candidates)
 
@@ -60,7 +74,6 @@ def _decide(candidates: list[Candidate], ballots: int, priority: str) -> Decisio
         return Decision.NONE
     if ballots == 1:
         return Decision.SINGLE
-    support = [len(candidate.tools) for candidate in candidates]
-    if support.count(support[0]) > 1:
+    if len(candidates) > 1 and support(candidates[0]) == support(candidates[1]):
         return Decision.NONE if priority == NO_PRIORITY else Decision.TIE_BREAK
-    return Decision.UNANIMOUS if support[0] == ballots else Decision.MAJORITY
+    return Decision.UNANIMOUS if len(candidates[0].tools) == ballots else Decision.MAJORITY

@@ -91,7 +91,9 @@ class RequireKey(grpc.aio.ServerInterceptor):
                 self._keyring.tenant(handler_call_details.invocation_metadata)
         except Unavailable as error:
 
-            async def turn_away(requests: object, context: Context, why: Unavailable = error) -> None:
+            async def turn_away(
+                requests: object, context: Context, why: Unavailable = error
+            ) -> None:
                 await refuse(context, why)
 
             return grpc.stream_stream_rpc_method_handler(turn_away)

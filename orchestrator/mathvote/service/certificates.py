@@ -101,6 +101,8 @@ def _name(host: str) -> x509.GeneralName:
 def _save(folder: Path, name: str, pair: _Pair) -> None:
     pem, unencrypted = serialization.Encoding.PEM, serialization.NoEncryption()
     with replacing(folder / f"{name}.key", 0o600) as draft:
-        draft.write_bytes(pair[0].private_bytes(pem, serialization.PrivateFormat.PKCS8, unencrypted))
+        draft.write_bytes(
+            pair[0].private_bytes(pem, serialization.PrivateFormat.PKCS8, unencrypted)
+        )
     with replacing(folder / f"{name}.crt") as draft:
         draft.write_bytes(pair[1].public_bytes(pem))

@@ -63,6 +63,15 @@ class Connection:
                 call.cancel()
             await asyncio.sleep(pause)
 
+    async def check(self) -> None:
+        """Sends an empty question, which costs nothing and is refused only after the key passes."""
+        stub = SolverServiceStub(self._channel.get())
+        try:
+            await stub.Solve(pb.SolveRequest(), metadata=self._metadata, timeout=self._timeout)
+        except grpc.aio.AioRpcError as error:
+            if error.code() is not grpc.StatusCode.INVALID_ARGUMENT:
+                raise self._explain(error) from None
+
     async def close(self) -> None:
         await self._channel.close()
 

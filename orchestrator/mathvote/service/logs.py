@@ -7,7 +7,7 @@ import traceback
 
 
 class _Formatter(logging.Formatter):
-    converter = time.gmtime
+    converter = staticmethod(time.gmtime)
     default_time_format, default_msec_format = "%Y-%m-%dT%H:%M:%S", "%s.%03d+00:00"
 
     def format(self, record: logging.LogRecord) -> str:

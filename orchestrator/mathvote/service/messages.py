@@ -13,7 +13,7 @@ def write_attempt(attempt: Attempt) -> pb.Attempt:
     message = pb.Attempt(
         tool=attempt.tool,
         answer=attempt.answer,
-        value=attempt.value and _write_answer(attempt.value),
+        value=_write_answer(attempt.value) if attempt.value else None,
         error=_encodable(attempt.error or ""),
         cause=pb.Cause.Value(f"CAUSE_{attempt.cause.name if attempt.cause else 'UNSPECIFIED'}"),
         work=[pb.Step(label=step.label, text=_encodable(step.text)) for step in attempt.work],
@@ -28,6 +28,7 @@ def write_solution(solution: Solution) -> pb.SolveResponse:
         answer=solution.answer,
         number=solution.number,
         decision=pb.Decision.Value(f"DECISION_{solution.decision.name}"),
+        agreement=solution.agreement,
         attempts=map(write_attempt, solution.attempts),
         candidates=[
             pb.Candidate(answer=each.answer, tools=each.tools, value=_write_answer(each.value))

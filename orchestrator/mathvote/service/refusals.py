@@ -38,4 +38,6 @@ async def refuse(context: Context, error: MathvoteError, request_id: str = "") -
     if error.retry_after is not None:
         delay = timedelta(seconds=error.retry_after)
         status.details.add().Pack(error_details_pb2.RetryInfo(retry_delay=delay))
-    await context.abort(code, str(error), (("grpc-status-details-bin", status.SerializeToString()),))
+    await context.abort(
+        code, str(error), (("grpc-status-details-bin", status.SerializeToString()),)
+    )

@@ -38,14 +38,20 @@ class Servicer(solver_pb2_grpc.SolverServiceServicer):
         metrics.IN_FLIGHT.set_function(lambda: self._in_flight)
 
     async def Solve(self, request: pb.SolveRequest, context: Context) -> pb.SolveResponse:
-        async with self._recorded(context) as fields, self._solving(request, context, fields) as events:
+        async with (
+            self._recorded(context) as fields,
+            self._solving(request, context, fields) as events,
+        ):
             *_, solution = [_counted(event, fields) async for event in events]
             assert isinstance(solution, Solution)
             return messages.write_solution(solution)
 
     async def StreamSolve(self, request: pb.StreamSolveRequest, context: Context) -> None:  # type: ignore[override]
         # Written rather than yielded, so that a cancellation always lands inside these blocks.
-        async with self._recorded(context) as fields, self._solving(request, context, fields) as events:
+        async with (
+            self._recorded(context) as fields,
+            self._solving(request, context, fields) as events,
+        ):
             async for event in events:
                 _counted(event, fields)
                 if isinstance(event, Attempt):
@@ -56,7 +62,10 @@ class Servicer(solver_pb2_grpc.SolverServiceServicer):
 
     @asynccontextmanager
     async def _solving(
-        self, request: pb.SolveRequest | pb.StreamSolveRequest, context: Context, fields: dict[str, Any]
+        self,
+        request: pb.SolveRequest | pb.StreamSolveRequest,
+        context: Context,
+        fields: dict[str, Any],
     ) -> AsyncIterator[AsyncIterator[Event]]:
         """The cheapest refusals come first, and none of them uses up any quota."""
         tenant = self._keyring.tenant(context.invocation_metadata())
@@ -106,7 +115,9 @@ class Servicer(solver_pb2_grpc.SolverServiceServicer):
             await refuse(context, error, request_id)
         finally:
             fields["seconds"] = round(time.monotonic() - started, 4)
-            metrics.REQUESTS.labels(fields["tenant"], fields["code"], fields.get("reason", "")).inc()
+            metrics.REQUESTS.labels(
+                fields["tenant"], fields["code"], fields.get("reason", "")
+            ).inc()
             log.info("solve", extra={"fields": fields})
 
 

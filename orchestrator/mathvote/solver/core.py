@@ -13,7 +13,8 @@ from mathvote.models.backend import Backend
 from mathvote.models.catalog import ModelChoice, OpenBackend, choose, open_backend
 from mathvote.results import Attempt, Solution, decide
 from mathvote.settings import Settings
-from mathvote.solver.attempt import attempt
+from mathvote.solver.attempt import Outcome, Session
+from mathvote.solver.comparison import Comparison
 from mathvote.solver.method import Method, check_question
 from mathvote.solver.strategies import STRATEGIES
 from mathvote.tools.registry import find_tool
@@ -86,44 +87,54 @@ class Core:
         started = time.monotonic()
         if self._executor_start is None and self.needs_executor(method):
             self._executor_start = asyncio.create_task(self._start_executor())
-        attempts: list[Attempt] = []
+        run = partial(self.executor.run, tenant=caller.tenant, request_id=caller.request_id)
+        comparison = Comparison(question, run)
+        outcomes: list[Outcome] = []
         outages: list[Unavailable] = []
-        while planned := STRATEGIES[method.strategy](method.tools, attempts):
-            done = [each.tool for each in attempts]
-            samples = [[*done, *planned[:index]].count(tool) for index, tool in enumerate(planned)]
+        solution = decide([], method.priority)
+        strategy = STRATEGIES[method.strategy]
+        while plans := strategy(method, [each.attempt for each in outcomes], solution.candidates):
+            backends = [caller.wrap(self.backend_for(p.tool, method.model), p.tool) for p in plans]
             tasks = [
-                asyncio.create_task(self._attempt(tool, sample, question, method, caller))
-                for tool, sample in zip(planned, samples, strict=True)
+                asyncio.create_task(
+                    _attempt(Session(plan, method, outcomes, backend, run), question, caller)
+                )
+                for plan, backend in zip(plans, backends, strict=True)
             ]
             try:
                 for ended in asyncio.as_completed(tasks):
-                    yield (await ended)[0]
+                    yield (await ended).attempt
             finally:
                 for task in tasks:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
-            attempts += [task.result()[0] for task in tasks]
-            outages += filter(None, (task.result()[1] for task in tasks))
-        seconds = time.monotonic() - started
-        solution = decide(attempts, method.priority, seconds=seconds, request_id=caller.request_id)
+            outcomes += [task.result() for task in tasks]
+            outages += filter(None, (task.result().outage for task in tasks))
+            try:
+                await comparison.add(each.attempt.value for each in outcomes)
+            except Unavailable as outage:
+                outages.append(caller.reword(outage))
+            attempts = sorted(
+                (o.attempt for o in outcomes), key=lambda a: method.tools.index(a.tool)
+            )
+            solution = decide(attempts, method.priority, comparison.equal, method.min_agreement)
+            if outages and caller.all_or_nothing:
+                break
         if outages and (caller.all_or_nothing or solution.value is None):
             raise max(outages, key=lambda outage: outage.lasting)
-        yield solution
-
-    async def _attempt(
-        self, tool: str, sample: int, question: str, method: Method, caller: Caller
-    ) -> tuple[Attempt, Unavailable | None]:
-        backend = caller.wrap(self.backend_for(tool, method.model), tool)
-        run = partial(self.executor.run, tenant=caller.tenant, request_id=caller.request_id)
-        result, outage = await attempt(tool, question, method, sample, backend, run)
-        if outage is None:
-            return result, None
-        outage = caller.reword(outage)
-        return replace(result, error=str(outage)), outage
+        yield replace(solution, seconds=time.monotonic() - started, request_id=caller.request_id)
 
     async def _start_executor(self) -> None:
         """Starts it while the model writes. The run that needs it reports any failure."""
         await asyncio.gather(self.executor.connect(), return_exceptions=True)
+
+
+async def _attempt(session: Session, question: str, caller: Caller) -> Outcome:
+    outcome = await session.attempt(question)
+    if outcome.outage is None:
+        return outcome
+    outage = caller.reword(outcome.outage)
+    return outcome._replace(attempt=replace(outcome.attempt, error=str(outage)), outage=outage)
 
 
 async def verdict(events: AsyncGenerator[Event]) -> Solution:

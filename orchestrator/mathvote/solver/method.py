@@ -6,11 +6,12 @@ from typing import Self
 from mathvote.answers.vote import NO_PRIORITY
 from mathvote.errors import BadInput
 from mathvote.settings import Settings
-from mathvote.solver.strategies import STRATEGIES
 from mathvote.tools.prompts import EXAMPLES
 from mathvote.tools.registry import find_tool
 
 MAX_QUESTION = 16_000
+
+_STRATEGIES = ("paper", "adaptive")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,8 @@ class Method:
     priority: str
     shots: int
     strategy: str
+    max_calls: int
+    min_agreement: int
     temperature: float
     seed: int | None
     max_tokens: int | None
@@ -32,11 +35,15 @@ class Method:
         for name in self.tools:
             find_tool(name)
         check_priority(self.priority)
-        if self.strategy not in STRATEGIES:
-            choices = ", ".join(STRATEGIES)
+        if self.strategy not in _STRATEGIES:
+            choices = ", ".join(_STRATEGIES)
             raise BadInput(f"there is no strategy {self.strategy[:40]!r}. Choose from {choices}")
         if not 0 <= self.shots <= len(EXAMPLES):
             raise BadInput(f"shots must be from 0 to {len(EXAMPLES)}")
+        if not 1 <= self.min_agreement <= len(self.tools):
+            raise BadInput(f"the agreement to require must be from 1 to {len(self.tools)} tools")
+        if self.strategy == "adaptive" and self.max_calls < self.min_agreement:
+            raise BadInput(f"it takes at least {self.min_agreement} model calls. Allow more")
         if not 0 <= self.temperature <= 2:
             raise BadInput("the temperature must be from 0 to 2")
 
@@ -47,6 +54,8 @@ class Method:
             priority=settings.priority,
             shots=settings.shots,
             strategy=settings.strategy,
+            max_calls=settings.max_calls,
+            min_agreement=settings.min_agreement,
             temperature=settings.temperature,
             seed=settings.seed,
             max_tokens=settings.max_tokens,

@@ -2,15 +2,13 @@
 
 import re
 import textwrap
-from decimal import Decimal, InvalidOperation
 from importlib import resources
 
 from mathvote.answers.kinds import Answer
-from mathvote.answers.reading import read_answer
-from mathvote.protocols import AttemptFailed, Context, Run
-from mathvote.results import Cause
+from mathvote.protocols import Context
 from mathvote.tools.conversation import nothing_in, own_part, prompt
 from mathvote.tools.prompts import CODE_INSTRUCTION
+from mathvote.tools.runs import answer_of
 
 _HARNESS = resources.files("mathvote.tools").joinpath("harness.py.txt").read_text()
 _SHOWN_OUTPUT = 4_000
@@ -49,7 +47,7 @@ class CodeTool:
         run = await context.executor.run(f"{_HARNESS}result = _run({program!r}, {imports!r})\n")
         if run.stdout:
             context.show("output", run.stdout[-_SHOWN_OUTPUT:])
-        return _answer(run, question)
+        return answer_of(run, question)
 
 
 def read_program(reply: str) -> str:
@@ -76,31 +74,3 @@ def _unfenced(reply: str) -> str:
         kept.append(line)
         in_string ^= line.count('"""') % 2 == 1
     return textwrap.dedent("\n".join(kept)).strip()
-
-
-def _answer(run: Run, question: str) -> Answer:
-    if run.status not in ("ok", "no_result"):
-        cause = Cause.PROGRAM if run.status == "error" else Cause.LIMIT
-        raise AttemptFailed(cause, run.error or run.status)
-    if run.value is None and run.stdout_truncated:
-        raise AttemptFailed(Cause.LIMIT, "the program set no result, and printed too much to read")
-    try:
-        if run.value is None:
-            answer = read_answer(run.stdout.strip().rpartition("\n")[2], question)
-        else:
-            answer = _from_value(run.kind, run.value, question)
-    except (ValueError, InvalidOperation) as error:
-        raise AttemptFailed(Cause.PROGRAM, f"the result is unusable: {error}") from None
-    if answer is None or answer.written.lower() in ("none", "nan", "inf", "oo", "zoo", "[]"):
-        raise AttemptFailed(Cause.PROGRAM, "the program gave no answer")
-    return answer
-
-
-def _from_value(kind: str | None, text: str, question: str) -> Answer | None:
-    if kind in ("integer", "fraction"):
-        return Answer("exact", text)
-    if kind == "float":
-        return Answer.from_float(Decimal(text))
-    if kind == "string":
-        return read_answer(text, question)
-    return Answer.text(text)

@@ -1,8 +1,10 @@
 """The CoT Tool: one call reasons step by step, and a second extracts the final answer."""
 
 from mathvote.answers.kinds import Answer
-from mathvote.answers.reading import read_answer
-from mathvote.protocols import Context, Message
+from mathvote.answers.reading import declines, read_answer, read_stated
+from mathvote.protocols import AttemptFailed, Context, Message
+from mathvote.results import Cause
+from mathvote.tools.arithmetic import recheck
 from mathvote.tools.conversation import nothing_in, own_part, prompt
 from mathvote.tools.prompts import COT_EXTRACTION, COT_INSTRUCTION
 
@@ -14,15 +16,35 @@ class CotTool:
         messages = prompt(COT_INSTRUCTION, lambda example: example.cot, context.shots, question)
         reasoning = own_part(await context.model.ask(messages))
         context.show("reasoning", reasoning)
-        messages += [Message("assistant", reasoning), Message("user", COT_EXTRACTION)]
-        final = own_part(await context.model.ask(messages))
-        context.show("final answer", final)
+        stated = read_stated(reasoning, question)
+        if stated is None and declines(reasoning):
+            raise nothing_in(reasoning, "answer")  # Pressed for an answer, it would invent one.
+        if context.faithful or stated is None:
+            messages += [Message("assistant", reasoning), Message("user", COT_EXTRACTION)]
+            stated = await _extract(messages, read_answer(reasoning, question), question, context)
+        if not context.faithful and (correction := recheck(reasoning, stated, question)):
+            context.show("recalculated", "\n".join(correction.steps))
+            return correction.answer
+        return stated
 
-        extracted, reasoned = read_answer(final, question), read_answer(reasoning, question)
-        # Asked for the answer alone, a model may reply with a remark: "That is all."
-        remark = extracted and extracted.kind == "text" and extracted.written not in reasoning
-        if remark and reasoned and reasoned.kind != "text":
+
+async def _extract(
+    messages: list[Message], reasoned: Answer | None, question: str, context: Context
+) -> Answer:
+    try:
+        final = own_part(await context.model.ask(messages))
+    except AttemptFailed as failure:
+        if failure.cause is Cause.LIMIT and reasoned:  # No room for a second call.
             return reasoned
-        if answer := extracted or reasoned:
-            return answer
-        raise nothing_in(final, "answer")
+        raise
+    context.show("final answer", final)
+    extracted = read_answer(final, question)
+    # Asked for the answer alone, a model may reply with a remark: "That is all."
+    remark = (
+        extracted and extracted.kind == "text" and extracted.written not in messages[-2].content
+    )
+    if remark and reasoned and reasoned.kind != "text":
+        return reasoned
+    if answer := extracted or reasoned:
+        return answer
+    raise nothing_in(final, "answer")

@@ -9,12 +9,14 @@ from mathvote.tools.calculator import CalculatorError, Quantity, TooLarge, calcu
 MAX_SYMBOLS = 64
 
 _LONGEST_REPLY = 20_000
-_LONGEST_CHAIN = 8
+_LONGEST_CHAIN = 16
 _NAME = r"[^\W\d][\w' ]{0,60}"
 _SYMBOLS = re.compile(r"symbols? ?[:=]?\s*(?:\{([^{}]*)\}|([^{}]*?)(?=\n\W*patterns?\b))", re.I)
 _ENTRY = re.compile(rf"(?:^|[,;\n])[\s\"'-]*({_NAME})[\"']? ?[:=]")
 _PATTERN = re.compile(r"\bpatterns? ?[:=]\s*(.+)", re.IGNORECASE)
 _DEFINITION = re.compile(r"^[ -]*([^\W\d]\w*) ?= ?(.+)", re.MULTILINE)
+_FACT = re.compile(r"^[ -]*equations?(?: ?\d+)? ?:(.+)|^([^=:\n]*[-+*/][^=:\n]*=.+)", re.I | re.M)
+_UNKNOWN = ("?", "", "unknown")
 _EMPHASIS = re.compile(
     r"\*\*(?=symbols?|patterns?)|(?:(?<=symbols)|(?<=pattern)|(?<=patterns))(:?)\*\*", re.I
 )
@@ -26,12 +28,16 @@ _FRACTION = re.compile(r"\\frac\{([^{}]*)\}\{([^{}]*)\}")
 
 @dataclass(frozen=True)
 class Equation:
+    """`symbols` holds numbers and steps. `facts` are the two sides of each equation."""
+
     symbols: dict[str, str]
     pattern: str
+    facts: tuple[tuple[str, str], ...] = ()
 
     def __str__(self) -> str:
         given = ", ".join(f"{name} = {text}" for name, text in self.symbols.items())
-        return f"{self.pattern}\nwhere {given}" if given else self.pattern
+        lines = [self.pattern, *(f"given {left} = {right}" for left, right in self.facts)]
+        return "\n".join([*lines, f"where {given}"] if given else lines)
 
 
 def read_equation(reply: str) -> Equation | None:
@@ -52,10 +58,29 @@ def read_equation(reply: str) -> Equation | None:
                 symbols[name] += f" or {value}"  # Two values: using the symbol is an error.
     # Steps on lines of their own, such as "left = A - B". What follows a second "=" is the
     # model's own arithmetic.
+    unknown = {name for name, value in symbols.items() if value.lower() in _UNKNOWN}
+    steps = text[block.end() if block and block.end() < pattern.start() else 0 : pattern.start()]
+    stated = [one for both in _FACT.findall(steps) for one in "".join(both).split(";")]
     for name, value in _DEFINITION.findall(text[: pattern.start()]):
-        if not name.lower().startswith("symbol"):
+        if name in unknown:
+            stated.append(f"{name} = {value}")
+        elif not name.lower().startswith("symbol"):
             symbols.setdefault(name, value.partition("=")[0].strip())
-    return Equation(symbols, _formula(pattern[1], symbols))
+    sides = [one.split("=") for one in stated if "=" in one][:MAX_SYMBOLS]
+    known = {name: value for name, value in symbols.items() if name not in unknown}
+    facts = tuple((left.strip(), right.strip()) for left, right, *_ in sides)
+    return Equation(known, _formula(pattern[1], symbols), facts)
+
+
+def as_system(equation: Equation, notation: Notation) -> tuple[list[tuple[str, str]], str]:
+    """The equations, each symbol's among them, and the formula for the answer."""
+    system = [
+        (_spaceless(left, equation), _spaceless(right, equation)) for left, right in equation.facts
+    ]
+    for name, text in equation.symbols.items():
+        number = _literal(text, notation)
+        system.append((_joined(name), str(number.value) if number else _spaceless(text, equation)))
+    return system, _spaceless(equation.pattern, equation)
 
 
 def evaluate(equation: Equation, notation: Notation) -> Quantity:
@@ -83,13 +108,15 @@ def evaluate(equation: Equation, notation: Notation) -> Quantity:
         return values[name]
 
     def formula(text: str) -> Quantity:
-        for name in sorted(equation.symbols, key=len, reverse=True):
-            text = text.replace(name, _joined(name))
+        text = _spaceless(text, equation)
         if "(" not in text:  # Or the comma could separate arguments.
             text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
         return calculate(text.partition("=")[0], look_up)
 
-    return formula(equation.pattern)
+    try:
+        return formula(equation.pattern)
+    except RecursionError:  # Deep formulas inside a long chain of symbols.
+        raise TooLarge("the formulas are nested too deeply") from None
 
 
 def _formula(line: str, symbols: dict[str, str]) -> str:
@@ -98,6 +125,12 @@ def _formula(line: str, symbols: dict[str, str]) -> str:
     if len(parts) > 1 and re.fullmatch(_NAME, parts[0]) and parts[0] not in symbols:
         return parts[1]
     return parts[0]
+
+
+def _spaceless(formula: str, equation: Equation) -> str:
+    for name in sorted(equation.symbols, key=len, reverse=True):
+        formula = formula.replace(name, _joined(name))
+    return formula
 
 
 def _joined(name: str) -> str:

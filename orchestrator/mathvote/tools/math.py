@@ -1,34 +1,52 @@
 """The Math Tool: the model writes symbols and a pattern, and the calculator does the arithmetic."""
 
 from decimal import Decimal
+from importlib import resources
 
 from mathvote.answers.kinds import Answer
+from mathvote.answers.numerals import Notation
 from mathvote.answers.reading import notation_of
 from mathvote.protocols import AttemptFailed, Context
 from mathvote.results import Cause
 from mathvote.tools.calculator import CalculatorError, TooLarge, Undefined
 from mathvote.tools.conversation import nothing_in, own_part, prompt
-from mathvote.tools.equation import evaluate, read_equation
-from mathvote.tools.prompts import MATH_INSTRUCTION
+from mathvote.tools.equation import Equation, as_system, evaluate, read_equation
+from mathvote.tools.prompts import MATH_INSTRUCTION, MATH_STEPS_INSTRUCTION, Example
+from mathvote.tools.runs import answer_of
 
 _CAUSES = {TooLarge: Cause.LIMIT, Undefined: Cause.PROGRAM, CalculatorError: Cause.UNREADABLE}
+_ALGEBRA = resources.files("mathvote.tools").joinpath("algebra.py.txt").read_text()
 
 
 class MathTool:
     name = "math"
+    # It errs much as the Code Tool does, so their agreement says the least.
+    in_reserve = True
 
     async def attempt(self, question: str, context: Context) -> Answer:
-        messages = prompt(MATH_INSTRUCTION, lambda example: example.math, context.shots, question)
+        def reply_to(example: Example) -> str:
+            return example.math if context.faithful else example.math_steps or example.math
+
+        instruction = MATH_INSTRUCTION if context.faithful else MATH_STEPS_INSTRUCTION
+        messages = prompt(instruction, reply_to, context.shots, question)
         reply = own_part(await context.model.ask(messages))
         equation = read_equation(reply)
         if equation is None:
             context.show("reply", reply)
             raise nothing_in(reply, "line 'patterns = ...'")
         context.show("equation", str(equation))
+        notation = notation_of(question)
         try:
-            result = evaluate(equation, notation_of(question))
+            return _calculate(equation, notation)
         except CalculatorError as error:
-            raise AttemptFailed(_CAUSES[type(error)], str(error)) from None
-        if result.exact:
-            return Answer.exact(result.value)
-        return Answer.from_float(Decimal(result.value.numerator) / result.value.denominator)
+            if context.faithful or not equation.facts or type(error) is not CalculatorError:
+                raise AttemptFailed(_CAUSES[type(error)], str(error)) from None
+        program = f"{_ALGEBRA}result = solve(*{as_system(equation, notation)!r})"
+        return answer_of(await context.executor.run(program), question)
+
+
+def _calculate(equation: Equation, notation: Notation) -> Answer:
+    result = evaluate(equation, notation)
+    if result.exact:
+        return Answer.exact(result.value)
+    return Answer.from_float(Decimal(result.value.numerator) / result.value.denominator)

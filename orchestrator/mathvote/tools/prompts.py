@@ -2,34 +2,51 @@
 
 from dataclasses import dataclass
 
+_ABSTAIN = "If it is no math problem, or a needed fact is missing, reply: This cannot be answered."
+
 MATH_INSTRUCTION = (
     "Turn the math problem into a formula. Name the numbers that matter in Symbols, then give "
     "the formula for the answer in patterns. Reply with these two lines only:\n"
     "Symbols:{name: number, name: number}\n"
-    "patterns = formula"
+    f"patterns = formula\n{_ABSTAIN}"
+)
+
+# The Math Tool's instruction under the adaptive strategy.
+MATH_STEPS_INSTRUCTION = (
+    "Turn the math problem into formulas, and do no arithmetic. Name the numbers that matter in "
+    "Symbols. Write a line 'name = formula' for each step. Where a value must be solved for, give "
+    "it as ? in Symbols, and write a line 'equation: left = right' for each fact about it. End "
+    f"with 'patterns = formula' for the answer. {_ABSTAIN}"
 )
 
 CODE_INSTRUCTION = (
     "Solve the math problem with Python. Write a function math_tool that returns the answer, "
     "with the numbers that matter as default arguments. End with result = math_tool(). "
-    "Reply with code only."
+    f"Reply with code only. {_ABSTAIN}"
 )
 
 COT_INSTRUCTION = (
-    "Solve the math problem step by step, briefly. End with: Therefore, the final answer is ..."
+    f"Solve the math problem step by step, briefly. {_ABSTAIN} "
+    "Otherwise end with: Therefore, the final answer is ..."
 )
 
 COT_EXTRACTION = "Give only the final answer."
 
+REPAIR = "That failed: {}\nSolve the same problem again, in the same format, without that fault."
+
 
 @dataclass(frozen=True)
 class Example:
-    """One worked problem, with the reply that each tool wants for it."""
+    """One worked problem, with the reply that each tool wants for it.
+
+    `math_steps` replaces `math` under the adaptive strategy.
+    """
 
     question: str
     math: str
     code: str
     cot: str
+    math_steps: str = ""
 
 
 EXAMPLES = (
@@ -55,6 +72,9 @@ EXAMPLES = (
         question="Oskar had some stamps. After he mailed 38 of them, 57 were left. "
         "Oskar had _____ stamps at first.",
         math="Symbols:{mailed: 38, left: 57}\npatterns = left + mailed",
+        math_steps="Symbols:{first: ?, mailed: 38, left: 57}\n"
+        "equation: first - mailed = left\n"
+        "patterns = first",
         code="def math_tool(mailed=38, left=57):\n    return left + mailed\nresult = math_tool()",
         cot="At first he had those left and those mailed: 57 + 38 = 95. "
         "Therefore, the final answer is 95.",
@@ -63,6 +83,9 @@ EXAMPLES = (
         question="A potter fired 31 mugs, but 7 cracked. She sells the rest for $6 each. "
         "How much does she earn?",
         math="Symbols:{fired: 31, cracked: 7, price: 6}\npatterns = (fired - cracked) * price",
+        math_steps="Symbols:{fired: 31, cracked: 7, price: 6}\n"
+        "sold = fired - cracked\n"
+        "patterns = sold * price",
         code="def math_tool(fired=31, cracked=7, price=6):\n"
         "    sold = fired - cracked\n"
         "    return sold * price\n"
@@ -105,6 +128,10 @@ EXAMPLES = (
     Example(
         question="Lena is 3 times as old as Theo. Together they are 52. How old is Theo?",
         math="Symbols:{times: 3, together: 52}\npatterns = together / (times + 1)",
+        math_steps="Symbols:{lena: ?, theo: ?}\n"
+        "equation: lena = 3 * theo\n"
+        "equation: lena + theo = 52\n"
+        "patterns = theo",
         code="def math_tool(times=3, together=52):\n"
         "    parts = times + 1\n"
         "    return together / parts\n"

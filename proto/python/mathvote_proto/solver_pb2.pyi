@@ -37,7 +37,9 @@ class _DecisionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Decision.Val
     DECISION_SINGLE: _Decision.ValueType  # 4
     """Only one attempt answered."""
     DECISION_NONE: _Decision.ValueType  # 5
-    """No answer: every attempt failed, or answers tied under the priority "none"."""
+    """No answer: every attempt failed, answers tied under the priority "none", or fewer tools
+    agreed than were required.
+    """
 
 class Decision(_Decision, metaclass=_DecisionEnumTypeWrapper):
     """How a vote was decided. A failed attempt has no vote."""
@@ -53,7 +55,9 @@ DECISION_TIE_BREAK: Decision.ValueType  # 3
 DECISION_SINGLE: Decision.ValueType  # 4
 """Only one attempt answered."""
 DECISION_NONE: Decision.ValueType  # 5
-"""No answer: every attempt failed, or answers tied under the priority "none"."""
+"""No answer: every attempt failed, answers tied under the priority "none", or fewer tools
+agreed than were required.
+"""
 Global___Decision: _TypeAlias = Decision  # noqa: Y015
 
 class _Cause:
@@ -166,10 +170,12 @@ class SolveOptions(_message.Message):
     TEMPERATURE_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     MAX_TOKENS_FIELD_NUMBER: _builtins.int
+    MAX_CALLS_FIELD_NUMBER: _builtins.int
+    MIN_AGREEMENT_FIELD_NUMBER: _builtins.int
     priority: _builtins.str
     """The tool that breaks a tie, or "none"."""
     strategy: _builtins.str
-    """How attempts are planned: "paper"."""
+    """How attempts are planned: "adaptive" or "paper"."""
     shots: _builtins.int
     """Worked examples in each prompt, from 0 to 8."""
     model: _builtins.str
@@ -180,6 +186,10 @@ class SolveOptions(_message.Message):
     """Sampling seed, for models that take one."""
     max_tokens: _builtins.int
     """Limit on the tokens of each reply. It may not exceed the server's."""
+    max_calls: _builtins.int
+    """Limit on the model calls of the "adaptive" strategy. It may not exceed the server's."""
+    min_agreement: _builtins.int
+    """Give no answer, only candidates, unless this many different tools support it."""
     @_builtins.property
     def tools(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The tools to run, among those that the server runs: "math", "code", "cot"."""
@@ -195,13 +205,19 @@ class SolveOptions(_message.Message):
         temperature: _builtins.float | None = ...,
         seed: _builtins.int | None = ...,
         max_tokens: _builtins.int | None = ...,
+        max_calls: _builtins.int | None = ...,
+        min_agreement: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens", "_seed", b"_seed", "_shots", b"_shots", "_temperature", b"_temperature", "max_tokens", b"max_tokens", "seed", b"seed", "shots", b"shots", "temperature", b"temperature"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_calls", b"_max_calls", "_max_tokens", b"_max_tokens", "_min_agreement", b"_min_agreement", "_seed", b"_seed", "_shots", b"_shots", "_temperature", b"_temperature", "max_calls", b"max_calls", "max_tokens", b"max_tokens", "min_agreement", b"min_agreement", "seed", b"seed", "shots", b"shots", "temperature", b"temperature"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens", "_seed", b"_seed", "_shots", b"_shots", "_temperature", b"_temperature", "max_tokens", b"max_tokens", "model", b"model", "priority", b"priority", "seed", b"seed", "shots", b"shots", "strategy", b"strategy", "temperature", b"temperature", "tools", b"tools"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_calls", b"_max_calls", "_max_tokens", b"_max_tokens", "_min_agreement", b"_min_agreement", "_seed", b"_seed", "_shots", b"_shots", "_temperature", b"_temperature", "max_calls", b"max_calls", "max_tokens", b"max_tokens", "min_agreement", b"min_agreement", "model", b"model", "priority", b"priority", "seed", b"seed", "shots", b"shots", "strategy", b"strategy", "temperature", b"temperature", "tools", b"tools"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_calls: _TypeAlias = _typing.Literal["max_calls"]  # noqa: Y015
+    _WhichOneofArgType__max_calls: _TypeAlias = _typing.Literal["_max_calls", b"_max_calls"]  # noqa: Y015
     _WhichOneofReturnType__max_tokens: _TypeAlias = _typing.Literal["max_tokens"]  # noqa: Y015
     _WhichOneofArgType__max_tokens: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens"]  # noqa: Y015
+    _WhichOneofReturnType__min_agreement: _TypeAlias = _typing.Literal["min_agreement"]  # noqa: Y015
+    _WhichOneofArgType__min_agreement: _TypeAlias = _typing.Literal["_min_agreement", b"_min_agreement"]  # noqa: Y015
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
     _WhichOneofReturnType__shots: _TypeAlias = _typing.Literal["shots"]  # noqa: Y015
@@ -209,7 +225,11 @@ class SolveOptions(_message.Message):
     _WhichOneofReturnType__temperature: _TypeAlias = _typing.Literal["temperature"]  # noqa: Y015
     _WhichOneofArgType__temperature: _TypeAlias = _typing.Literal["_temperature", b"_temperature"]  # noqa: Y015
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_calls) -> _WhichOneofReturnType__max_calls | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_tokens) -> _WhichOneofReturnType__max_tokens | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_agreement) -> _WhichOneofReturnType__min_agreement | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
     @_typing.overload
@@ -233,6 +253,7 @@ class SolveResponse(_message.Message):
     USAGE_FIELD_NUMBER: _builtins.int
     ELAPSED_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    AGREEMENT_FIELD_NUMBER: _builtins.int
     answer: _builtins.str
     """The answer as it is printed: "2.2", "26/3", "12:30". Unset when there is none."""
     number: _builtins.float
@@ -241,9 +262,11 @@ class SolveResponse(_message.Message):
     """How the vote was decided."""
     request_id: _builtins.str
     """Names this call in the logs of both services."""
+    agreement: _builtins.int
+    """How many different tools support the best candidate."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]:
-        """Every attempt, in the order planned. A tool may appear more than once."""
+        """Every attempt, in the order of the tools. A tool may appear more than once."""
 
     @_builtins.property
     def candidates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Candidate]:
@@ -268,10 +291,11 @@ class SolveResponse(_message.Message):
         usage: Global___Usage | None = ...,
         elapsed: _duration_pb2.Duration | None = ...,
         request_id: _builtins.str = ...,
+        agreement: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_number", b"_number", "answer", b"answer", "elapsed", b"elapsed", "number", b"number", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_number", b"_number", "answer", b"answer", "attempts", b"attempts", "candidates", b"candidates", "decision", b"decision", "elapsed", b"elapsed", "number", b"number", "request_id", b"request_id", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_number", b"_number", "agreement", b"agreement", "answer", b"answer", "attempts", b"attempts", "candidates", b"candidates", "decision", b"decision", "elapsed", b"elapsed", "number", b"number", "request_id", b"request_id", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__answer: _TypeAlias = _typing.Literal["answer"]  # noqa: Y015
     _WhichOneofArgType__answer: _TypeAlias = _typing.Literal["_answer", b"_answer"]  # noqa: Y015

@@ -18,8 +18,8 @@ _LAYOUT = 1
 _PINNED = {"HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674"}
 
 
-def prepare(name: str, stop: threading.Event) -> Path:
-    """Returns the converted model for a folder or a hub name, making it if need be."""
+def locate(name: str) -> Path:
+    """Where the converted model for a folder or a hub name is, or will be."""
     local = Path(name).expanduser()
     if local.is_dir():
         files = [(str(f), f.stat().st_size, f.stat().st_mtime) for f in local.resolve().glob("*.*")]
@@ -31,7 +31,12 @@ def prepare(name: str, stop: threading.Event) -> Path:
             f"the model {name!r} is neither a folder nor a hub name such as OWNER/NAME. "
             "For a model on a server, give --base-url too"
         )
-    target = _root() / f"{label}-v{_LAYOUT}"
+    return _root() / f"{label}-v{_LAYOUT}"
+
+
+def prepare(name: str, stop: threading.Event) -> Path:
+    """Returns the converted model, making it if need be."""
+    target, local = locate(name), Path(name).expanduser()
     if not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(f"{target}.lock")

@@ -76,5 +76,6 @@ class Tensors:
         offset = start + entry["data_offsets"][0]
         stored = np.memmap(path, _STORED_AS[entry["dtype"]], "r", offset, tuple(entry["shape"]))
         if entry["dtype"] == "BF16":
-            return np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
+            widened: Floats = np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
+            return widened
         return np.array(stored, np.float32)

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx2
 import huggingface_hub
 import tenacity
-from huggingface_hub.utils import build_hf_headers
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from mathvote import progress
 

@@ -12,7 +12,7 @@ the same rotation, which leaves the product unchanged and spreads the outliers o
 import itertools
 import math
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +88,7 @@ class _Graph:
         x = self.op("MatMulIntegerToFloat", x, integers, _float(1), scales, zero, domain=_CONTRIB)
         return self.op("Mul", x, scale)
 
-    def finish(self, inputs: dict[str, int], outputs: list[str]) -> onnx.ModelProto:
+    def finish(self, inputs: Mapping[str, int], outputs: list[str]) -> onnx.ModelProto:
         graph = helper.make_graph(
             self._nodes,
             "mathvote",

@@ -1,6 +1,7 @@
 """The embedded model as a backend."""
 
 import asyncio
+import importlib.util
 import threading
 from typing import TYPE_CHECKING
 
@@ -58,14 +59,9 @@ class EmbeddedModel:
         return Reply(chat.decode(written), usage, "cut_off" if cut_off else "complete")
 
     def _load(self) -> "tuple[ChatFormat, Engine]":
-        try:
-            from mathvote.models.embedded import cache, chat, download, engine, network
-        except ModuleNotFoundError as error:
-            raise model_unavailable(
-                f"the embedded model needs {error.name}: pip install 'mathvote[local]', "
-                "or give --base-url and --model",
-                lasting=True,
-            ) from None
+        _check_installed()
+        from mathvote.models.embedded import cache, chat, download, engine, network
+
         try:
             folder = cache.prepare(self._name, self._stop)
             return chat.ChatFormat(folder), engine.Engine(network.Network(folder), self._histories)
@@ -79,3 +75,25 @@ class EmbeddedModel:
         except Exception as error:  # A folder can be wrong in any way.
             message = f"cannot load the model {self._name}: {error}. Check --model"
         raise model_unavailable(message, lasting=True)
+
+
+def describe_state(name: str) -> str:
+    """Neither downloads nor loads the model."""
+    _check_installed()
+    from mathvote.models.embedded import cache
+
+    folder = cache.locate(name)
+    state = (
+        f"is ready in {folder}" if folder.exists() else "will be fetched and prepared on first use"
+    )
+    return f"the embedded {name} {state}"
+
+
+def _check_installed() -> None:
+    for module in ("onnxruntime", "onnx", "tokenizers", "huggingface_hub"):
+        if importlib.util.find_spec(module) is None:
+            raise model_unavailable(
+                f"the embedded model needs {module}: pip install 'mathvote[local]', "
+                "or give --base-url and --model",
+                lasting=True,
+            )

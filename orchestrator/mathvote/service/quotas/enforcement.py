@@ -72,7 +72,9 @@ class _Metered:
     async def _reserve(self, least: int, most: int) -> tuple[Lease, int]:
         while True:
             lease = Lease(self.tenant.name, "calls")
-            reserved = await self.ledger.reserve(lease, self.tenant.limits.tokens_per_day, least, most)
+            reserved = await self.ledger.reserve(
+                lease, self.tenant.limits.tokens_per_day, least, most
+            )
             if reserved == 0:
                 raise self._out_of_tokens()
             if reserved is not None:
@@ -89,4 +91,6 @@ def _reached(reason: str, limit: int | None, unit: str, wait: float) -> Unavaila
     message = f"this tenant has reached its limit of {limit:,} {unit}"
     if not limit:
         return Unavailable(f"{message}. Ask the operator for more", reason=reason, lasting=True)
-    return Unavailable(f"{message}. Try again in {max(wait, 1):,.0f} s", reason=reason, retry_after=wait)
+    return Unavailable(
+        f"{message}. Try again in {max(wait, 1):,.0f} s", reason=reason, retry_after=wait
+    )
