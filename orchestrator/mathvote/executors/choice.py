@@ -21,7 +21,9 @@ def open_executor(settings: Settings, limits: Limits = DEFAULT_LIMITS) -> Execut
     if where == "docker":
         from mathvote.executors.container import ContainerHost
 
-        host = ContainerHost(settings.executor_image, flags, limits.memory_mib)
+        host = ContainerHost(
+            settings.executor_image, settings.executor_base_image, flags, limits.memory_mib
+        )
         return ExecutorClient(host, None, limits)
     tls = TlsFiles(settings.executor_ca, settings.executor_key, settings.executor_cert)
     return ExecutorClient(Remote(where), tls if settings.executor_ca else None, limits)

@@ -92,7 +92,9 @@ class ExecutorClient:
         if (size := len(code.encode())) > _CODE_LIMIT:
             raise BadInput(f"the program has {size:,} bytes, and the limit is {_CODE_LIMIT:,}")
         seconds = self._limits.seconds
-        request = pb.ExecuteRequest(code=code, tenant=tenant, memory_mib=self._limits.memory_mib)
+        request = pb.ExecuteRequest(
+            code=code, tenant=tenant, memory_mib=self._limits.memory_mib or 0
+        )
         if seconds is not None:
             request.timeout.FromTimedelta(timedelta(seconds=seconds))
         # Each try goes to the next executor in turn.
