@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
@@ -13,18 +13,32 @@ from mathvote.evaluation import paper
 from mathvote.evaluation.files.problems import ProblemFile
 from mathvote.evaluation.store import Problem, Solved, Store
 from mathvote.evaluation.workers import Ledger, Worker
+from mathvote.solver.comparison import Comparison
 
 # After this many problems in a row that met an outage, it is not a passing one.
 _OUTAGES_IN_A_ROW = 12
+# With these the same, a prompt of one run stands for the same call in another.
+_SHAPE_REPLIES = (
+    "file_sha256",
+    "server",
+    "model",
+    "base_url",
+    "extra_body",
+    "temperature",
+    "seed",
+    "max_tokens",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Batch:
     source: ProblemFile
     priority: str
+    min_agreement: int = 1
     limit: int | None = None
     token_cap: int | None = None
     paper_table: bool = False
+    earlier: Store | None = None
 
     @property
     def variants(self) -> dict[str, dict[str, Any]]:
@@ -35,18 +49,25 @@ def prepare(batch: Batch, worker: Worker, store: Store) -> None:
     """Reads the whole file into a new run, or checks that the run is the one being resumed."""
     identity = json.loads(json.dumps(worker.identity() | batch.source.identity()))
     facts = {"limit": batch.limit, "priority": batch.priority, "paper_table": batch.paper_table}
+    facts |= {"min_agreement": batch.min_agreement}
+    if batch.earlier:
+        _check_same(batch.earlier, identity, _SHAPE_REPLIES, "Its replies cannot be reused")
+        facts |= {"reused": True}
     if not store.has_work():
         facts |= {"settings": identity, "file": batch.source.path.name}
         store.note(facts | {"mathvote": metadata.version("mathvote")}, batch.source.problems())
         return
-    earlier = store.facts()["settings"]
-    for name in sorted(identity.keys() | earlier.keys()):
-        if identity.get(name) != earlier.get(name):
-            change = _describe_change(name, earlier.get(name), identity.get(name))
-            raise BadInput(
-                f"{store.folder} holds a run {change}. Resume it as it was, or choose another --out"
-            )
+    names = sorted(identity.keys() | store.facts()["settings"].keys())
+    _check_same(store, identity, names, "Resume it as it was, or choose another --out")
     store.note(facts)
+
+
+def _check_same(store: Store, now: dict[str, Any], names: Iterable[str], cure: str) -> None:
+    earlier = store.facts().get("settings", {})
+    for name in names:
+        if now.get(name) != earlier.get(name):
+            change = _describe_change(name, earlier.get(name), now.get(name))
+            raise BadInput(f"{store.folder} holds a run {change}. {cure}")
 
 
 def _describe_change(name: str, earlier: object, now: object) -> str:
@@ -68,7 +89,7 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
     """Returns the outage that left problems pending, if any did."""
     total = store.count(batch.limit) * len(batch.variants)
     done = total - sum(1 for _ in _pending(batch, store))
-    ledger = Ledger(store, batch.token_cap, store.tokens_spent())
+    ledger = Ledger(store, batch.token_cap, store.tokens_spent(), batch.earlier)
     queue = _pending(batch, store)
     outage: Unavailable | None = None
     in_a_row = 0
@@ -78,9 +99,10 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
         for problem, variant in queue:
             try:
                 solution = await worker.solve(problem, batch.variants[variant], ledger)
-                store.save_solution(
-                    problem.number, variant, Solved(solution.attempts, solution.seconds)
-                )
+                comparison = Comparison(problem.question, worker.executor.run)
+                await comparison.add([problem.expected, *(a.value for a in solution.attempts)])
+                solved = Solved(solution.attempts, solution.seconds, comparison.equal)
+                store.save_solution(problem.number, variant, solved)
             except Unavailable as error:
                 in_a_row += 1
                 outage = outage if outage and outage.lasting else error

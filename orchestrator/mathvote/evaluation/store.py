@@ -15,6 +15,7 @@ from typing import Any, Self
 
 import filelock
 
+from mathvote.answers.agreement import Pairs
 from mathvote.answers.kinds import Answer
 from mathvote.errors import BadInput, Unavailable
 from mathvote.models.backend import Reply, Request
@@ -29,14 +30,14 @@ _SCHEMA = f"""
 BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE problems (number INTEGER PRIMARY KEY, line INTEGER NOT NULL,
-    question TEXT NOT NULL, expected TEXT NOT NULL);
+    question TEXT NOT NULL, expected TEXT);
 CREATE TABLE messages (digest TEXT PRIMARY KEY, role TEXT NOT NULL, content TEXT NOT NULL);
 CREATE TABLE calls (problem INTEGER, tool TEXT, sample INTEGER, prompt TEXT,
     reply TEXT NOT NULL, ending TEXT NOT NULL, model_calls INTEGER NOT NULL,
     prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL,
     PRIMARY KEY (problem, tool, sample, prompt));
 CREATE TABLE solutions (problem INTEGER, variant TEXT, seconds REAL NOT NULL,
-    attempts TEXT NOT NULL, PRIMARY KEY (problem, variant));
+    attempts TEXT NOT NULL, equal TEXT NOT NULL, PRIMARY KEY (problem, variant));
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
@@ -44,18 +45,21 @@ COMMIT;
 
 @dataclass(frozen=True)
 class Problem:
-    """`number` counts problems from 1. An answer is right if it agrees with any of `expected`."""
+    """`number` counts problems from 1. `line` is its row in the file."""
 
     number: int
     line: int
     question: str
-    expected: tuple[Answer, ...]
+    expected: Answer | None
 
 
 @dataclass(frozen=True)
 class Solved:
+    """`equal` covers the expected answer too, so that scoring needs no executor."""
+
     attempts: tuple[Attempt, ...]
     seconds: float
+    equal: Pairs
 
 
 class Store:
@@ -122,7 +126,7 @@ class Store:
             if problems is not None:
                 self._db.execute("DELETE FROM problems")
                 rows = (
-                    (p.number, p.line, p.question, json.dumps([astuple(a) for a in p.expected]))
+                    (p.number, p.line, p.question, p.expected and json.dumps(astuple(p.expected)))
                     for p in problems
                 )
                 self._db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", rows)
@@ -154,26 +158,23 @@ class Store:
             span = (start, min(start + _PAGE - 1, last))
             with self._guard():
                 rows = self._db.execute(
-                    "SELECT number, line, question, expected, variant, seconds, attempts "
+                    "SELECT number, line, question, expected, variant, seconds, attempts, equal "
                     "FROM problems LEFT JOIN solutions ON problem = number "
                     "WHERE number BETWEEN ? AND ? ORDER BY number",
                     span,
                 ).fetchall()
             for (*head, expected), group in itertools.groupby(rows, lambda row: row[:4]):
-                answers = tuple(Answer(*answer) for answer in json.loads(expected))
-                solved = {
-                    variant: Solved(tuple(map(_attempt, json.loads(attempts))), seconds)
-                    for *_, variant, seconds, attempts in group
-                    if variant is not None
-                }
-                yield Problem(head[0], head[1], head[2], answers), solved
+                answer = Answer(*json.loads(expected)) if expected else None
+                solved = {row[4]: _solved(*row[5:]) for row in group if row[4] is not None}
+                yield Problem(head[0], head[1], head[2], answer), solved
 
     def save_solution(self, problem: int, variant: str, solved: Solved) -> None:
         attempts = json.dumps([asdict(attempt) for attempt in solved.attempts])
+        equal = json.dumps(sorted(sorted(map(astuple, pair)) for pair in solved.equal))
         with self._guard(), self._db:
             self._db.execute(
-                "REPLACE INTO solutions VALUES (?, ?, ?, ?)",
-                (problem, variant, solved.seconds, attempts),
+                "REPLACE INTO solutions VALUES (?, ?, ?, ?, ?)",
+                (problem, variant, solved.seconds, attempts, equal),
             )
 
     def find_reply(self, problem: int, tool: str, request: Request) -> Reply | None:
@@ -198,6 +199,11 @@ class Store:
 
 def _digest(message: Message) -> str:
     return hashlib.sha256(f"{message.role}:{message.content}".encode()).hexdigest()[:20]
+
+
+def _solved(seconds: float, attempts: str, equal: str) -> Solved:
+    pairs = (frozenset(Answer(*answer) for answer in pair) for pair in json.loads(equal))
+    return Solved(tuple(map(_attempt, json.loads(attempts))), seconds, frozenset(pairs))
 
 
 def _attempt(saved: dict[str, Any]) -> Attempt:

@@ -8,6 +8,8 @@ from typing import Any, Protocol
 from mathvote.addresses import without_credentials
 from mathvote.errors import MathvoteError, Unavailable
 from mathvote.evaluation.store import Problem, Store
+from mathvote.executors.choice import open_executor
+from mathvote.executors.client import ExecutorClient
 from mathvote.models.backend import Backend, Reply, Request
 from mathvote.results import Cause, Solution
 from mathvote.settings import Settings
@@ -20,11 +22,15 @@ _LONGEST_QUOTA_WAIT, _QUOTA_WAITS = 120, 50
 
 @dataclass
 class Ledger:
-    """Counts a run's tokens against its cap. Calls in flight at the cap finish, and are kept."""
+    """Counts a run's tokens against its cap. Calls in flight at the cap finish, and are kept.
+
+    `earlier` is another run of the same problems, whose replies save asking again.
+    """
 
     store: Store
     cap: int | None
     spent: int
+    earlier: Store | None = None
 
     def check(self) -> None:
         if self.cap is not None and self.spent >= self.cap:
@@ -34,6 +40,7 @@ class Ledger:
 
 class Worker(Protocol):
     concurrency: int
+    executor: ExecutorClient
 
     def identity(self) -> dict[str, Any]:
         """The settings that shape the attempts, and that a resumed run must therefore repeat."""
@@ -56,23 +63,26 @@ class _Saving:
     ledger: Ledger
 
     async def complete(self, request: Request) -> Reply:
-        reply = self.ledger.store.find_reply(self.problem, self.tool, request)
-        if reply is None:
-            self.ledger.check()
-            reply = await self.backend.complete(request)
-            self.ledger.spent += reply.usage.tokens
-            self.ledger.store.save_reply(self.problem, self.tool, request, reply)
+        call, ledger = (self.problem, self.tool, request), self.ledger
+        if reply := ledger.store.find_reply(*call):
+            return reply
+        ledger.check()
+        reply = ledger.earlier.find_reply(*call) if ledger.earlier else None
+        reply = reply or await self.backend.complete(request)
+        ledger.spent += reply.usage.tokens
+        ledger.store.save_reply(*call, reply)
         return reply
 
 
 class _Local:
     def __init__(self, settings: Settings) -> None:
         self._core = Core(settings)
-        self.concurrency = self._core.concurrency
+        self.concurrency, self.executor = self._core.concurrency, self._core.executor
 
     def identity(self) -> dict[str, Any]:
         method = self._core.method
         models = {tool: self._core.model_for(tool) for tool in method.tools}
+        planning = {"max_calls": method.max_calls, "min_agreement": method.min_agreement}
         return {
             "model": {tool: choice.model for tool, choice in models.items()},
             "base_url": {tool: without_credentials(choice.url) for tool, choice in models.items()},
@@ -84,7 +94,7 @@ class _Local:
             "seed": method.seed,
             "max_tokens": method.max_tokens,
             "prompts": hashlib.sha256(_prompts().encode()).hexdigest()[:16],
-        }
+        } | (planning if method.strategy != "paper" else {})
 
     async def solve(self, problem: Problem, changes: dict[str, Any], ledger: Ledger) -> Solution:
         caller = Caller(
@@ -109,6 +119,7 @@ class _Remote:
         self._server = settings.server
         self._connection = Connection(settings)
         self.concurrency = settings.concurrency or _REMOTE_CONCURRENCY
+        self.executor = open_executor(settings)  # It starts only to compare expressions.
 
     def identity(self) -> dict[str, Any]:
         chosen = {
@@ -138,4 +149,4 @@ class _Remote:
         return await verdict(self._connection.stream(question, changes))
 
     async def close(self) -> None:
-        await self._connection.close()
+        await asyncio.gather(self._connection.close(), self.executor.close())

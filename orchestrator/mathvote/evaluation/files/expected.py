@@ -34,13 +34,12 @@ def decimal_mark(cells: Iterable[object], delimiter: str | None) -> str | None:
     return None if shown or delimiter == ";" else "point"
 
 
-def read_expected(cell: object, mark: str | None) -> tuple[Answer, ...]:
-    """Every form of the answer that counts as right. None of them if the cell is empty."""
+def read_expected(cell: object, mark: str | None) -> Answer | None:
+    """None if the cell is empty."""
     try:
-        answer = _read(cell, mark)
+        return _read(cell, mark)
     except ValueError as error:
         raise BadInput(f"the answer is unusable: {error}") from None
-    return (answer,) if answer else ()
 
 
 def _read(cell: object, mark: str | None) -> Answer | None:

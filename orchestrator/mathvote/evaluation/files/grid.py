@@ -35,7 +35,7 @@ def find_header(top: list[Cells], given: str | None) -> Cells | None:
         rows = [row for row in top if len(filled(row[1])) >= min(int(given), 2)][:1]
         return rows[0] if rows and not any(map(is_prose, rows[0][1])) else None
     usual = [name for name in columns.QUESTION if len(name) > 1]
-    headers = []
+    headers: list[Cells] = []
     for line, cells in top:
         names = [str(cell).strip() for cell in filled(cells)]
         if len(names) > 1 and any(map(is_prose, cells)) and headers:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mathvote.answers.kinds import MAX_TEXT, Answer
+from mathvote.answers.kinds import Answer
 from mathvote.errors import BadInput
 from mathvote.evaluation.files import columns
 from mathvote.evaluation.files.delimited import open_delimited
@@ -152,9 +152,7 @@ class ProblemFile:
         cells = (each.get(self._layout(tuple(each)).answer or "") for each in fields)
         return decimal_mark(cells, self.table.delimiter)
 
-    def _read(
-        self, fields: dict[str, Any], mark: str | None
-    ) -> tuple[str, tuple[Answer, ...]] | None:
+    def _read(self, fields: dict[str, Any], mark: str | None) -> tuple[str, Answer | None] | None:
         layout = self._layout(tuple(fields))
         if layout.question is None:
             raise _no_column(
@@ -171,17 +169,9 @@ class ProblemFile:
             raise BadInput(f"{layout.question!r} is not text. Name another with --question-column")
         parts = {label + name: (label, _text(fields[name])) for label, name in layout.parts}
         question = check_question("\n".join(label + text for label, text in parts.values() if text))
-        expected = read_expected(fields[layout.answer], mark) if layout.answer else ()
+        expected = read_expected(fields[layout.answer], mark) if layout.answer else None
         if self._scored and not expected:
             raise BadInput("the answer is missing. Fill it in, or remove the row")
-        # Where the key says "Option 1", that option's own words are right too.
-        for label, text in parts.values():
-            if (
-                expected
-                and text
-                and columns.canonical(label) == columns.canonical(expected[0]) != ""
-            ):
-                expected += read_expected(text[:MAX_TEXT], "point")
         return question, expected
 
 

@@ -1,0 +1,84 @@
+"""Takes the vote on a run's stored attempts, and marks it. No model or executor is needed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from mathvote.answers.agreement import agree
+from mathvote.answers.kinds import Answer
+from mathvote.answers.vote import Decision
+from mathvote.errors import BadInput
+from mathvote.evaluation.paper import MAIN
+from mathvote.evaluation.store import Problem, Solved, Store
+from mathvote.results import Solution, decide
+from mathvote.solver.method import check_priority
+
+_FIRM = (Decision.UNANIMOUS, Decision.MAJORITY)
+
+
+@dataclass(frozen=True)
+class Rules:
+    priority: str
+    min_agreement: int = 1
+
+    @classmethod
+    def of(
+        cls, store: Store, priority: str | None = None, min_agreement: int | None = None
+    ) -> Self:
+        """Those with which the run was last made, unless others are given."""
+        facts = store.facts()
+        if not facts:
+            raise BadInput(f"{store.folder} holds no problems yet. Run `mathvote eval` again")
+        if priority is not None:
+            check_priority(priority)
+        return cls(priority or facts["priority"], min_agreement or facts["min_agreement"])
+
+
+@dataclass(frozen=True)
+class Marked:
+    problem: Problem
+    solved: Solved
+    solution: Solution
+
+    def is_right(self, answer: Answer | None) -> bool:
+        expected = self.problem.expected
+        return bool(answer and expected and agree(answer, expected, self.solved.equal))
+
+    @property
+    def right(self) -> bool:
+        return self.is_right(self.solution.value)
+
+    @property
+    def check(self) -> str:
+        """What the vote says about the expected answer. It takes two tools to dispute one."""
+        decision = self.solution.decision
+        if self.right and decision is not Decision.TIE_BREAK:
+            return "confirmed"
+        firm = decision in _FIRM and self.solution.agreement > 1
+        return "disputed" if firm and self.problem.expected else "unsure"
+
+
+def mark(problem: Problem, solved: Solved, rules: Rules) -> Marked:
+    solution = decide(solved.attempts, rules.priority, solved.equal, rules.min_agreement)
+    return Marked(problem, solved, replace(solution, seconds=solved.seconds))
+
+
+def mark_all(store: Store, rules: Rules) -> Iterator[tuple[Problem, Marked | None]]:
+    """Every problem within the run's limit. A pending one comes with None."""
+    for problem, variants in store.problems(store.facts()["limit"]):
+        yield problem, mark(problem, variants[MAIN], rules) if MAIN in variants else None
+
+
+def describe(problem: Problem, marked: Marked | None) -> dict[str, Any]:
+    """A line of results.jsonl."""
+    line = {
+        "number": problem.number,
+        "row": problem.line,
+        "question": problem.question,
+        "expected": problem.expected and problem.expected.written,
+        "pending": marked is None,
+        "right": marked and marked.right,
+    }
+    solution = marked.solution.to_dict() if marked else {}
+    kept = ("answer", "decision", "agreement", "attempts", "candidates", "usage", "seconds")
+    return line | {name: solution[name] for name in kept if name in solution}

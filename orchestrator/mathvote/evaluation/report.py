@@ -1,0 +1,59 @@
+"""Writes what a run's folder offers to read: summary.json, results.jsonl and report.html."""
+
+import base64
+import hashlib
+import itertools
+import json
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from mathvote.atomic import replacing
+from mathvote.evaluation.files.writers import write_records
+from mathvote.evaluation.marking import Rules, describe, mark_all
+from mathvote.evaluation.scoring import summarize
+from mathvote.evaluation.store import Store
+
+FILES = ("summary.json", "results.jsonl", "report.html")
+# A browser slows down with more. results.jsonl has them all.
+MOST_LISTED = 5_000
+
+_PAGE = resources.files("mathvote.evaluation") / "page"
+
+
+def publish(store: Store, rules: Rules) -> dict[str, Any]:
+    """Returns the summary."""
+    summary = summarize(store, rules)
+    summary_file, results_file, page_file = (store.folder / name for name in FILES)
+    with replacing(summary_file) as draft:
+        draft.write_text(json.dumps(summary, indent=2) + "\n")
+    with replacing(results_file) as draft:
+        write_records(draft, itertools.starmap(describe, mark_all(store, rules)), as_list=False)
+    with replacing(page_file) as draft:
+        _write_page(draft, store, rules, summary)
+    return summary
+
+
+def _write_page(path: Path, store: Store, rules: Rules, summary: dict[str, Any]) -> None:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    environment.filters["count"] = "{:,}".format
+    page, style, script = (
+        (_PAGE / f"report.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+    )
+    models = summary["settings"].get("model") or summary["settings"].get("server")
+    parts = environment.from_string(page).generate(
+        run=summary,
+        model=", ".join(dict.fromkeys(models.values())) if isinstance(models, dict) else models,
+        problems=itertools.islice(mark_all(store, rules), MOST_LISTED),
+        unlisted=max(store.count(store.facts()["limit"]) - MOST_LISTED, 0),
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+        file.writelines(parts)
