@@ -1,0 +1,64 @@
+"""`mathvote serve`, and the command that makes certificates for it."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mathvote.cli import options
+from mathvote.cli.terminal import plain
+
+
+@click.command()
+@click.option("--listen", metavar="HOST:PORT", help="Default: 127.0.0.1:50051.")
+@click.option("--http-listen", metavar="HOST:PORT", help="Serve /metrics, /healthz and /readyz.")
+@click.option("--tls-cert", metavar="FILE", help="This server's certificate chain.")
+@click.option("--tls-key", metavar="FILE", help="Its private key.")
+@click.option("--tenants", metavar="FILE", help="Require the API keys in this file.")
+@click.option(
+    "--insecure", is_flag=True, default=None, help="Allow no TLS or keys beyond loopback."
+)
+@click.option("--reflection/--no-reflection", default=None, help="Default: on.")
+@click.option("--valkey-url", metavar="URL", help="Share quotas with other replicas there.")
+@click.option("--allow-model", metavar="NAME", multiple=True, help="Let callers choose this model.")
+@click.option(
+    "--drain-delay", type=float, metavar="SECONDS", help="Keep serving this long after SIGTERM."
+)
+@click.option(
+    "--drain-timeout",
+    type=float,
+    metavar="SECONDS",
+    help="Then wait this long for requests. Default: 120.",
+)
+@click.option("--log-level", metavar="info|warning|error", help="Default: info.")
+@click.option("--log-questions", is_flag=True, default=None, help="Put questions in the log.")
+@options.group(options.model, options.method, options.executor, options.config)
+def serve(allow_model: tuple[str, ...], **flags: Any) -> None:
+    """Run the orchestrator, a gRPC service."""
+    import asyncio
+
+    from mathvote.service import logs, server
+    from mathvote.service.settings import ServeSettings
+    from mathvote.settings import NamedModel
+
+    settings = ServeSettings(**options.given(flags))
+    models = dict.fromkeys(allow_model, NamedModel()) | settings.models
+    logs.configure(settings.log_level)
+    asyncio.run(server.serve(settings.model_copy(update={"models": models})))
+
+
+@click.command()
+@click.argument("folder", type=options.PATH)
+@click.option("--host", multiple=True, help="A name by which callers reach the orchestrator.")
+@click.option("--executor-host", multiple=True, help="A name by which it reaches the executor.")
+@click.option("--days", type=click.IntRange(1, 3_650), default=365, show_default=True)
+def certificates(
+    folder: Path, host: tuple[str, ...], executor_host: tuple[str, ...], days: int
+) -> None:
+    """Make or renew a private CA's certificates for both services."""
+    from mathvote.service.certificates import write_all
+
+    write_all(folder, host, executor_host, days)
+    click.echo(
+        plain(f"Wrote ca, server, orchestrator and executor, as .crt and .key, to {folder}.")
+    )

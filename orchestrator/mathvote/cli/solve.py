@@ -1,0 +1,74 @@
+"""`mathvote solve`."""
+
+import contextlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mathvote.cli import options
+from mathvote.cli.terminal import print_json, read_text
+from mathvote.errors import BadInput
+from mathvote.results import Solution
+
+if TYPE_CHECKING:
+    from mathvote.settings import Settings
+
+_FILE_ONLY = ("limit", "dry_run", "token_cap", "question_column", "sheet", "encoding", "decimal")
+
+
+@click.command()
+@click.argument("question", nargs=-1)
+@click.option("--file", type=options.PATH, metavar="IN", help="JSON Lines, JSON, CSV, TSV or xlsx.")
+@click.option("--out", type=options.PATH, metavar="OUT", help="A copy of IN, with the answers.")
+@click.option("--expected", metavar="COLUMN", help="Check the answer key in this column.")
+@options.group(options.batch, options.model, options.method, options.executor, options.server)
+@options.group(options.config, options.as_json)
+def solve(
+    question: tuple[str, ...],
+    file: Path | None,
+    out: Path | None,
+    expected: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Solve one problem, or a file of them.
+
+    QUESTION is the problem in words, or - to read it from standard input. With no endpoint
+    set, a small embedded model runs.
+    """
+    if file:
+        if question:
+            raise BadInput("give either a question or --file, not both")
+        from mathvote.cli import batches
+
+        return batches.solve_file(file, out, expected, as_json, flags)
+    for_files = {"out": out, "expected": expected} | {name: flags.pop(name) for name in _FILE_ONLY}
+    if names := [name for name, value in for_files.items() if value]:
+        raise BadInput(f"--{names[0].replace('_', '-')} needs --file")
+    if not question:
+        raise BadInput('give a question, such as: mathvote solve "What is 15% of 80?"')
+
+    import asyncio
+
+    from mathvote.cli.solution_view import show_solution
+
+    text = read_text("-") if question == ("-",) else " ".join(question)
+    solution = asyncio.run(_solve(text, options.settings_from(flags)))
+    if as_json:
+        print_json(solution.to_dict())
+    else:
+        show_solution(solution)
+    return 0 if solution.value else 1
+
+
+async def _solve(question: str, settings: "Settings") -> Solution:
+    from mathvote import progress
+    from mathvote.service.client import AsyncClient
+    from mathvote.solver.asynchronous import AsyncSolver
+
+    solver = AsyncClient(settings=settings) if settings.server else AsyncSolver(settings)
+    live = progress.console.is_terminal
+    async with solver:
+        with progress.console.status("Solving") if live else contextlib.nullcontext():
+            return await solver.solve(question)

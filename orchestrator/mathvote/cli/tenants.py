@@ -1,0 +1,164 @@
+"""`mathvote tenants` and `mathvote keys`: they edit the tenants' file, which a server watches."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mathvote.cli import options
+from mathvote.cli.terminal import plain, print_json
+from mathvote.errors import BadInput
+
+if TYPE_CHECKING:
+    from mathvote.service.tenants import Limits
+
+_DEFAULTS = {
+    "requests_per_minute": "600",
+    "concurrent_requests": "16",
+    "tokens_per_day": "10000000",
+}
+
+_file = click.option(
+    "--tenants",
+    "path",
+    type=options.PATH,
+    metavar="FILE",
+    envvar="MATHVOTE_TENANTS",
+    default="tenants.json",
+    help="Default: MATHVOTE_TENANTS, or else tenants.json.",
+)
+_limits = options.group(
+    *(
+        click.option(
+            f"--{name.replace('_', '-')}", metavar="N|unlimited", help=f"At first: {value}."
+        )
+        for name, value in _DEFAULTS.items()
+    )
+)
+
+
+@click.group()
+def tenants() -> None:
+    """Add, change, remove and list tenants."""
+
+
+@tenants.command()
+@click.argument("name")
+@options.group(_limits, _file)
+def add(name: str, path: Path, **limits: str | None) -> None:
+    """Add a tenant. It has no key until `mathvote keys issue`."""
+    from mathvote.service.tenants import NAME_PATTERN, Entry, Limits, editing
+
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise BadInput("a tenant's name has up to 63 letters, digits, '.', '_' and '-'")
+    entry = Entry(limits=_changed(Limits(), _DEFAULTS | options.given(limits)))
+    with editing(path, create=True) as file:
+        if name in file.tenants:
+            raise BadInput(f"the tenant {name} exists. Change it with `mathvote tenants set`")
+        file.tenants[name] = entry
+    click.echo(f"Added {name}: {_describe(entry.limits)}.", err=True)
+
+
+@tenants.command("set")
+@click.argument("name")
+@options.group(_limits, _file)
+def change(name: str, path: Path, **limits: str | None) -> None:
+    """Change a tenant's limits."""
+    from mathvote.service.tenants import editing
+
+    with editing(path) as file:
+        entry = file.entry(name)
+        entry.limits = _changed(entry.limits, options.given(limits))
+    click.echo(f"{name}: {_describe(entry.limits)}.", err=True)
+
+
+@tenants.command()
+@click.argument("name")
+@_file
+def remove(name: str, path: Path) -> None:
+    """Remove a tenant, and with it all its keys."""
+    from mathvote.service.tenants import editing
+
+    with editing(path) as file:
+        file.entry(name)
+        del file.tenants[name]
+    click.echo(f"Removed {name}.", err=True)
+
+
+@tenants.command("list")
+@options.group(_file, options.as_json)
+def list_tenants(path: Path, as_json: bool) -> None:
+    """List the tenants and their limits."""
+    from mathvote.service.tenants import parse, read
+
+    entries = parse(read(path), path).tenants
+    if as_json:
+        print_json(
+            {"tenants": {name: entry.limits.model_dump() for name, entry in entries.items()}}
+        )
+        return
+    for name, entry in entries.items():
+        click.echo(f"{name}: {_describe(entry.limits)}")
+
+
+@click.group()
+def keys() -> None:
+    """Issue, list and revoke API keys."""
+
+
+@keys.command()
+@click.argument("tenant")
+@_file
+def issue(tenant: str, path: Path) -> None:
+    """Print a new key. Only its hash is kept, and the tenant's other keys stay valid."""
+    from mathvote.service.tenants import editing
+
+    with editing(path) as file:
+        key = file.issue(tenant)
+    click.echo(key)
+
+
+@keys.command("list")
+@options.group(_file, options.as_json)
+def list_keys(path: Path, as_json: bool) -> None:
+    """List each key's id, tenant and date."""
+    from mathvote.service.tenants import parse, read
+
+    rows = [
+        {"id": key.id, "tenant": name, "created": key.created}
+        for name, entry in parse(read(path), path).tenants.items()
+        for key in entry.keys
+    ]
+    if as_json:
+        print_json({"keys": rows})
+        return
+    for row in rows:
+        click.echo(plain("  ".join(row.values())))
+
+
+@keys.command()
+@click.argument("key_id")
+@_file
+def revoke(key_id: str, path: Path) -> None:
+    """Revoke a key, given its id or the key itself."""
+    from mathvote.service.tenants import editing
+
+    with editing(path) as file:
+        name = file.revoke(key_id)
+    click.echo(f"Revoked a key of {name}.", err=True)
+
+
+def _changed(limits: "Limits", changes: dict[str, Any]) -> "Limits":
+    for name, text in changes.items():
+        if not re.fullmatch(r"[0-9]{1,14}|unlimited", text):
+            raise BadInput(f"--{name.replace('_', '-')} takes a whole number, or 'unlimited'")
+    numbers = {name: None if text == "unlimited" else int(text) for name, text in changes.items()}
+    return limits.model_copy(update=numbers)
+
+
+def _describe(limits: "Limits") -> str:
+    return ", ".join(
+        f"{'unlimited' if value is None else f'{value:,}'} {name.replace('_', ' ')}"
+        for name, value in limits.model_dump().items()
+    )
