@@ -26,7 +26,8 @@ _WITHOUT_LANDLOCK = """
     graphlib hashlib heapq io json numbers operator pprint queue secrets signal statistics string
     struct textwrap threading time traceback types typing unicodedata warnings
     numpy.fft numpy.linalg numpy.ma numpy.polynomial numpy.random
-    sympy.abc sympy.parsing.sympy_parser sympy.physics.units sympy.stats logging math_verify
+    sympy.abc sympy.parsing.sympy_parser sympy.physics.units sympy.stats
+    antlr4.LL1Analyzer logging math_verify
 """
 # sympy imports much of these only when a function first needs it.
 _SYMPY_PARTS = """

@@ -33,8 +33,12 @@ _TIME_OR_RATIO = re.compile(
 _OPTION = re.compile(r"(?i:option|choice) \(?\w\)?(?!\w)|\([A-E]\)")
 _SYMBOLIC = re.compile(
     r"\\[a-zA-Z]+|[√π∞]|sqrt|\^|\*\*|^[(\[{].*,.*[)\]}]$|^-?[\d./]*[a-z]?\s?[-+*] ?[\d./]*[a-z]?$"
-    r"|^-?[\d./]+[ixyz]\b|\d[a-z] ?[-+] ?\d|^-?[\d./]+(?:, -?[\d./]+)+$"
+    r"|^-?[\d./]+[ixyz]\b|\d[a-z] ?[-+] ?\d|\d\*[A-Za-z]|^-?[\d./]+(?:(?:, -?|,-)[\d./]+)+$"
+    r"|^\d+_\{?\d|^-?\d+[abcknpqr]$|\) ?\("
 )
+_RANGE = re.compile(r"(?:from )?\d+ to \d+\b|between \d+ and \d+\b", re.IGNORECASE)
+_SUM = re.compile(r"(?:[^a-z]|(?<=\\)(?:times|div|cdot))*[=≈][^=]*")
+_PLAIN_UNIT = re.compile(r"(?: (?:[gms]|[a-z]{2,}(?<!pi))(?:/[a-z]+)?)?")
 _UNIT_POWER = re.compile(r"(?<=[a-z]{2}|[ \d]m) ?\^\{?[23]\}?")
 _DECLINES = re.compile(
     r"\b(?:cannot|can't|can not|unable to|impossible to|not possible to) (?:be )?"
@@ -61,9 +65,27 @@ def declines(text: str) -> bool:
 
 def read_stated(text: str, question: str = "") -> Answer | None:
     """The answer that `text` marks as such, with a box or with words like "the answer is"."""
-    statements = _marked_statements(simplify(text[-_TAIL:]).strip())
-    notation = notation_of(question)
+    text, notation = simplify(text[-_TAIL:]).strip(), notation_of(question)
+    _, box, rest = text.rpartition("\\boxed{")
+    if box and (boxed := _inside_braces(rest[:_STATEMENT])) and not declines(boxed):
+        is_sum = _SUM.fullmatch(boxed)
+        if answer := _read_statement(boxed, notation) if is_sum else read_whole(boxed, notation):
+            return answer
+    statements = _marked_statements(text)
     return next(filter(None, (_read_statement(each, notation) for each in statements)), None)
+
+
+def read_whole(text: str, notation: Notation) -> Answer | None:
+    """Reads simplified text that is an answer and nothing else, as a box or an answer key holds."""
+    if re.fullmatch(r"\s*\w+ ?= ?[^=]+", text):
+        text = text.partition("=")[2]
+    text = _trim(text)
+    # With several numbers, as in "2 hours 15 minutes", no one of them is the answer.
+    if len(list(find_numerals(text, notation))) <= 1 or "^" in text:
+        spelled = read_spelled(text) if len(text.split()) == 1 else None
+        if answer := read_value(text, notation) or spelled:
+            return answer
+    return Answer.text(text) if any(map(str.isalnum, text)) else None
 
 
 def read_answer(text: str, question: str = "") -> Answer | None:
@@ -92,11 +114,11 @@ def read_value(text: str, notation: Notation = PLAIN) -> Answer | None:
     text = _trim(simplify(text))
     if not text:
         return None
-    if match := _TIME_OR_RATIO.match(text) or _OPTION.match(text):
+    if match := _TIME_OR_RATIO.match(text) or _OPTION.match(text) or _RANGE.match(text):
         return Answer.text(match[0])
     numeral = next(find_numerals(text, notation), None)
     leads = numeral is not None and not text[: numeral.start].strip("$€£¥+~≈ ")
-    if numeral and leads and numeral.end == len(text):
+    if numeral and leads and _PLAIN_UNIT.fullmatch(text[numeral.end :]):
         return numeral.answer
     if len(text) <= _STATEMENT and _is_formula(text):
         return Answer.text(text)
@@ -118,9 +140,7 @@ def _is_formula(text: str) -> bool:
 
 
 def _marked_statements(text: str) -> Iterator[str]:
-    """What the text marks as its answer, strongest mark first."""
-    if (start := text.rfind("\\boxed{")) >= 0:
-        yield _inside_braces(text[start + len("\\boxed{") :][:_STATEMENT])
+    """What follows words such as "the answer is", strongest mark first."""
     markers = list(_MARKER.finditer(text))[-_MARKERS:]
     for marker in sorted(markers, key=lambda m: (bool(m["final"]), m.start()), reverse=True):
         rest = text[marker.end() :].lstrip(":*$ \n")[:_STATEMENT]

@@ -56,8 +56,9 @@ def show_estimate(figures: dict[str, Any]) -> None:
 
     print(
         f"{figures['problems']:,} problems would take {span('model_calls')} model calls, with "
-        f"about {span('prompt_tokens')} tokens in prompts.\nAt {ASSUMED_REPLY_TOKENS} tokens each, the "
-        f"replies add {span('completion_tokens')}. A reasoning model writes many times more."
+        f"about {span('prompt_tokens')} tokens in prompts.\n"
+        f"At {ASSUMED_REPLY_TOKENS} tokens each, the replies add {span('completion_tokens')}. "
+        "A reasoning model writes many times more."
     )
 
 

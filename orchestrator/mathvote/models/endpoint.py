@@ -18,7 +18,7 @@ from mathvote.protocols import Message
 from mathvote.results import Usage
 
 _TRIES = 4
-_BACKOFF = tenacity.wait_exponential_jitter(initial=0.5, max=8, jitter=0.25)
+_BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.25)
 _LONGEST_WAIT = 60.0
 _CONNECT_SECONDS = 10.0
 

@@ -50,6 +50,8 @@ async def serve(settings: ServeSettings) -> None:
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
 
     core, keyring = Core(_with_defaults(settings)), Keyring(settings.tenants)
+    for tool in settings.tools:
+        core.backend_for(tool)  # Its imports would otherwise stall the first call to Valkey.
     shared = settings.valkey_url and SharedLedger(settings.valkey_url, settings.valkey_password)
     readiness = Readiness(core)
     server = grpc.aio.server(interceptors=[RequireKey(keyring)], options=_GRPC_OPTIONS)

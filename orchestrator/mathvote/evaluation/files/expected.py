@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from mathvote.answers.kinds import MAX_TEXT, Answer
-from mathvote.answers.numerals import Notation, find_numerals, read_spelled, simplify
-from mathvote.answers.reading import read_answer, read_value
+from mathvote.answers.numerals import Notation, simplify
+from mathvote.answers.reading import read_answer, read_value, read_whole
 from mathvote.errors import BadInput
 from mathvote.evaluation.files.grid import is_blank
 from mathvote.evaluation.files.sheets import Percentage
@@ -83,17 +83,10 @@ def _read_text(cell: str, mark: str | None) -> Answer | None:
         raise ValueError(f"{text} has two readings. Give --decimal point or --decimal comma")
     if "\\boxed{" in text:
         return read_answer(text)
-    notation = Notation(decimal_comma=mark == "comma")
-    numerals = list(find_numerals(text, notation))
-    if re.fullmatch(r"[a-z] ?= ?[^=]+", text):
-        text = text.partition("=")[2]
-    # With several numbers, as in "2 hours 15 minutes", no one of them is the answer.
-    if len(numerals) <= 1 or "^" in text:
-        spelled = read_spelled(text) if len(text.split()) == 1 else None
-        if answer := read_value(text, notation) or spelled:
-            return answer
     if len(text) > MAX_TEXT or "\n" in text:
         raise ValueError(
             "it looks like a worked solution. Name another column with --answer-column"
         )
-    return Answer.text(text)
+    if mark == "point" and re.fullmatch(r"-?\d+,\d\d?", text):  # A pair.
+        return Answer.text(text.replace(",", ", "))
+    return read_whole(text, Notation(decimal_comma=mark == "comma"))
