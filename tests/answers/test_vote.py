@@ -1,0 +1,109 @@
+from decimal import Decimal
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mathvote import Answer, Attempt, Decision
+from mathvote.answers.agreement import agree
+from mathvote.answers.options import same_option
+from mathvote.answers.reading import read_value
+from mathvote.answers.vote import vote
+from mathvote.results import decide
+from tests.support.needs import cases
+
+TOOLS = ("math", "code", "cot")
+NEAR = ["1/8", "0.12", "0.13", "0.125", "12.5%", "12.5", "1/3", "0.33", "33%", "33", "7", "12:30"]
+answers = st.sampled_from(NEAR).map(read_value)
+ballots = st.lists(st.tuples(st.sampled_from(TOOLS), answers), max_size=7)
+priorities = st.sampled_from([*TOOLS, "none"])
+
+
+def as_given_by(tool, text):
+    if tool == "cot":
+        return read_value(text)
+    return Answer.from_float(Decimal(text)) if "." in text else Answer.exact(Fraction(text))
+
+
+def attempts(*pairs):
+    return [Attempt(tool=tool, value=Answer.exact(value)) for tool, value in pairs]
+
+
+@pytest.mark.parametrize("case", cases("votes"))
+def test_case(case):
+    cast = [Attempt(tool=t, value=case[t] and as_given_by(t, case[t])) for t in TOOLS]
+    assert decide(cast, case["priority"]).answer == case["answer"]
+
+
+@pytest.mark.parametrize(
+    ("values", "decision"),
+    [
+        ([4, 4, 4], Decision.UNANIMOUS),
+        ([4, 5, 4], Decision.MAJORITY),
+        ([4, 5, 6], Decision.TIE_BREAK),
+        ([4], Decision.SINGLE),
+        ([], Decision.NONE),
+    ],
+)
+def test_decisions(values, decision):
+    assert decide(attempts(*zip(TOOLS, values, strict=False)), "code").decision is decision
+
+
+def test_two_tools_outweigh_two_samples_of_one():
+    assert decide(attempts(("code", 1), ("code", 1), ("math", 2), ("cot", 2)), "code").answer == "2"
+
+
+def test_too_little_agreement_leaves_only_candidates():
+    solution = decide(attempts(("code", 1), ("code", 1), ("cot", 2)), "code", min_agreement=2)
+    assert (solution.answer, [c.answer for c in solution.candidates]) == (None, ["1", "2"])
+
+
+@given(st.data(), ballots, priorities)
+def test_the_order_of_arrival_never_changes_the_verdict(data, cast, priority):
+    assert vote(data.draw(st.permutations(cast)), TOOLS, priority) == vote(cast, TOOLS, priority)
+
+
+@given(ballots.filter(bool), st.sampled_from(TOOLS))
+def test_the_winner_is_an_answer_that_was_given(cast, priority):
+    decision, candidates = vote(cast, TOOLS, priority)
+    assert decision is not Decision.NONE
+    assert candidates[0].value in [answer for _, answer in cast]
+
+
+@given(answers, answers)
+def test_agreement_is_reflexive_and_symmetric(first, second):
+    assert agree(first, first)
+    assert agree(first, second) == agree(second, first)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("Option 1", "option (1)", True),
+        ("(B)", "b", True),
+        ("Option 1", "Option 2", False),
+        ("the Patriots", "Patriots.", True),
+        ("08:05", "8:05 a.m.", True),
+        ("15:00", "3 pm", True),
+        ("3:00 am", "3:00 pm", False),
+        ("3 : 4", "3:4", True),
+        ("3:4", "4:3", False),
+        ("(1, 2)", r"\left(1,2\right)", True),
+    ],
+)
+def test_texts(first, second, same):
+    assert agree(Answer.text(first), Answer.text(second)) is same
+
+
+@pytest.mark.parametrize(
+    ("question", "label", "right", "wrong"),
+    [
+        ("Who is faster?\nOption 1: Tina\nOption 2: Maria.", "Option 2", "maria", "Tina"),
+        ("What is 2 + 3? (A) 4 (B) 5 (C) 6", "B", "5", "6"),
+        ("Pick one.\nA. 1/2\nB. 1/4", "(A)", "0.5", "0.25"),
+    ],
+)
+def test_an_option_agrees_with_its_content(question, label, right, wrong):
+    given = [read_value(text) or Answer.text(text) for text in (label, right, wrong)]
+    assert same_option(question, given) == {frozenset(given[:2])}

@@ -1,0 +1,71 @@
+import os
+
+import hypothesis
+import pytest
+
+os.environ["GRPC_VERBOSITY"] = "NONE"
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+# The developer's own endpoint and keys must never be used by a test.
+for variable in list(os.environ):
+    if variable.startswith(("MATHVOTE_", "OPENAI_")):
+        del os.environ[variable]
+
+from tests.support.processes import start_executor  # noqa: E402
+from tests.support.sandbox import Sandbox  # noqa: E402
+from tests.support.scripted import ScriptedModel  # noqa: E402
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def executor():
+    with start_executor(env={"CANARY_SECRET": "made by the test"}) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def executor_without_landlock():
+    with start_executor("--no-landlock", env={"CANARY_SECRET": "made by the test"}) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def sandbox(executor):
+    return Sandbox(executor.address)
+
+
+@pytest.fixture(scope="session", params=["executor", "executor_without_landlock"])
+def either_executor(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def model():
+    scripted = ScriptedModel()
+    yield scripted
+    scripted.close()
+
+
+@pytest.fixture
+def wiring(model, executor):
+    """Settings that lead to the scripted model and the real executor."""
+    return {"base_url": model.url, "model": "scripted", "executor": executor.address}
+
+
+@pytest.fixture
+def flags(wiring):
+    return [f"--{name.replace('_', '-')}={value}" for name, value in wiring.items()]
+
+
+@pytest.fixture
+def solve(wiring):
+    from mathvote import Solver
+
+    def solve(question="What is 2 and 3?", **changes):
+        with Solver(**wiring | changes) as solver:
+            return solver.solve(question)
+
+    return solve

@@ -1,0 +1,78 @@
+import csv
+import json
+
+import openpyxl
+import pytest
+
+from tests.support.processes import mathvote
+from tests.support.scripted import adding, saying
+
+SHEET = "Week 3\nid;Question;Key\n007;1 and 2;3\n\n008;3 and 4;8\n009;;\n010;=5 and 6;11\n"
+
+
+@pytest.fixture
+def solve_file(tmp_path, flags):
+    def solve_file(text, name, *more, source="in.csv"):
+        (tmp_path / source).write_text(text)
+        done = mathvote(
+            "solve", "--file", tmp_path / source, "--out", tmp_path / name, *flags, *more
+        )
+        assert done.returncode == 0, done.stderr
+        assert (tmp_path / source).read_text() == text
+        return tmp_path / name
+
+    return solve_file
+
+
+def test_every_row_and_column_is_kept_in_order(solve_file, model):
+    expected = [
+        "Week 3",
+        "id;Question;Key;mathvote_answer;mathvote_decision",
+        "007;1 and 2;3;3;unanimous",
+        "",
+        "008;3 and 4;8;7;unanimous",
+        "009;;;;",
+        "010;'=5 and 6;11;11;unanimous",
+    ]
+    assert solve_file(SHEET, "out.csv").read_text().splitlines() == expected
+    assert solve_file(SHEET, "out.csv").read_text().splitlines() == expected
+    assert len(model.calls) == 6
+
+
+def test_an_answer_key_is_confirmed_disputed_or_unsure(solve_file, model):
+    model.script = lambda c: (
+        saying(c.tool, len(c.tool) * ord(c.tool[2])) if "5" in c.question else adding(c)
+    )
+    out = solve_file(SHEET, "out.json", "--expected=Key", "--strategy=paper")
+    rows = json.loads(out.read_text())
+    assert [row["mathvote_check"] for row in rows] == ["confirmed", "disputed", None, "unsure"]
+    assert "code: 7\nresult = 7" in rows[1]["mathvote_work"]
+
+
+def test_nothing_becomes_a_formula(solve_file, model):
+    model.script = lambda call: r"\boxed{@SUM(A:A)}"
+    sheet = openpyxl.load_workbook(solve_file(SHEET, "out.xlsx", "--tools=cot")).active
+    assert [(cell.value, cell.data_type) for cell in sheet[7]][1] == ("=5 and 6", "s")
+    with solve_file(SHEET, "out.tsv", "--tools=cot").open() as file:
+        assert list(csv.reader(file, delimiter="\t"))[2][3] == "'@SUM(A:A)"
+
+
+def test_records_keep_their_values_and_earlier_answers(solve_file):
+    record = {
+        "id": 2**70,
+        "question": "1 and 2",
+        "tags": {"a": [1.5, None]},
+        "mathvote_answer": "x",
+    }
+    out = solve_file(json.dumps(record), "out.jsonl", source="in.jsonl")
+    assert json.loads(out.read_text()) == record | {
+        "mathvote_answer_2": "3",
+        "mathvote_decision_2": "unanimous",
+    }
+
+
+def test_the_input_is_never_overwritten(tmp_path, flags):
+    (tmp_path / "in.csv").write_text(SHEET)
+    (tmp_path / "link.csv").symlink_to("in.csv")
+    done = mathvote("solve", "--file", tmp_path / "in.csv", "--out", tmp_path / "link.csv", *flags)
+    assert (done.returncode, (tmp_path / "in.csv").read_text()) == (2, SHEET)

@@ -1,0 +1,81 @@
+"""Both architectures' filters, run by a BPF interpreter, since a machine can install only one."""
+
+import errno
+import re
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from mathvote_executor.run import policy, seccomp
+from mathvote_executor.run.syscalls import ARCHITECTURES
+from tests.support.needs import need, need_programs
+
+DENIED = seccomp.FAIL_WITH | errno.EPERM
+HEADERS = {
+    "x86_64": ("/usr/include/x86_64-linux-gnu/asm/unistd_64.h", []),
+    # arm64 uses the generic table, with these options.
+    "aarch64": (
+        "/usr/include/asm-generic/unistd.h",
+        ["-D__ARCH_WANT_NEW_STAT", "-D__ARCH_WANT_SYS_CLONE3", "-D__ARCH_WANT_SET_GET_RLIMIT"],
+    ),
+}
+
+
+def verdict(program, audit_id, number, *arguments):
+    data = struct.pack("<IIQ6Q", number, audit_id, 0, *arguments, *[0] * (6 - len(arguments)))
+    place = register = 0
+    while True:
+        code, if_true, if_false, operand = struct.unpack_from("<HBBI", program, 8 * place)
+        place += 1
+        match code:
+            case 0x20:
+                (register,) = struct.unpack_from("<I", data, operand)
+            case 0x54:
+                register &= operand
+            case 0x15:
+                place += if_true if register == operand else if_false
+            case _:
+                assert code == 0x06
+                return operand
+
+
+@pytest.mark.parametrize("machine", ARCHITECTURES)
+def test_numbers_match_the_kernels_headers(machine):
+    header, options = HEADERS[machine]
+    need_programs("cpp")
+    need("programs", Path(header).exists(), "needs the kernel's headers")
+    ours = ARCHITECTURES[machine].numbers
+    source = f'#include "{header}"\n' + "".join(f'"{call}" __NR_{call}\n' for call in ours)
+    text = subprocess.check_output(["cpp", "-P", *options], input=source, text=True)
+    assert {call: int(number) for call, number in re.findall(r'"(\w+)" (\d+)', text)} == ours
+
+
+@pytest.mark.parametrize("paths", [True, False])
+@pytest.mark.parametrize("machine", ARCHITECTURES)
+def test_the_filter_allows_the_policy_and_nothing_else(machine, paths):
+    architecture = ARCHITECTURES[machine]
+    program = seccomp.compile_policy(architecture, paths_allowed=paths)
+    audit_id, numbers = architecture
+    rules = policy.BASE + (policy.PATHS if paths else ())
+    by_number = {numbers[rule.call]: rule for rule in rules if rule.call in numbers}
+    absent = {numbers[call] for call in policy.ABSENT}
+    for number in [*range(1024), 0x40000001]:
+        rule = by_number.get(number)
+        if rule is None:
+            expected = seccomp.FAIL_WITH | errno.ENOSYS if number in absent else DENIED
+            assert verdict(program, audit_id, number) == expected
+            continue
+        for value in {*rule.values, *(1 << bit for bit in range(32)), 0}:
+            allowed = not rule.values or value & rule.mask in rule.values
+            arguments = [*[0] * rule.argument, value]
+            assert verdict(program, audit_id, number, *arguments) == (
+                seccomp.ALLOW if allowed else DENIED
+            )
+
+
+@pytest.mark.parametrize("machine", ARCHITECTURES)
+def test_another_architectures_call_kills(machine):
+    program = seccomp.compile_policy(ARCHITECTURES[machine], paths_allowed=True)
+    assert verdict(program, 0x40000003, 3) == seccomp.KILL_PROCESS

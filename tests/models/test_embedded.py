@@ -1,0 +1,161 @@
+"""The engine on a tiny random checkpoint, against plain floating point; then the real model."""
+
+import hashlib
+import http.server
+import json
+import struct
+import threading
+
+import numpy as np
+import pytest
+
+from tests.support.needs import need, required
+from tests.support.processes import MATHVOTE, Service, mathvote, start_executor
+
+pytest.importorskip("onnxruntime", reason="needs the extra 'local'")
+
+from mathvote import Client
+from mathvote.models.catalog import DEFAULT_EMBEDDED
+from mathvote.models.embedded import cache, download
+from mathvote.models.embedded.engine import Engine
+from mathvote.models.embedded.network import Feed, History, Network
+
+WIDTH, HEADS, KV_HEADS, SIZE, INNER, WORDS = 1024, 32, 16, 32, 1024, 64
+LAYER = {
+    "self_attn.q_proj": (WIDTH, WIDTH),
+    "self_attn.k_proj": (KV_HEADS * SIZE, WIDTH),
+    "self_attn.v_proj": (KV_HEADS * SIZE, WIDTH),
+    "self_attn.o_proj": (WIDTH, WIDTH),
+    "mlp.gate_proj": (INNER, WIDTH),
+    "mlp.up_proj": (INNER, WIDTH),
+    "mlp.down_proj": (WIDTH, INNER),
+    "input_layernorm": (WIDTH,),
+    "post_attention_layernorm": (WIDTH,),
+}
+SHAPES = {"embed_tokens": (WORDS, WIDTH), "norm": (WIDTH,)}
+SHAPES |= {f"layers.{n}.{name}": shape for n in range(2) for name, shape in LAYER.items()}
+RANDOM = np.random.default_rng(0)
+WEIGHTS = {
+    name: RANDOM.normal(len(shape) == 1, 0.03, shape).astype("<f4")
+    for name, shape in SHAPES.items()
+}
+
+
+def reference(tokens):
+    def normed(x, name):
+        return x / np.sqrt((x**2).mean(-1, keepdims=True) + 1e-5) * WEIGHTS[name]
+
+    def turned(x):
+        angles = np.arange(len(tokens))[:, None] / 1e4 ** (np.arange(0, SIZE, 2) / SIZE)
+        z = (x[..., : SIZE // 2] + 1j * x[..., SIZE // 2 :]) * np.exp(1j * angles)
+        return np.concatenate([z.real, z.imag], -1)
+
+    state = WEIGHTS["embed_tokens"][tokens]
+    for layer in ("layers.0.", "layers.1."):
+        x = normed(state, f"{layer}input_layernorm")
+        q, k, v = (
+            (x @ WEIGHTS[f"{layer}self_attn.{n}_proj"].T)
+            .reshape(len(tokens), -1, SIZE)
+            .swapaxes(0, 1)
+            for n in "qkv"
+        )
+        k, v = (each.repeat(HEADS // KV_HEADS, 0) for each in (k, v))
+        shares = np.tril(np.exp(turned(q) @ turned(k).swapaxes(1, 2) / SIZE**0.5))
+        attended = (shares / shares.sum(-1, keepdims=True) @ v).swapaxes(0, 1)
+        state = state + attended.reshape(-1, WIDTH) @ WEIGHTS[f"{layer}self_attn.o_proj"].T
+        x = normed(state, f"{layer}post_attention_layernorm")
+        gate, up = (x @ WEIGHTS[f"{layer}mlp.{n}_proj"].T for n in ("gate", "up"))
+        state = state + (gate / (1 + np.exp(-gate)) * up) @ WEIGHTS[f"{layer}mlp.down_proj"].T
+    return normed(state, "norm") @ WEIGHTS["embed_tokens"].T
+
+
+@pytest.fixture
+def network(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    header, data = {}, b""
+    for name, array in WEIGHTS.items():
+        span = [len(data), len(data) + array.nbytes]
+        header[f"model.{name}.weight"] = {
+            "dtype": "F32",
+            "shape": array.shape,
+            "data_offsets": span,
+        }
+        data += array.tobytes()
+    index = json.dumps(header).encode()
+    (tmp_path / "model.safetensors").write_bytes(struct.pack("<Q", len(index)) + index + data)
+    config = {"model_type": "llama", "num_hidden_layers": 2, "hidden_size": WIDTH}
+    config |= {"num_attention_heads": HEADS, "num_key_value_heads": KV_HEADS, "eos_token_id": -1}
+    config |= {"max_position_embeddings": 512, "rope_theta": 1e4, "rms_norm_eps": 1e-5}
+    for name in ("config.json", "tokenizer.json", "tokenizer_config.json"):
+        (tmp_path / name).write_text(json.dumps(config))
+    return Network(cache.prepare(str(tmp_path), threading.Event()))
+
+
+def test_eight_bits_stay_close_to_floating_point(network):
+    tokens = RANDOM.integers(WORDS, size=40).tolist()
+    (logits,) = network.step([Feed(History(network.shape), tokens, len(tokens))])
+    expected = reference(tokens)
+    assert np.linalg.norm(logits - expected) < 0.1 * np.linalg.norm(expected)
+
+
+def test_batching_prefixes_and_guesses_do_not_change_a_reply(network):
+    prompts = [[1, 2, 3, 4, 5] * 8 + [n] * n for n in range(1, 7)]
+
+    def token_by_token(prompt):
+        history, tokens = History(network.shape), list(prompt)
+        while len(tokens) < len(prompt) + 30:
+            (logits,) = network.step([Feed(history, tokens[len(history.tokens) :], 1)])
+            tokens.append(int(logits[0].argmax()))
+        return tokens
+
+    engine = Engine(network, histories=4)
+    generations = [engine.submit(prompt, 30, 0, None) for prompt in prompts]
+    assert all(generation.done.result() for generation in generations)
+    engine.close()
+    assert [generation.tokens for generation in generations] == list(map(token_by_token, prompts))
+
+
+def test_a_broken_download_carries_on_where_it_stopped(tmp_path, monkeypatch):
+    content, starts = RANDOM.bytes(300_000), []
+
+    class Hub(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self, start=0):
+            self.send_response(206 if start else 200)
+            self.send_header("Content-Length", len(content) - start)
+            self.send_header("ETag", hashlib.sha256(content).hexdigest())
+            self.end_headers()
+
+        def do_GET(self):
+            starts.append(int(self.headers["Range"][6:-1]))
+            self.do_HEAD(starts[-1])
+            self.wfile.write(content[starts[-1] :][:120_000])
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{hub.server_port}/"
+        monkeypatch.setattr(download.huggingface_hub, "hf_hub_url", lambda *_, **__: url)
+        monkeypatch.setattr(download, "build_hf_headers", dict)
+        monkeypatch.setattr(download, "FILES", ["weights"])
+        download.download("a/b", "main", tmp_path, threading.Event())
+        hub.shutdown()
+    assert (starts, (tmp_path / "weights").read_bytes()) == ([0, 120_000, 240_000], content)
+
+
+def test_a_folder_without_a_model_gets_one_line(tmp_path):
+    done = mathvote(
+        "solve", "Q?", "--model", tmp_path, env={"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    )
+    assert (done.returncode, done.stderr.count("\n"), "config.json" in done.stderr) == (3, 1, True)
+
+
+@pytest.mark.timeout(1200)
+def test_the_real_model_solves_a_problem_through_both_services():
+    present = required("model") or cache.locate(DEFAULT_EMBEDDED).exists()
+    need("model", present, "needs the embedded model (3.4 GB); any `mathvote solve` fetches it")
+    with (
+        start_executor() as executor,
+        Service.start([*MATHVOTE, "serve", "--executor", executor.address], None) as server,
+        Client(server.address, strategy="paper", shots=2, request_timeout=1100) as client,
+    ):
+        solution = client.solve("A crate holds 12 rows of 7 pears. How many pears does it hold?")
+    assert (solution.answer, solution.decision, solution.agreement) == ("84", "unanimous", 3)

@@ -1,0 +1,126 @@
+"""Runs the real commands and services as child processes."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+ROOT = Path(__file__).parents[2]
+MATHVOTE = (sys.executable, "-m", "mathvote")
+EXECUTOR = (sys.executable, "-m", "mathvote_executor")
+
+_T = TypeVar("_T")
+
+
+def mathvote(*arguments: object, env: dict[str, str] | None = None, **how: Any) -> Any:
+    """Runs the command to its end. It must never show a traceback."""
+    done = subprocess.run(
+        [*MATHVOTE, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env=os.environ | (env or {}),
+        **how,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def eventually(condition: Callable[[], _T], seconds: float = 60) -> _T:
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@contextmanager
+def refusing_address() -> Iterator[str]:
+    """A port of our own on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
+class Service:
+    """A server that prints "listening on ADDRESS"."""
+
+    def __init__(self, command: Sequence[object], env: dict[str, str] | None = None) -> None:
+        self._log = tempfile.NamedTemporaryFile("a")  # noqa: SIM115
+        self.process = subprocess.Popen(
+            list(map(str, command)),
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            text=True,
+            env=os.environ | (env or {}),
+        )
+        assert self.process.stdout
+        line = self.process.stdout.readline()
+        assert line.startswith("listening on "), self.log()
+        self.address = line.split()[-1]
+        self.http = ""
+
+    @classmethod
+    def start(cls, command: Sequence[object], env: dict[str, str] | None) -> Self:
+        http = f"127.0.0.1:{free_port()}"
+        listen = () if "--listen" in command else ("--listen", "127.0.0.1:0")
+        service = cls([*command, *listen, "--http-listen", http], env)
+        service.http = http
+        return service
+
+    def log(self) -> str:
+        return Path(self._log.name).read_text()
+
+    def entries(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self.log().split("\n")[:-1]]
+
+    def get(self, path: str) -> tuple[int, str]:
+        try:
+            with urllib.request.urlopen(f"http://{self.http}{path}") as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
+
+    def metric(self, name: str, *labels: str) -> float:
+        """The sum of the series of `name` whose labels contain all of `labels`."""
+        samples = (line.rpartition(" ") for line in self.get("/metrics")[1].splitlines())
+        return sum(
+            float(value)
+            for series, _, value in samples
+            if series.partition("{")[0] == name and all(label in series for label in labels)
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.process.terminate()
+        try:
+            self.process.communicate(timeout=30)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.communicate()
+        self._log.close()
+
+
+def start_executor(*flags: object, env: dict[str, str] | None = None) -> Service:
+    return Service.start([*EXECUTOR, *flags], env)
+
+
+def start_orchestrator(url: str, *flags: object, env: dict[str, str] | None = None) -> Service:
+    return Service.start(
+        [*MATHVOTE, "serve", "--base-url", url, "--model", "scripted", *flags], env
+    )

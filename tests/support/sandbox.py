@@ -1,0 +1,37 @@
+"""A plain client of ExecutorService, with no retries to hide anything."""
+
+from datetime import timedelta
+from typing import Any
+
+import grpc
+
+from mathvote_proto import executor_pb2 as pb
+from mathvote_proto.executor_pb2_grpc import ExecutorServiceStub
+
+
+class Sandbox:
+    def __init__(self, address: str, credentials: Any = None, name: str | None = None) -> None:
+        options = [("grpc.ssl_target_name_override", name)] if name else []
+        self.channel = (
+            grpc.secure_channel(address, credentials, options)
+            if credentials
+            else grpc.insecure_channel(address)
+        )
+        self.stub: Any = ExecutorServiceStub(self.channel)
+
+    def start(
+        self, code: str, seconds: float | None = None, deadline: float = 120, **fields: Any
+    ) -> Any:
+        timeout: Any = None if seconds is None else timedelta(seconds=seconds)
+        request = pb.ExecuteRequest(code=code, timeout=timeout, **fields)
+        return self.stub.Execute.future(request, timeout=deadline)
+
+    def run(self, code: str, seconds: float | None = None, **fields: Any) -> Any:
+        return self.start(code, seconds, **fields).result()
+
+    def describe(self) -> Any:
+        return self.stub.DescribeSandbox(pb.DescribeSandboxRequest(), timeout=30)
+
+
+def status(response: Any) -> str:
+    return str(pb.RunStatus.Name(response.status)).removeprefix("RUN_STATUS_").lower()

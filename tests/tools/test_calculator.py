@@ -1,0 +1,80 @@
+import operator
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mathvote.tools.calculator import CalculatorError, TooLarge, Undefined, calculate
+
+OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+
+
+def value(formula):
+    return calculate(formula, lambda name: None).value
+
+
+def joined(parts):
+    return (
+        st.tuples(parts, st.sampled_from("+-*/"), parts)
+        .filter(lambda t: t[2][1] != 0)
+        .map(lambda t: (f"({t[0][0]} {t[1]} {t[2][0]})", OPERATORS[t[1]](t[0][1], t[2][1])))
+    )
+
+
+@given(
+    st.recursive(
+        st.decimals(-999, 999, places=2).map(lambda d: (str(d), Fraction(d))), joined, max_leaves=12
+    )
+)
+def test_it_matches_exact_arithmetic(formula):
+    assert value(formula[0]) == formula[1]
+
+
+@given(
+    st.lists(
+        st.sampled_from([*"0129.+-*/^%(),x ", "sqrt", "round", "max", "pi", "1e999", "²"])
+    ).map("".join)
+)
+def test_any_text_gives_a_number_or_its_own_error(text):
+    try:
+        outcome = value(text)
+    except CalculatorError as error:
+        outcome = error
+    assert isinstance(outcome, Fraction | CalculatorError)
+
+
+@pytest.mark.parametrize(
+    ("formula", "result"),
+    [
+        ("8.11 - 5.91", "11/5"),
+        ("-2^2", "-4"),
+        ("2^3^2", "512"),
+        ("2^-1", "1/2"),
+        ("7 % 4 + 7 // 2", "6"),
+        ("3 x 4", "12"),
+        ("sqrt(9/4)", "3/2"),
+        ("round(2.5) + round(0.125, 2)", "313/100"),
+        ("ceil(53 / 4)", "14"),
+        ("200 * (100 - 15%) / 100", "170"),
+    ],
+)
+def test_formulas(formula, result):
+    assert value(formula) == Fraction(result)
+
+
+@pytest.mark.parametrize(
+    ("formula", "error"),
+    [
+        ("1+" * 600 + "1", TooLarge),
+        ("(" * 40 + "1" + ")" * 40, TooLarge),
+        ("9^9^9", TooLarge),
+        ("1e999 * 1e999", TooLarge),
+        ("round(1, 10^9)", TooLarge),
+        ("1 / (2 - 2)", Undefined),
+        ("sqrt(-1)", Undefined),
+    ],
+)
+def test_bounds(formula, error):
+    with pytest.raises(error):
+        value(formula)

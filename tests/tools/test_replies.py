@@ -1,0 +1,81 @@
+import pytest
+
+from mathvote import Cause
+from tests.support.needs import cases
+
+
+@pytest.fixture
+def attempt(solve, model):
+    def attempt(tool, reply, question="A question?", strategy="adaptive"):
+        model.script = lambda call: reply
+        return solve(question, tools=[tool], strategy=strategy).attempts[0]
+
+    return attempt
+
+
+@pytest.mark.parametrize("strategy", ["paper", "adaptive"])
+@pytest.mark.parametrize("case", cases("replies"))
+def test_case(attempt, case, strategy):
+    result = attempt(case["tool"], case["reply"], case.get("question", "A question?"), strategy)
+    assert result.answer == case["answer"], result.error
+    assert bool(result.error and result.cause) == (case["answer"] is None)
+    assert "the tool raised" not in str(result.error)
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("def math_tool(a=4, b=3 * a, c=b + a):\n    return c\nresult = math_tool()", "16"),
+        ("a = 1\ndef math_tool(a=4, b=3 * a):\n    return b\nresult = math_tool()", "3"),
+        ("import sympy\nresult = sympy.sqrt(12)", "2*sqrt(3)"),
+        ("import sympy\nresult = sympy.solve('x**2 - 4')", "-2, 2"),
+        ("result = (3, 4)", "(3, 4)"),
+        ("result = 'Option 2'", "Option 2"),
+        ("result = 7 ** 9000 // 7 ** 8999", "7"),
+    ],
+)
+def test_programs(attempt, reply, answer):
+    assert attempt("code", reply).answer == answer
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("Symbols:{a: 31, b: 7}\nsold = a - b\nmoney = sold * 6\npatterns = money + 1", "145"),
+        ("Symbols:{x: ?, b: 38}\nequation: x - b = 57\npatterns = x", "95"),
+        ("Symbols:{L: ?, T: ?}\nL = 3T\nL + T = 52\npatterns = T", "13"),
+        ("Symbols:{E: ?, from: 0.1}\nequations: 3 * E = from; N = E\npatterns = N", "1/30"),
+        ("Symbols:{side: ?, area: 12}\nequation: side^2 = area\npatterns = side", "2*sqrt(3)"),
+        ("Symbols:{x: ?}\nequation: x + 1 = x\npatterns = x", None),
+        ("Symbols:{x: ?, y: ?}\nequation: x + y = 3\npatterns = x", None),
+        ("Symbols:{x: ?}\npatterns = x", None),
+    ],
+)
+def test_steps_and_unknowns(attempt, reply, answer):
+    result = attempt("math", reply)
+    assert result.answer == answer, result.error
+
+
+@pytest.mark.parametrize(
+    ("reasoning", "stated", "answer"),
+    [
+        ("She pays $12.08 + $9.85 = $22.03.", "22.03", "21.93"),
+        ("First 17 * 3 = 41. Then 41 + 1,000 = 1,041.", "1041", "1051"),
+        ("So 10 / 3 = 3.33.", "3.33", "3.33"),
+        ("So 53 / 4 = 14 cars.", "14", "14"),
+        ("So 1 1/2 + 2 = 3.5.", "3.5", "3.5"),
+        ("So 2 dozen + 3 + 4 = 31.", "31", "31"),
+        ("So 20 / 80 = 25%.", "25", "25"),
+        ("Half of 20 + 4 = 14.", "14", "14"),
+        ("A slip, 2 + 2 = 7, that leads nowhere.", "9", "9"),
+    ],
+)
+def test_the_reasonings_arithmetic_is_done_again(attempt, reasoning, stated, answer):
+    reply = f"{reasoning} The answer is {stated}."
+    assert attempt("cot", reply).answer == answer
+    assert attempt("cot", reply, strategy="paper").answer == stated
+
+
+@pytest.mark.parametrize("tool", ["math", "code", "cot"])
+def test_every_tool_can_abstain(attempt, tool):
+    assert attempt(tool, "This cannot be answered.").cause is Cause.ABSTAINED
