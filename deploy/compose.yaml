@@ -1,0 +1,135 @@
+# Both services and Valkey on one machine. From this folder:
+#
+#   docker compose up --detach
+#   docker compose run --rm client solve "What is 15% of 80?"
+#
+# Set OPENAI_BASE_URL, OPENAI_API_KEY and MATHVOTE_MODEL to use an endpoint. Without them, the
+# embedded model is downloaded once into a volume.
+
+x-locked-down: &locked-down
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-build: &build
+  context: ..
+  dockerfile: deploy/images/Dockerfile
+
+x-orchestrator-image: &orchestrator-image
+  image: mathvote-orchestrator:${TAG:-0.1.0}
+  build:
+    <<: *build
+    target: orchestrator
+    args: {SERVICE: orchestrator, BASE: "${BASE:-python:3.12-slim}"}
+
+services:
+  # Renews the certificates at each start, and makes the first tenant and its key once. Each
+  # volume gets only what its service needs.
+  setup:
+    <<: [*locked-down, *orchestrator-image]
+    user: "0"
+    cap_add: [CHOWN, DAC_OVERRIDE, FOWNER]
+    network_mode: none
+    working_dir: /authority
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        mathvote certificates . --host orchestrator --executor-host executor
+        if [ ! -s /client/key ]; then
+          mathvote tenants add first --tenants /orchestrator/tenants.json
+          mathvote keys issue first --tenants /orchestrator/tenants.json > /client/key
+        fi
+        cp ca.crt server.* orchestrator.* /orchestrator
+        cp ca.crt executor.* /executor
+        cp ca.crt /client
+        chown -R 10001:10001 /orchestrator /executor /client
+    volumes:
+      - authority:/authority
+      - orchestrator:/orchestrator
+      - executor:/executor
+      - client:/client
+
+  orchestrator:
+    <<: [*locked-down, *orchestrator-image]
+    command: [serve, --listen, "0.0.0.0:50051", --http-listen, "0.0.0.0:9090"]
+    environment:
+      OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+      MATHVOTE_MODEL: ${MATHVOTE_MODEL:-}
+      MATHVOTE_TLS_CERT: /secrets/server.crt
+      MATHVOTE_TLS_KEY: /secrets/server.key
+      MATHVOTE_TENANTS: /secrets/tenants.json
+      MATHVOTE_EXECUTOR: executor:50052
+      MATHVOTE_EXECUTOR_CA: /secrets/ca.crt
+      MATHVOTE_EXECUTOR_CERT: /secrets/orchestrator.crt
+      MATHVOTE_EXECUTOR_KEY: /secrets/orchestrator.key
+      MATHVOTE_VALKEY_URL: valkey://valkey:6379
+    ports: ["127.0.0.1:${PORT:-50051}:50051"]
+    networks: [default, sandbox, quotas]
+    volumes: ["orchestrator:/secrets", "models:/cache"]
+    tmpfs: [/tmp]
+    restart: unless-stopped
+    stop_grace_period: 130s
+    healthcheck:
+      test: [CMD, python3, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9090/readyz')"]
+      interval: 5s
+      start_period: 1h # The embedded model's download.
+    depends_on:
+      setup: {condition: service_completed_successfully}
+      executor: {condition: service_started}
+      valkey: {condition: service_started}
+
+  executor:
+    <<: *locked-down
+    image: mathvote-executor:${TAG:-0.1.0}
+    build:
+      <<: *build
+      target: executor
+      args: {SERVICE: executor, BASE: "${BASE:-python:3.12-slim}"}
+    command:
+      - --listen=0.0.0.0:50052
+      - --tls-cert=/secrets/executor.crt
+      - --tls-key=/secrets/executor.key
+      - --tls-client-ca=/secrets/ca.crt
+    networks: [sandbox]
+    volumes: ["executor:/secrets:ro"]
+    mem_limit: 2g
+    memswap_limit: 2g
+    pids_limit: 512
+    restart: unless-stopped
+    stop_grace_period: 65s
+    depends_on:
+      setup: {condition: service_completed_successfully}
+
+  valkey:
+    <<: *locked-down
+    image: ${VALKEY_IMAGE:-valkey/valkey:8-alpine}
+    user: "10001:10001"
+    entrypoint: [valkey-server, --save, "", --protected-mode, "no"]
+    networks: [quotas]
+    mem_limit: 256m
+    restart: unless-stopped
+
+  # The command line, with the first tenant's key.
+  client:
+    <<: [*locked-down, *orchestrator-image]
+    profiles: [client]
+    entrypoint: [sh, -c, 'MATHVOTE_API_KEY=$$(cat /client/key) exec mathvote "$$@"', sh]
+    environment:
+      MATHVOTE_SERVER: orchestrator:50051
+      MATHVOTE_SERVER_CA: /client/ca.crt
+    volumes: ["client:/client:ro"]
+    tmpfs: [/tmp]
+    depends_on:
+      orchestrator: {condition: service_healthy}
+
+networks:
+  sandbox: {internal: true}
+  quotas: {internal: true}
+
+volumes:
+  authority:
+  orchestrator:
+  executor:
+  client:
+  models:

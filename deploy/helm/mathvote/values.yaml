@@ -1,0 +1,109 @@
+image:
+  # Where deploy/images/build pushed the images. Empty: they are already on the nodes.
+  registry: ""
+  # Empty: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+model:
+  # An OpenAI-compatible endpoint and its model. With neither a URL nor a key, each orchestrator
+  # downloads the small embedded model, which is only for trying things out.
+  baseUrl: ""
+  name: ""
+  # A Secret with the endpoint's key under "api-key".
+  existingSecret: ""
+  # Replaces orchestrator.resources when the embedded model runs.
+  embeddedResources:
+    requests: {cpu: "1", memory: 4Gi, ephemeral-storage: 6Gi}
+    limits: {cpu: "4", memory: 10Gi}
+
+tenants:
+  # A Secret with the file "tenants.json". Empty: the chart makes one tenant, with one key.
+  existingSecret: ""
+  # For `helm test` beside an existing Secret: a Secret with a tenant's key under "api-key".
+  testKeySecret: ""
+
+tls:
+  # generated: the chart makes a private CA once, and keeps it across `helm upgrade`.
+  # certManager: cert-manager issues and renews the certificates.
+  # existing: you name three Secrets, each with tls.crt, tls.key and ca.crt.
+  source: generated
+  # More names by which callers reach the orchestrator.
+  hosts: []
+  certManager:
+    # The issuer of the certificate that callers see. Empty: the chart's private CA.
+    issuerRef: {}
+  existing:
+    # For the orchestrator's Service.
+    server: ""
+    # The orchestrator as a client. It must have the DNS name mathvote-orchestrator.
+    client: ""
+    # For RELEASE-executor.NAMESPACE.svc.CLUSTER_DOMAIN.
+    executor: ""
+
+orchestrator:
+  # Used when autoscaling is off.
+  replicas: 2
+  autoscaling:
+    enabled: true
+    minReplicas: 2
+    maxReplicas: 10
+    targetCPUUtilization: 70
+    # More HorizontalPodAutoscaler metrics, such as one on mathvote_in_flight.
+    extraMetrics: []
+  resources:
+    requests: {cpu: 250m, memory: 256Mi}
+    limits: {cpu: "1", memory: 512Mi}
+  service:
+    type: ClusterIP
+    port: 50051
+    annotations: {}
+  # Any of docs/settings.md, such as {concurrency: 256, strategy: paper}. Never put a key here.
+  settings: {}
+  extraEnv: []
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+executor:
+  replicas: 2
+  autoscaling:
+    enabled: true
+    minReplicas: 2
+    maxReplicas: 10
+    targetCPUUtilization: 70
+    extraMetrics: []
+  # The number of slots follows the limits: these give 8.
+  resources:
+    requests: {cpu: 250m, memory: 512Mi}
+    limits: {cpu: "2", memory: 3Gi}
+  # For gVisor or Kata.
+  runtimeClassName: ""
+  extraEnv: []
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+valkey:
+  # A Valkey or Redis of your own, such as valkeys://HOST:6379. Empty: the chart runs one.
+  externalUrl: ""
+  # A Secret with the password under "password". Empty: the bundled Valkey gets a random one.
+  existingSecret: ""
+  image: valkey/valkey:8-alpine
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {cpu: "1", memory: 256Mi}
+
+networkPolicy:
+  enabled: true
+  # The peers that may scrape the executors. Without any, only the orchestrator reaches them.
+  metricsFrom: []
+
+serviceMonitor:
+  enabled: false
+  labels: {}
+
+clusterDomain: cluster.local

@@ -1,0 +1,74 @@
+import json
+import os
+import secrets
+import shutil
+import subprocess
+
+import pytest
+
+from mathvote import Client, MathvoteError
+from mathvote.models.catalog import DEFAULT_EMBEDDED
+from tests.support import images
+from tests.support.needs import need, need_programs
+from tests.support.processes import ROOT, free_port
+
+
+def test_compose_solves_a_problem_on_the_embedded_model(tmp_path):
+    need_programs("valkey-server")
+    cache = pytest.importorskip("mathvote.models.embedded.cache", reason="needs the extra 'local'")
+    model = cache.locate(DEFAULT_EMBEDDED)
+    need(
+        "model",
+        model.exists(),
+        "needs the embedded model (3.4 GB); any `mathvote solve` fetches it",
+    )
+    images.build_valkey()
+    # The one change: the model is this machine's copy, to save a second download.
+    volume = f"{model}:/cache/mathvote/{model.name}:ro"
+    (tmp_path / "model.yaml").write_text(
+        json.dumps({"services": {"orchestrator": {"volumes": [volume]}}})
+    )
+    program = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
+    files = ["-f", ROOT / "deploy/compose.yaml", "-f", tmp_path / "model.yaml"]
+    project, port = f"mathvote-test-{secrets.token_hex(3)}", free_port()
+    env = os.environ | {"TAG": images.TAG, "VALKEY_IMAGE": images.VALKEY, "PORT": str(port)}
+
+    def compose(*arguments):
+        done = subprocess.run(
+            [*program, "-p", project, *files, *arguments],
+            env=env,
+            capture_output=True,
+            text=True,
+            stdin=subprocess.DEVNULL,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
+
+    try:
+        compose("up", "--detach")
+        question = "A shelf has 19 books, and gets 23 more. How many has it now?"
+        result = json.loads(
+            compose("run", "--rm", "-T", "client", "solve", "--json", "--shots=1", question)
+        )
+        assert (result["answer"], result["attempts"][0]["tool"]) == ("42", "code")
+        assert result["attempts"][0]["error"] is None
+
+        (tmp_path / "ca.crt").write_text(
+            compose("exec", "-T", "orchestrator", "cat", "/secrets/ca.crt")
+        )
+        with (
+            Client(f"localhost:{port}", server_ca=tmp_path / "ca.crt") as stranger,
+            pytest.raises(MathvoteError, match="API key"),
+        ):
+            stranger.solve(question)
+        assert "Valkey is down" not in compose("logs", "orchestrator")
+        assert compose("exec", "-T", "executor", "ls", "/secrets").split() == [
+            "ca.crt",
+            "executor.crt",
+            "executor.key",
+        ]
+        (executor,) = json.loads(images.docker("inspect", compose("ps", "-q", "executor")))
+        (network,) = executor["NetworkSettings"]["Networks"]
+        assert json.loads(images.docker("network", "inspect", network))[0]["Internal"]
+    finally:
+        compose("down", "--volumes", "--timeout", "5")

@@ -1,0 +1,57 @@
+import os
+import shutil
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from mathvote.executors.tunnel import Tunnel
+from tests.containers.harness import container, gvisor_daemon, until_listening
+from tests.guards.suite import Suite, assert_guards_hold
+from tests.support import images
+from tests.support.needs import need
+from tests.support.sandbox import Sandbox
+
+
+def guard(*flags):
+    """Returns the layers that the executor reports."""
+    command = ("--listen", "unix:/tmp/socket", *flags)
+    with container(images.EXECUTOR, *command, network_mode="none") as started:
+        box = until_listening(started)
+        beside = ["docker", "exec", "-i", box.id, "python3"]
+        assert (
+            subprocess.check_output([*beside, "-c", "import os; print(os.getuid())"]) == b"10001\n"
+        )
+        with closing(Tunnel(box.client.api, box.id, "/tmp/socket")) as tunnel:
+            sandbox = Sandbox(tunnel.address)
+            with Suite(sandbox, beside) as suite:
+                assert_guards_hold(suite.check_all())
+            run = sandbox.run("import numpy, sympy; result = sympy.solve('2*x - 14')[0]", 30)
+            assert run.value.text == "7", run.error
+            return list(sandbox.describe().layers)
+
+
+@pytest.mark.parametrize("flag", ["--landlock", "--no-landlock"])
+def test_the_guards_hold_for_an_ordinary_user(flag, sandbox):
+    expected = flag == "--landlock" and "landlock" in sandbox.describe().layers
+    assert ("landlock" in guard(flag)) == expected
+
+
+def test_the_guards_hold_under_gvisor(tmp_path_factory, monkeypatch):
+    possible = os.geteuid() == 0 and shutil.which("runsc") and shutil.which("dockerd")
+    need("docker", possible, "needs runsc, dockerd and root")
+    folder = tmp_path_factory.mktemp("gvisor")
+    images.docker("save", "--output", folder / "image.tar", images.EXECUTOR)
+    with gvisor_daemon(folder) as address:
+        monkeypatch.setenv("DOCKER_HOST", address)
+        images.docker("load", "--input", folder / "image.tar")
+        assert guard() == ["rlimits", "no_capabilities", "seccomp"]
+
+
+def test_the_executors_image_has_nothing_of_the_orchestrators():
+    names = ("openai", "docker", "pydantic", "valkey", "onnxruntime", "cryptography", "grpc")
+    script = f"import importlib.util as u; print(*[n for n in {names} if u.find_spec(n)])"
+    assert (
+        images.docker("run", "--rm", "--entrypoint=python3", images.EXECUTOR, "-c", script)
+        == "grpc"
+    )
