@@ -1,0 +1,3 @@
+module mathvote
+
+go 1.19
