@@ -19,7 +19,6 @@ x-orchestrator-image: &orchestrator-image
   image: mathvote-orchestrator:${TAG:-0.1.0}
   build:
     <<: *build
-    target: orchestrator
     args: {SERVICE: orchestrator, BASE: "${BASE:-python:3.12-slim}"}
 
 services:
@@ -84,7 +83,6 @@ services:
     image: mathvote-executor:${TAG:-0.1.0}
     build:
       <<: *build
-      target: executor
       args: {SERVICE: executor, BASE: "${BASE:-python:3.12-slim}"}
     command:
       - --listen=0.0.0.0:50052

@@ -33,6 +33,8 @@ def workbook(path, *sheets):
     ("name", "text", "encoding"),
     [
         ("a.csv", CSV, "utf-8"),
+        ("a.csv", CSV, "utf-16-le"),
+        ("a.csv", CSV.replace(" ", "\u00a0").replace("?", "?\0"), "utf-8"),
         ("a.csv", CSV.replace("\n", "\r\n"), "utf-8-sig"),
         ("a.csv", CSV.replace("\n", "\r"), "cp1252"),
         (
@@ -77,6 +79,7 @@ def test_flags_override_the_usual_names(tmp_path):
         ("question,answer\nWhy?,1\nOne, two?,3\n", "row 3 has more than"),
         ("question,answer\nWhy?,1\nHow?,\n", "row 3: the answer is missing"),
         ('question,answer\n"Why?,1\nHow?,2\n', "row 2 has broken quotes"),
+        ("question,answer\nWhy?,(7)\n", "row 2.*negative, or an option"),
         ("question;answer\nWhy?;1,250\n", "row 2.*two readings"),
         (f"question,answer\n{'x' * 16_001},1\n", "row 2.*Shorten"),
         (f"question,answer\n{'x' * 2**20},1\n", "row 2 is over"),

@@ -19,11 +19,10 @@ REQUIREMENTS = (
 )
 _DOCKERFILE = """\
 FROM {base}
-RUN python3 -m pip install --no-cache-dir --only-binary :all: --target /app {pins}
-COPY source /app
 ENV PYTHONPATH=/app
-USER 10001:10001
 ENTRYPOINT ["python3", "-m", "mathvote_executor"]
+COPY source /app
+RUN python3 -m pip install --no-cache-dir --only-binary :all: --target /app {pins}
 """
 
 

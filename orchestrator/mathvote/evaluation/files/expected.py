@@ -79,6 +79,9 @@ def _read_text(cell: str, mark: str | None) -> Answer | None:
     text = _final_part(cell)
     if not text or _MISSING.fullmatch(text):
         return None
+    if re.fullmatch(r"\([$€£]?[\d.]+\)", text):
+        raise ValueError(f"{text} could be negative, or an option. Write -N, or Option N")
+    text = re.sub(r"^([\d.,]+)-$", r"-\1", text)
     if mark is None and _EITHER.fullmatch(text):
         raise ValueError(f"{text} has two readings. Give --decimal point or --decimal comma")
     if "\\boxed{" in text:

@@ -23,6 +23,7 @@ from mathvote.evaluation.files.text import detect_encoding
 from mathvote.evaluation.store import Problem
 from mathvote.solver.method import check_question
 
+_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\0")
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -178,7 +179,7 @@ class ProblemFile:
 def _text(cell: object) -> str:
     if isinstance(cell, list):
         return "\n".join(map(str, cell))
-    return "" if cell is None else str(cell).strip()
+    return "" if cell is None else str(cell).translate(_INVISIBLE).strip()
 
 
 def _no_column(fields: dict[str, Any], wanted: str, flag: str) -> BadInput:

@@ -19,7 +19,8 @@ def detect_encoding(path: Path) -> str:
     with path.open("rb") as file:
         while chunk := file.read(_CHUNK):
             try:
-                if "\0" not in decoder.decode(chunk, final=len(chunk) < _CHUNK):
+                # UTF-16 can pass for UTF-8, but has a NUL beside each digit, space and line end.
+                if decoder.decode(chunk, final=len(chunk) < _CHUNK).count("\0") * 4 < len(chunk):
                     continue
             except UnicodeDecodeError:
                 pass
