@@ -1,8 +1,9 @@
 # Runs inside the build: installs the project, and the pinned dependencies of one service.
 set -eu
 
-python3 -m venv --without-pip /opt/mathvote
-install="python3 -m pip --python /opt/mathvote/bin/python install --quiet --no-cache-dir --no-compile --no-deps"
+base=$(command -v python3) # The one with pip, before the new one comes first on the PATH.
+"$base" -m venv --without-pip /opt/mathvote
+install="$base -m pip --python /opt/mathvote/bin/python install --quiet --no-cache-dir --no-compile --no-deps"
 $install --only-binary :all: --requirement "/source/deploy/images/$1.txt"
 $install /source
 find /opt/mathvote -type d \( -name tests -o -path '*/onnx/backend' \) -prune -exec rm -r {} +

@@ -141,10 +141,10 @@ def test_the_papers_table_and_other_priorities_come_from_one_set_of_attempts(
 
 
 def test_another_run_lends_its_replies(command, model, tmp_path):
-    summary(*command, "--strategy=paper")
+    summary(*command, "--strategy=paper", "--tools=code,cot")
     second = [*command, "--out", tmp_path / "second", "--reuse", tmp_path / "run"]
     assert "temperature" in summary(*second, "--temperature=1", status=2)["error"]
-    assert (summary(*second)["model_calls"], len(model.calls)) == (40, 80)
+    assert (summary(*second)["model_calls"], len(model.calls)) == (40, 60)
 
 
 def test_version_1_of_a_run_opens_and_a_later_one_is_refused(tmp_path):

@@ -65,8 +65,12 @@ def prepare(batch: Batch, worker: Worker, store: Store) -> None:
 def _check_same(store: Store, now: dict[str, Any], names: Iterable[str], cure: str) -> None:
     earlier = store.facts().get("settings", {})
     for name in names:
-        if now.get(name) != earlier.get(name):
-            change = _describe_change(name, earlier.get(name), now.get(name))
+        old, new = earlier.get(name), now.get(name)
+        if isinstance(old, dict) and isinstance(new, dict):  # By tool. `tools` is compared itself.
+            shared = sorted(old.keys() & new.keys())
+            old, new = ({tool: each[tool] for tool in shared} for each in (old, new))
+        if old != new:
+            change = _describe_change(name, old, new)
             raise BadInput(f"{store.folder} holds a run {change}. {cure}")
 
 
