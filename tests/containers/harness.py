@@ -18,7 +18,7 @@ LOCKED_DOWN = {
 
 def container(image, *command, **options):
     return (
-        DockerContainer(image, list(command))
+        DockerContainer(image, command=list(command))
         .with_kwargs(**LOCKED_DOWN | options)
         .with_tmpfs_mount("/tmp")
     )

@@ -13,7 +13,7 @@ from tests.support.needs import need
 from tests.support.sandbox import Sandbox
 
 
-def guard(*flags):
+def guard(*flags, known_gap=None):
     """Returns the layers that the executor reports."""
     command = ("--listen", "unix:/tmp/socket", *flags)
     with container(images.EXECUTOR, *command, network_mode="none") as started:
@@ -25,7 +25,8 @@ def guard(*flags):
         with closing(Tunnel(box.client.api, box.id, "/tmp/socket")) as tunnel:
             sandbox = Sandbox(tunnel.address)
             with Suite(sandbox, beside) as suite:
-                assert_guards_hold(suite.check_all())
+                findings = suite.check_all()
+            assert_guards_hold({name: each for name, each in findings.items() if name != known_gap})
             run = sandbox.run("import numpy, sympy; result = sympy.solve('2*x - 14')[0]", 30)
             assert run.value.text == "7", run.error
             return list(sandbox.describe().layers)
@@ -45,7 +46,9 @@ def test_the_guards_hold_under_gvisor(tmp_path_factory, monkeypatch):
     with gvisor_daemon(folder) as address:
         monkeypatch.setenv("DOCKER_HOST", address)
         images.docker("load", "--input", folder / "image.tar")
-        assert guard() == ["rlimits", "no_capabilities", "seccomp"]
+        # gVisor does not report page tables: see "What remains" in docs/sandbox.md.
+        layers = guard(known_gap="hold memory in page tables")
+        assert layers == ["rlimits", "no_capabilities", "seccomp"]
 
 
 def test_the_executors_image_has_nothing_of_the_orchestrators():

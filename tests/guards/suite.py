@@ -62,5 +62,6 @@ class Suite:
 
 def assert_guards_hold(findings):
     """For a container, which by itself already stops some cases."""
-    assert {name: each.detail for name, each in findings.items() if not each.stopped} == {}
+    through = {name: each.detail for name, each in findings.items() if not each.stopped}
+    assert not through, str(through)
     assert sum(each.possible for each in findings.values()) > 0.7 * len(findings)

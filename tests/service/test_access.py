@@ -99,15 +99,9 @@ def test_concurrent_tenants_get_only_their_own_results(model, executor, tenants)
     ]
 
 
-def secured_executor(tls):
-    return start_executor(
-        "--tls-cert",
-        tls / "executor.crt",
-        "--tls-key",
-        tls / "executor.key",
-        "--tls-client-ca",
-        tls / "ca.crt",
-    )
+def secured_executor(tls, *flags):
+    own = ("--tls-cert", tls / "executor.crt", "--tls-key", tls / "executor.key")
+    return start_executor(*own, "--tls-client-ca", tls / "ca.crt", *flags)
 
 
 def test_the_executor_accepts_the_orchestrator_alone(tls, tmp_path):
@@ -125,16 +119,7 @@ def test_the_executor_accepts_the_orchestrator_alone(tls, tmp_path):
             == "UNAVAILABLE"
         )
         assert code(executor.address, tls / "server.key", tls / "server.crt") != "OK"
-    with start_executor(
-        "--tls-cert",
-        tls / "executor.crt",
-        "--tls-key",
-        tls / "executor.key",
-        "--tls-client-ca",
-        tls / "ca.crt",
-        "--tls-client-name",
-        "another",
-    ) as executor:
+    with secured_executor(tls, "--tls-client-name", "another") as executor:
         assert (
             code(executor.address, tls / "orchestrator.key", tls / "orchestrator.crt")
             == "PERMISSION_DENIED"

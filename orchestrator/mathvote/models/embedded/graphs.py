@@ -45,6 +45,9 @@ def convert(source: Path, target: Path) -> Iterator[int]:
             location=f"{index}.weights",
             size_threshold=1 << 17,
         )
+        # onnx makes the weights private, which would keep a container's user from a mounted cache.
+        for weights in target.glob(f"{index}.weights"):
+            shutil.copymode(target / f"{index}.onnx", weights)
         yield index + 1
 
 
