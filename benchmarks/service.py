@@ -110,7 +110,7 @@ async def noisy_neighbour(stub: Any, keys: dict[str, str]) -> None:
 
 
 async def saturation(stub: Any, keys: dict[str, str]) -> None:
-    for rate in (50, 100, 150, 300):
+    for rate in (50, 75, 150, 300):
         load = Load(stub, keys["calm"])
         await load.at_rate(rate, 8)
         refused = f", each in {1000 * median(load.refusals):.0f} ms" if load.refusals else ""

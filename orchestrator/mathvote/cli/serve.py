@@ -35,8 +35,6 @@ from mathvote.cli.terminal import plain
 @options.group(options.model, options.method, options.executor, options.config)
 def serve(allow_model: tuple[str, ...], **flags: Any) -> None:
     """Run the orchestrator, a gRPC service."""
-    import asyncio
-
     from mathvote.service import logs, server
     from mathvote.service.settings import ServeSettings
     from mathvote.settings import NamedModel
@@ -44,7 +42,7 @@ def serve(allow_model: tuple[str, ...], **flags: Any) -> None:
     settings = ServeSettings(**options.given(flags))
     models = dict.fromkeys(allow_model, NamedModel()) | settings.models
     logs.configure(settings.log_level)
-    asyncio.run(server.serve(settings.model_copy(update={"models": models})))
+    server.serve(settings.model_copy(update={"models": models}))
 
 
 @click.command()

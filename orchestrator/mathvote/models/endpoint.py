@@ -37,6 +37,8 @@ class Endpoint:
             base_url=url,
             api_key=key or "none",
             timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+            # The default transport looks at every open connection for each request.
+            http_client=openai.DefaultAioHttpClient(),
             max_retries=0,  # Retries happen in `complete` alone: two layers would multiply.
         )
 

@@ -14,6 +14,7 @@ from mathvote.errors import BadInput
 from mathvote.models.catalog import choose
 from mathvote.service.access import Keyring, RequireKey
 from mathvote.service.monitoring import serve_http
+from mathvote.service.overload import Overload
 from mathvote.service.quotas.enforcement import Quotas
 from mathvote.service.quotas.local import LocalLedger
 from mathvote.service.quotas.shared import SharedLedger
@@ -40,7 +41,13 @@ _GRPC_OPTIONS = (
 log = logging.getLogger(__name__)
 
 
-async def serve(settings: ServeSettings) -> None:
+def serve(settings: ServeSettings) -> None:
+    overload = Overload()
+    with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(overload)) as runner:
+        runner.run(_serve(settings, overload))
+
+
+async def _serve(settings: ServeSettings, overload: Overload) -> None:
     stop = asyncio.Event()
     loop = asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -55,7 +62,7 @@ async def serve(settings: ServeSettings) -> None:
     shared = settings.valkey_url and SharedLedger(settings.valkey_url, settings.valkey_password)
     readiness = Readiness(core)
     server = grpc.aio.server(interceptors=[RequireKey(keyring)], options=_GRPC_OPTIONS)
-    servicer = Servicer(core, settings, keyring, Quotas(shared or LocalLedger()))
+    servicer = Servicer(core, settings, keyring, Quotas(shared or LocalLedger()), overload)
     solver_pb2_grpc.add_SolverServiceServicer_to_server(servicer, server)
     health_pb2_grpc.add_HealthServicer_to_server(readiness.health, server)
     if settings.reflection:

@@ -14,6 +14,7 @@ from mathvote.results import Attempt, Solution
 from mathvote.service import messages, metrics
 from mathvote.service.access import Keyring
 from mathvote.service.choices import choose_method
+from mathvote.service.overload import Overload
 from mathvote.service.quotas.enforcement import Quotas
 from mathvote.service.refusals import Context, code_of, refuse
 from mathvote.service.settings import ServeSettings
@@ -30,10 +31,16 @@ log = logging.getLogger(__name__)
 
 class Servicer(solver_pb2_grpc.SolverServiceServicer):
     def __init__(
-        self, core: Core, settings: ServeSettings, keyring: Keyring, quotas: Quotas
+        self,
+        core: Core,
+        settings: ServeSettings,
+        keyring: Keyring,
+        quotas: Quotas,
+        overload: Overload,
     ) -> None:
         self._core, self._settings, self._keyring, self._quotas = core, settings, keyring, quotas
         self._in_flight = 0
+        self._overload = overload
         metrics.CAPACITY.set(core.concurrency)
         metrics.IN_FLIGHT.set_function(lambda: self._in_flight)
 
@@ -74,7 +81,7 @@ class Servicer(solver_pb2_grpc.SolverServiceServicer):
         method = choose_method(request.options, self._core.method, self._settings)
         if self._settings.log_questions:
             fields["question"] = question
-        if self._in_flight >= self._core.concurrency:
+        if self._overload.refuses(self._in_flight) or self._in_flight >= self._core.concurrency:
             message = "this server is solving as many problems as it can"
             raise Unavailable(message, reason="SERVER_BUSY", retry_after=_RETRY_SECONDS)
         caller = Caller(
