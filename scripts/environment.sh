@@ -1,5 +1,5 @@
-# Sourced by the other scripts. `prepare` makes .venv with all that is needed, and puts it on the
-# PATH. It uses uv, which it fetches if need be, and which fetches Python 3.11 if need be.
+# Sourced by the other scripts. `prepare [--group dev]` makes .venv with all that is needed.
+# It uses uv, which it fetches if need be, and which fetches Python 3.11 if need be.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export PATH=$root/.venv/bin:$root/.tools/conda/bin:$root/.tools/uv/bin:$PATH
 
@@ -18,11 +18,11 @@ fetch_uv() {
 
 prepare() {
   local stamp
-  stamp=$root/.venv/prepared-$({ cat "$root/pyproject.toml"; echo "$root $*"; } | cksum | cut -d' ' -f1)
-  [[ -e $stamp ]] && return
+  stamp=$root/.venv/prepared-$({ cat "$root/pyproject.toml"; echo "$root"; } | cksum | cut -d' ' -f1)
+  [[ -e $stamp${1:+-dev} ]] && return
   echo "Setting up $root/.venv"
   command -v uv >/dev/null || fetch_uv
   [[ -x $root/.venv/bin/python ]] || uv venv --quiet --no-project --python '>=3.11' "$root/.venv"
   (cd "$root" && uv pip install --quiet --python .venv --editable '.[local]' "$@")
-  touch "$stamp"
+  touch "$stamp" "$stamp${1:+-dev}"
 } >&2

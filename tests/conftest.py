@@ -1,10 +1,13 @@
 import os
+import signal
 
 import hypothesis
 import pytest
 
 os.environ["GRPC_VERBOSITY"] = "NONE"
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # The developer's own endpoint and keys must never be used by a test.
 for variable in list(os.environ):
     if variable.startswith(("MATHVOTE_", "OPENAI_")):
