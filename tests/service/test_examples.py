@@ -19,11 +19,9 @@ DEBIAN_GO = "/usr/share/gocode"
 
 def build_go(folder):
     need_programs("go", "protoc", "protoc-gen-go", "protoc-gen-go-grpc")
-    need(
-        "programs",
-        os.path.isdir(f"{DEBIAN_GO}/src/google.golang.org/grpc"),
-        "needs Debian's Go gRPC",
-    )
+    # Debian's default, version 1.3 of this library, cannot read today's generated code.
+    recent = os.path.exists(f"{DEBIAN_GO}/src/github.com/golang/protobuf/proto/registry.go")
+    need("programs", recent, "needs Debian's Go libraries: see .ci/install")
     source = shutil.copytree(EXAMPLES / "go", folder / "src/mathvote")
     (folder / "proto").symlink_to(ROOT / "proto")
     env = os.environ | {"GO111MODULE": "off", "GOPATH": f"{folder}:{DEBIAN_GO}"}
