@@ -11,8 +11,7 @@ from mathvote.results import Attempt, Cause
 from mathvote.solver.method import Method
 from mathvote.tools.registry import find_tool
 
-# Both were chosen on development rows: see docs/method.md.
-_DECISIVE_LEAD = 1.0
+_DECISIVE_LEAD = 1.0  # Chosen on development rows: see docs/method.md.
 _SAMPLING_TEMPERATURE = 0.7
 _REPAIRABLE = (Cause.PROGRAM, Cause.UNREADABLE, Cause.LIMIT)
 _FINAL = (Cause.ABSTAINED, Cause.UNAVAILABLE)
