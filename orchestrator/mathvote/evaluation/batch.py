@@ -14,6 +14,7 @@ from mathvote.evaluation.files.problems import ProblemFile
 from mathvote.evaluation.store import Problem, Solved, Store
 from mathvote.evaluation.workers import Ledger, Worker
 from mathvote.solver.comparison import Comparison
+from mathvote.tasks import cancel_all
 
 # After this many problems in a row that met an outage, it is not a passing one.
 _OUTAGES_IN_A_ROW = 12
@@ -124,9 +125,7 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
             try:
                 await asyncio.gather(*tasks)
             finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+                await cancel_all(tasks)
     return outage
 
 

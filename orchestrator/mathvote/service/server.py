@@ -22,6 +22,7 @@ from mathvote.service.readiness import SERVICE, Readiness
 from mathvote.service.servicer import Servicer
 from mathvote.service.settings import ServeSettings
 from mathvote.solver.core import Core
+from mathvote.tasks import cancel_all
 from mathvote_proto import solver_pb2_grpc
 
 # A reservation of tokens needs a bound on each reply.
@@ -75,7 +76,7 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
         if settings.http_listen:
             stack.callback((await serve_http(settings.http_listen, readiness.lacking)).close)
         chores = [keyring.watch(), readiness.watch(), *([shared.maintain()] if shared else [])]
-        stack.push_async_callback(_cancel, list(map(asyncio.create_task, chores)))
+        stack.push_async_callback(cancel_all, list(map(asyncio.create_task, chores)))
         # So that a caller who waits for the port usually finds the server ready.
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(readiness.checked_once(), _FIRST_CHECK_SECONDS)
@@ -132,9 +133,3 @@ def _renewable(files: TlsFiles) -> grpc.ServerCredentials:
         return None
 
     return grpc.dynamic_ssl_server_credentials(configuration(), on_handshake)  # type: ignore[arg-type]
-
-
-async def _cancel(tasks: "list[asyncio.Task[None]]") -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)

@@ -17,6 +17,7 @@ from mathvote.solver.attempt import Outcome, Session
 from mathvote.solver.comparison import Comparison
 from mathvote.solver.method import Method, check_question
 from mathvote.solver.strategies import STRATEGIES
+from mathvote.tasks import cancel_all
 from mathvote.tools.registry import find_tool
 
 Event = Attempt | Solution
@@ -73,8 +74,7 @@ class Core:
 
     async def close(self) -> None:
         if self._executor_start:
-            self._executor_start.cancel()
-            await asyncio.gather(self._executor_start, return_exceptions=True)
+            await cancel_all([self._executor_start])
         backends, self._backends, self._executor_start = self._backends, {}, None
         await asyncio.gather(self.executor.close(), *(each.close() for each in backends.values()))
 
@@ -105,9 +105,7 @@ class Core:
                 for ended in asyncio.as_completed(tasks):
                     yield (await ended).attempt
             finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+                await cancel_all(tasks)
             outcomes += [task.result() for task in tasks]
             outages += filter(None, (task.result().outage for task in tasks))
             try:
