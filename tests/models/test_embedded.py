@@ -18,7 +18,8 @@ from mathvote import Client
 from mathvote.models.catalog import DEFAULT_EMBEDDED
 from mathvote.models.embedded import cache, download
 from mathvote.models.embedded.engine import Engine
-from mathvote.models.embedded.network import Feed, History, Network
+from mathvote.models.embedded.history import History
+from mathvote.models.embedded.network import Feed, Network
 
 WIDTH, HEADS, KV_HEADS, SIZE, INNER, WORDS = 1024, 32, 16, 32, 1024, 64
 LAYER = {
@@ -96,6 +97,20 @@ def test_eight_bits_stay_close_to_floating_point(network):
     (logits,) = network.step([Feed(History(network.shape), tokens, len(tokens))])
     expected = reference(tokens)
     assert np.linalg.norm(logits - expected) < 0.1 * np.linalg.norm(expected)
+
+
+def test_branches_share_their_start_and_predict_as_if_each_had_read_it_alone(network):
+    tokens, trunk = RANDOM.integers(WORDS, size=330).tolist(), History(network.shape)
+    network.step([Feed(trunk, tokens, 0)])
+    # They cut the trunk, cut its stem, take a whole stem, and copy a short part or nothing.
+    branches = [trunk.branch(length) for length in (300, 120, 120, 130, 330, 5, 0)]
+    assert [len(list(branch.stems())) for branch in branches] == [2, 1, 1, 1, 2, 0, 0]
+    assert branches[0].stem.stem is branches[1].stem is branches[2].stem
+    histories = [trunk, *branches]
+    together = network.step([Feed(history, [7, 8, 9], 3) for history in histories])
+    for history, logits in zip(histories, together, strict=True):
+        (alone,) = network.step([Feed(History(network.shape), history.tokens, 3)])
+        assert np.linalg.norm(logits - alone) < 0.03 * np.linalg.norm(alone)
 
 
 def test_batching_prefixes_and_guesses_do_not_change_a_reply(network):

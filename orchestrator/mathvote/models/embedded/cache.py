@@ -14,7 +14,7 @@ from mathvote.errors import BadInput
 from mathvote.models.embedded import download
 
 # Raise this when the converted files change. Older ones are then ignored and made again.
-_LAYOUT = 1
+_LAYOUT = 2
 _PINNED = {"HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674"}
 
 

@@ -7,13 +7,15 @@ each guess that the network confirms saves a step without changing the reply.
 
 import contextlib
 import threading
+from collections import Counter
 from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from mathvote.models.embedded.checkpoint import Floats
-from mathvote.models.embedded.network import Feed, History, Network
+from mathvote.models.embedded.history import History
+from mathvote.models.embedded.network import Feed, Network
 
 _READ_AT_ONCE = 96
 _CHEAP_STEP = 16
@@ -39,7 +41,7 @@ class Engine:
         self.context = network.shape.context
         self._network = network
         self._limit = histories
-        self._idle: list[History] = []  # Least recently used first.
+        self._idle: list[History] = []  # Oldest first.
         self._running: dict[Generation, History] = {}
         self._waiting: list[Generation] = []
         self._changed = threading.Condition()
@@ -91,22 +93,19 @@ class Engine:
         best = max(known.values(), default=0)
         if any(_shared(other.tokens, prompt) > best + _RELATED for other in self._running):
             return False  # Another request is about to read what this one needs.
-        related = [history for history in self._idle if known[history] >= _RELATED]
-        if related:
-            history = max(related, key=known.__getitem__)
-        elif len(known) >= self._limit:
-            history = self._idle[0]
-        else:
-            history = History(self._network.shape)
-        if history in self._idle:
-            self._idle.remove(history)
-        own = known.get(history, 0)
-        if best > own + _RELATED:
-            history.rewind_to(max(known, key=known.__getitem__), best)
-        else:
-            history.rewind_to(history, own)
-        self._running[generation] = history
+        source = max(known, key=known.__getitem__, default=History(self._network.shape))
+        self._running[generation] = source.branch(best)
+        if len(known) >= self._limit:
+            self._forget_one()
         return True
+
+    def _forget_one(self) -> None:
+        """Drops the oldest idle history, but spares the last one that has read a prompt's start."""
+        starts = Counter(
+            tuple(history.tokens[:_RELATED]) for history in (*self._idle, *self._running.values())
+        )
+        spare = (history for history in self._idle if starts[tuple(history.tokens[:_RELATED])] > 1)
+        self._idle.remove(next(spare, self._idle[0]))
 
     def _step(self) -> None:
         for generation in [g for g in self._running if g.done.done()]:

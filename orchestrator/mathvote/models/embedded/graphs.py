@@ -134,23 +134,17 @@ def _stage(index: int, shape: Shape, tensors: Tensors) -> onnx.ModelProto:
 
 
 def _attention(shape: Shape) -> onnx.ModelProto:
-    """Attention for one sequence. It appends the new keys and values to the old ones in place."""
-    frequencies = shape.rope_theta ** (-np.arange(0, shape.head_size, 2) / shape.head_size)
-    angles = np.outer(np.arange(shape.context), frequencies)
+    """Attention to one part of a history, and the logarithm of that part's total weight."""
     graph = _Graph()
-    outputs = graph.ops(
-        "GroupQueryAttention",
-        ["attended", "all_keys", "all_values"],
-        *("qkv", "", "", "keys", "values", "last", "length"),
-        np.cos(angles).astype(np.float32),
-        np.sin(angles).astype(np.float32),
-        domain=_CONTRIB,
-        num_heads=shape.heads,
-        kv_num_heads=shape.kv_heads,
-        do_rotary=1,
-    )
-    inputs = dict.fromkeys(("qkv", "keys", "values"), TensorProto.FLOAT)
-    return graph.finish({**inputs, **dict.fromkeys(("last", "length"), TensorProto.INT32)}, outputs)
+    scale = shape.head_size**-0.5
+    scores = graph.op("FusedMatMul", "queries", "keys", transB=1, alpha=scale, domain=_CONTRIB)
+    scores = graph.op("Add", scores, "mask")
+    shares = graph.op("Softmax", scores)
+    # Any score less the logarithm of its share gives the total. The largest loses no precision.
+    score, share = (graph.op("ReduceMax", x, np.array([-1], np.int64)) for x in (scores, shares))
+    outputs = [graph.op("MatMul", shares, "values"), graph.op("Sub", score, graph.op("Log", share))]
+    inputs = dict.fromkeys(("queries", "keys", "values", "mask"), TensorProto.FLOAT)
+    return graph.finish(inputs, outputs)
 
 
 def _rotation(size: int) -> Floats:

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 DEFAULT_MAX_TOKENS = 512
 
-# Each history of a five-shot prompt takes about 250 MB.
-_HISTORIES_PER_PROBLEM, _MOST_HISTORIES = 6, 24
+# Beside the examples that it shares with others, a history takes about 100 MB.
+_HISTORIES_PER_PROBLEM, _MOST_HISTORIES = 6, 64
 
 
 class EmbeddedModel:

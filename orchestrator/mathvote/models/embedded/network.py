@@ -1,42 +1,22 @@
 """One step of the converted network, for several sequences at once."""
 
+import math
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from mathvote.models.embedded.checkpoint import Floats, Shape, read_shape
+from mathvote.models.embedded.attention import Attention
+from mathvote.models.embedded.checkpoint import Floats, read_shape
+from mathvote.models.embedded.history import History
 
 # Reading the weights is bound by memory, which a few threads already saturate.
 _MAX_THREADS = 8
-_GROWTH = 128
-
-
-class History:
-    """The tokens that the network has read of one sequence, with their keys and values."""
-
-    def __init__(self, shape: Shape) -> None:
-        self.tokens: list[int] = []
-        self.cache: Floats = np.empty((shape.layers, 2, shape.kv_heads, 0, shape.head_size), "f4")
-
-    def reserve(self, length: int) -> None:
-        *outer, capacity, head_size = self.cache.shape
-        if length > capacity:
-            known = len(self.tokens)
-            grown = np.zeros((*outer, (length // _GROWTH + 1) * _GROWTH, head_size), np.float32)
-            grown[..., :known, :] = self.cache[..., :known, :]
-            self.cache = grown
-
-    def rewind_to(self, other: "History", length: int) -> None:
-        """Becomes the first `length` tokens of `other`, which may be this history itself."""
-        if other is not self:
-            self.tokens = []
-            self.reserve(length + _GROWTH // 2)
-            self.cache[..., :length, :] = other.cache[..., :length, :]
-        self.tokens = other.tokens[:length]
 
 
 @dataclass(frozen=True)
@@ -52,21 +32,18 @@ class Network:
     def __init__(self, folder: Path) -> None:
         self.shape = read_shape(folder)
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(_usable_cpus(), _MAX_THREADS)
-        options.log_severity_level = 4
-        options.enable_cpu_mem_arena = False
-        # Each stage has its own threads, which must sleep while the next stage works.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._attention, *self._stages = (
-            onnxruntime.InferenceSession(folder / f"{name}.onnx", options, ["CPUExecutionProvider"])
-            for name in ("attention", *range(self.shape.layers + 1))
-        )
+        threads = min(_usable_cpus(), _MAX_THREADS)
+        self._stages = [_open(folder / f"{n}.onnx", threads) for n in range(self.shape.layers + 1)]
+        self._attention = _open(folder / "attention.onnx", 1)
+        shares = math.gcd(self.shape.kv_heads, 1 << threads.bit_length() - 1)
+        size = self.shape.kv_heads // shares
+        self._groups = [slice(start, start + size) for start in range(0, self.shape.kv_heads, size)]
+        self._pool = ThreadPoolExecutor(shares, "mathvote-attention")
 
     def step(self, feeds: Sequence[Feed]) -> list[Floats]:
         """Reads the feeds into their histories, and returns each feed's rows of logits."""
-        for feed in feeds:
-            feed.history.reserve(len(feed.history.tokens) + len(feed.tokens))
+        counts = [(feed.history, len(feed.tokens)) for feed in feeds]
+        attention = Attention(self._attention, self.shape, counts)
         ends = np.cumsum([len(feed.tokens) for feed in feeds])
         wanted = [
             row
@@ -76,8 +53,8 @@ class Network:
         residual = self._embeddings[[t for feed in feeds for t in feed.tokens]].astype(np.float32)
         _, projected = self._stages[0].run(None, {"residual": residual})
         for layer, stage in enumerate(self._stages[1:]):
-            parts = zip(feeds, np.split(projected, ends[:-1]), strict=True)
-            attended = np.concatenate([self._attend(feed.history, layer, x) for feed, x in parts])
+            parts = self._pool.map(partial(attention.attend, layer, projected), self._groups)
+            attended = np.hstack(list(parts))
             if stage is self._stages[-1]:
                 residual, attended = residual[wanted or [0]], attended[wanted or [0]]
             residual, projected = stage.run(None, {"residual": residual, "attended": attended})
@@ -85,24 +62,15 @@ class Network:
             feed.history.tokens += feed.tokens
         return np.split(projected, np.cumsum([feed.predictions for feed in feeds]))[:-1]
 
-    def _attend(self, history: History, layer: int, qkv: Floats) -> Floats:
-        length = len(history.tokens) + len(qkv)
-        attended = np.empty((1, len(qkv), self.shape.heads * self.shape.head_size), np.float32)
-        keys, values = history.cache[layer][:, None]
-        inputs = {
-            "qkv": qkv[None],
-            "keys": keys,
-            "values": values,
-            "last": np.array([length - 1], np.int32),
-            "length": np.array([length], np.int32),
-        }
-        outputs = {"attended": attended, "all_keys": keys, "all_values": values}
-        binding = self._attention.io_binding()
-        for bind, arrays in ((binding.bind_input, inputs), (binding.bind_output, outputs)):
-            for name, array in arrays.items():
-                bind(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
-        self._attention.run_with_iobinding(binding)
-        return attended.reshape(len(qkv), -1)
+
+def _open(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    options.enable_cpu_mem_arena = False
+    # Each stage has its own threads, which must sleep while the next stage works.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 def _usable_cpus() -> int:

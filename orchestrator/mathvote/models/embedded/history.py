@@ -1,0 +1,62 @@
+"""What the network has read of each sequence. Sequences that start alike share that part."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mathvote.models.embedded.checkpoint import Floats, Shape
+
+_GROWTH = 32
+# Attending to one more part costs about as much as attending to this many more tokens.
+_SHORTEST_STEM = 96
+
+
+class History:
+    """The tokens of one sequence, with their keys and values.
+
+    Attributes:
+        stem: Holds the keys and values of the first tokens, for every history that starts so.
+        cache: Holds those of the tokens from `start` on, and may have room for more.
+    """
+
+    def __init__(self, shape: Shape, stem: "History | None" = None) -> None:
+        self.stem = stem
+        self.tokens: list[int] = stem.tokens.copy() if stem else []
+        self.cache: Floats = np.empty((shape.layers, 2, shape.kv_heads, 0, shape.head_size), "f4")
+        self._shape = shape
+
+    @property
+    def start(self) -> int:
+        return len(self.stem.tokens) if self.stem else 0
+
+    def stems(self) -> Iterator["History"]:
+        if self.stem:
+            yield self.stem
+            yield from self.stem.stems()
+
+    def reserve(self, count: int) -> None:
+        """Makes room for `count` more tokens."""
+        *outer, capacity, head_size = self.cache.shape
+        known = len(self.tokens) - self.start
+        if known + count > capacity:
+            grown = np.zeros((*outer, -(-(known + count) // _GROWTH) * _GROWTH, head_size), "f4")
+            grown[..., :known, :] = self.cache[..., :known, :]
+            self.cache = grown
+
+    def branch(self, length: int) -> "History":
+        """A new history of the first `length` tokens of this one."""
+        part = next((each for each in (self, *self.stems()) if each.start < length), None)
+        if part is None:
+            return History(self._shape)
+        if length - part.start < _SHORTEST_STEM:
+            return part._copy(length)
+        if part is not self and length == len(part.tokens):
+            return History(self._shape, part)
+        part.stem, part.cache = part._copy(length), part.cache[..., length - part.start :, :].copy()
+        return History(self._shape, part.stem)
+
+    def _copy(self, length: int) -> "History":
+        copy = History(self._shape, self.stem)
+        copy.tokens = self.tokens[:length]
+        copy.cache = self.cache[..., : length - self.start, :].copy()
+        return copy
