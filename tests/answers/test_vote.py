@@ -59,9 +59,15 @@ def test_too_little_agreement_leaves_only_candidates():
     assert (solution.answer, [c.answer for c in solution.candidates]) == (None, ["1", "2"])
 
 
-@given(st.data(), ballots, priorities)
-def test_the_order_of_arrival_never_changes_the_verdict(data, cast, priority):
-    assert vote(data.draw(st.permutations(cast)), TOOLS, priority) == vote(cast, TOOLS, priority)
+@pytest.mark.parametrize("values", [[9, 1, 5], [1, 9, 5], [9, 1, 1, 9]])
+def test_of_one_tools_answers_that_tie_the_earliest_wins(values):
+    assert decide(attempts(*(("cot", value) for value in values)), "code").number == values[0]
+
+
+@given(st.permutations(TOOLS), ballots, priorities)
+def test_which_tool_ends_first_never_changes_the_verdict(order, cast, priority):
+    arrived = sorted(cast, key=lambda ballot: order.index(ballot[0]))
+    assert vote(arrived, TOOLS, priority) == vote(cast, TOOLS, priority)
 
 
 @given(ballots.filter(bool), st.sampled_from(TOOLS))

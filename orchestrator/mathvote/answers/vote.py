@@ -49,7 +49,10 @@ def vote(
     priority: str,
     equal: Pairs = NO_PAIRS,
 ) -> tuple[Decision, tuple[Candidate, ...]]:
-    """Returns the decision and the candidates, best first. A ballot is a tool and its answer."""
+    """Returns the decision and the candidates, best first.
+
+    A ballot is a tool and its answer. Each tool's ballots come in the order of its attempts.
+    """
     cast = sorted(ballots, key=lambda ballot: tools.index(ballot[0]))
     answers = {answer for _, answer in cast}
     standing = [
@@ -60,7 +63,9 @@ def vote(
 
     def rank(candidate: Candidate) -> tuple[object, ...]:
         lacks = [tool not in candidate.tools for tool in (priority, *tools)]
-        return -support(candidate), lacks, candidate.value.written, candidate.value.kind
+        # A tool's first attempt is its likeliest, and the later ones are samples.
+        first = [agree(candidate.value, other, equal) for _, other in cast].index(True)
+        return -support(candidate), lacks, first, candidate.value.written, candidate.value.kind
 
     candidates: list[Candidate] = []
     for candidate in sorted(standing, key=rank):
