@@ -3,13 +3,14 @@ import resource
 import signal
 import sqlite3
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from mathvote.evaluation.intervals import mcnemar, paired_difference, wilson
-from tests.support.processes import MATHVOTE, eventually, mathvote
+from tests.support.processes import MATHVOTE, ROOT, eventually, mathvote
 from tests.support.scripted import adding, refusal, saying
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -166,3 +167,14 @@ def test_intervals_match_worked_values():
     assert mcnemar(0, 0) == 1
     assert mcnemar(1_050, 951) == pytest.approx(mcnemar(1_049, 950), rel=0.02)
     assert paired_difference(8, 2, 98) == pytest.approx((-0.00393, 0.12393), abs=1e-4)
+
+
+def test_the_self_consistency_baseline_spends_its_budget_on_the_cot_tool(command, model):
+    model.script = lambda call: saying(call.tool, [7, 105, 8, 105][call.body["seed"]])
+    baseline = [sys.executable, "-m", "benchmarks.self_consistency", *command[1:]]
+    done = subprocess.run(
+        [*baseline, "--max-calls=4", "--seed=0", "--json"], capture_output=True, cwd=ROOT
+    )
+    assert json.loads(done.stdout)["right"] == 2  # The key has 105 for the fifth and the sixth.
+    sent = Counter((call.tool, call.body["temperature"]) for call in model.calls)
+    assert sent == {("cot", 0): 20, ("cot", 0.7): 60}

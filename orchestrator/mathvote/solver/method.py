@@ -6,12 +6,11 @@ from typing import Self
 from mathvote.answers.vote import NO_PRIORITY
 from mathvote.errors import BadInput
 from mathvote.settings import Settings
+from mathvote.solver.strategies import STRATEGIES
 from mathvote.tools.prompts import EXAMPLES
 from mathvote.tools.registry import find_tool
 
 MAX_QUESTION = 16_000
-
-_STRATEGIES = ("paper", "adaptive")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,8 +34,8 @@ class Method:
         for name in self.tools:
             find_tool(name)
         check_priority(self.priority)
-        if self.strategy not in _STRATEGIES:
-            choices = ", ".join(_STRATEGIES)
+        if self.strategy not in STRATEGIES:
+            choices = ", ".join(STRATEGIES)
             raise BadInput(f"there is no strategy {self.strategy[:40]!r}. Choose from {choices}")
         if not 0 <= self.shots <= len(EXAMPLES):
             raise BadInput(f"shots must be from 0 to {len(EXAMPLES)}")

@@ -3,16 +3,21 @@
 They decide only between rounds, so the outcome never depends on which tool finished first.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from mathvote.answers.vote import REPEAT_WEIGHT, Candidate, support
 from mathvote.results import Attempt, Cause
-from mathvote.solver.method import Method
 from mathvote.tools.registry import find_tool
 
+if TYPE_CHECKING:
+    from mathvote.solver.method import Method
+
 _DECISIVE_LEAD = 1.0  # Chosen on development rows: see docs/method.md.
-_SAMPLING_TEMPERATURE = 0.7
+SAMPLING_TEMPERATURE = 0.7
 _REPAIRABLE = (Cause.PROGRAM, Cause.UNREADABLE, Cause.LIMIT)
 _FINAL = (Cause.ABSTAINED, Cause.UNAVAILABLE)
 
@@ -32,7 +37,7 @@ class Plan:
     repairs: int | None = None
 
 
-Strategy = Callable[[Method, Sequence[Attempt], Sequence[Candidate]], list[Plan]]
+Strategy = Callable[["Method", Sequence[Attempt], Sequence[Candidate]], list[Plan]]
 
 
 def paper(method: Method, attempts: Sequence[Attempt], _: Sequence[Candidate]) -> list[Plan]:
@@ -104,7 +109,7 @@ def _second_thoughts(method: Method, attempts: Sequence[Attempt]) -> list[Plan]:
 
 def _samples(method: Method, attempts: Sequence[Attempt]) -> list[Plan]:
     """A fresh sample from every tool, those in reserve last."""
-    temperature = max(method.temperature, _SAMPLING_TEMPERATURE)
+    temperature = max(method.temperature, SAMPLING_TEMPERATURE)
     return [Plan(tool, temperature) for tool in sorted(_usable(method, attempts), key=_in_reserve)]
 
 
