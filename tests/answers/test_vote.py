@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from mathvote import Answer, Attempt, Decision
 from mathvote.answers.agreement import agree
-from mathvote.answers.options import same_option
 from mathvote.answers.reading import read_value
 from mathvote.answers.vote import vote
 from mathvote.results import decide
@@ -89,6 +88,8 @@ def test_agreement_is_reflexive_and_symmetric(first, second):
         ("Option 1", "option (1)", True),
         ("(B)", "b", True),
         ("Option 1", "Option 2", False),
+        ("True", "yes", True),
+        ("False", "yes", False),
         ("the Patriots", "Patriots.", True),
         ("08:05", "8:05 a.m.", True),
         ("15:00", "3 pm", True),
@@ -100,16 +101,3 @@ def test_agreement_is_reflexive_and_symmetric(first, second):
 )
 def test_texts(first, second, same):
     assert agree(Answer.text(first), Answer.text(second)) is same
-
-
-@pytest.mark.parametrize(
-    ("question", "label", "right", "wrong"),
-    [
-        ("Who is faster?\nOption 1: Tina\nOption 2: Maria.", "Option 2", "maria", "Tina"),
-        ("What is 2 + 3? (A) 4 (B) 5 (C) 6", "B", "5", "6"),
-        ("Pick one.\nA. 1/2\nB. 1/4", "(A)", "0.5", "0.25"),
-    ],
-)
-def test_an_option_agrees_with_its_content(question, label, right, wrong):
-    given = [read_value(text) or Answer.text(text) for text in (label, right, wrong)]
-    assert same_option(question, given) == {frozenset(given[:2])}

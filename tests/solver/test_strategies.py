@@ -100,3 +100,15 @@ def test_an_unreachable_executor_costs_only_the_code_tools_vote(solve):
         solution = solve(executor=address)
     assert given(solution) == [("math", "5"), ("code", None), ("cot", "5")]
     assert solution.attempts[1].cause is Cause.UNAVAILABLE
+
+
+def test_an_answer_that_is_no_option_has_no_vote_and_is_repaired(solve, model):
+    def script(call):
+        if call.tool == "cot":
+            return "It stops sooner. Therefore, the turf is rougher."
+        return "result = 'turf'" if call.is_repair else "result = 9 - 2"
+
+    model.script = script
+    solution = solve("Which is rougher? Option 1: ice Option 2: turf", tools="code,cot")
+    assert given(solution) == [("code", None), ("code", "turf"), ("cot", "turf")]
+    assert "7 is none of the options: ice; turf" in model.calls[-1].body["messages"][-1]["content"]

@@ -15,6 +15,7 @@ _FEWEST_ROUNDED_PLACES = 2
 _OPTION = re.compile(r"(?:option|choice)\(?(\w)\)?|\(([a-e])\)")
 _TIME = re.compile(r"0?(\d\d?)(?::(\d\d))?(?:([ap])\.?m)?")
 _ARTICLE = re.compile(r"^(?:the|an?) (?=\w{3})")
+_SYNONYMS = {"true": "yes", "false": "no"}  # As a program puts it.
 _LAYOUT = re.compile(r"\\(?:left|right|[,;! ])|[\s$]")
 
 
@@ -89,4 +90,4 @@ def _hour_of_day(time: re.Match[str]) -> int:
 def _comparable(text: str) -> str:
     text = _LAYOUT.sub("", _ARTICLE.sub("", text.casefold())).rstrip(".")
     option = _OPTION.fullmatch(text)
-    return option[1] or option[2] if option else text
+    return option[1] or option[2] if option else _SYNONYMS.get(text, text)

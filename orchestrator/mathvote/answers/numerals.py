@@ -30,6 +30,11 @@ _LATEX = (
     (re.compile(r"\\[()\[\]]|\\left|\\right"), ""),
 )
 
+# Only in a sum of money is 4k surely no algebra.
+MONEY_IN_K = re.compile(
+    r"([$€£¥]\d[\d.]{0,9})k\b(?! ?[-+*/=^$\\])|(\d)k(?= (?:dollars|euros|pounds|rupees))", re.I
+)
+
 SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 SCALES |= {"millionen": 6, "milliarden": 9, "万": 4, "亿": 8}
 
@@ -82,10 +87,12 @@ class Notation(NamedTuple):
     Attributes:
         decimal_comma: 1.234 is a thousand and more, and 1,234 is one and a bit.
         given_scale: The blank is followed by this power of ten, as in "_____ million".
+        k_is_thousand: The question writes money as $4k, so 48k is a number.
     """
 
     decimal_comma: bool = False
     given_scale: int = 0
+    k_is_thousand: bool = False
 
 
 PLAIN = Notation()
@@ -96,7 +103,7 @@ def simplify(text: str) -> str:
     text = text.translate(_PLAIN)
     for pattern, replacement in _LATEX:
         text = pattern.sub(replacement, text)
-    return text
+    return MONEY_IN_K.sub(r"\1\2 thousand", text)
 
 
 def find_numerals(text: str, notation: Notation = PLAIN) -> Iterator[Numeral]:

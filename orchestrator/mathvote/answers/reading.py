@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 
 from mathvote.answers.kinds import Answer
 from mathvote.answers.numerals import (
+    MONEY_IN_K,
     PLAIN,
     SCALES,
     Notation,
@@ -26,6 +27,9 @@ _MARKER = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<![ap]\.m)[.!?](?=\s|$)|[。\n]")
+_VERDICT = re.compile(r"\W*(?:therefore|so|thus|hence|option)\b", re.IGNORECASE)
+# A number after one of these only tells which is meant.
+_NUMBERED = re.compile(r"\b(?:[Ss]tatement|[Oo]ption|[Ee]quation|Step|Case|Part|Figure) \(?$")
 _BOLD = re.compile(r"\*\*([^*\n]{1,100})\*\*")
 _TIME_OR_RATIO = re.compile(
     r"\d+(?:(?::| : )\d+)+(?: ?[ap]\.?m\b)?|\b\d\d? ?[ap]\.?m\b|\d{4}-\d\d-\d\d|\d+/\d+/\d+", re.I
@@ -56,6 +60,7 @@ def notation_of(question: str) -> Notation:
     return Notation(
         decimal_comma=bool(comma or _COMMA_LANGUAGE.search(question)),
         given_scale=SCALES.get(scale[1].lower(), 0) if scale else 0,
+        k_is_thousand=MONEY_IN_K.search(question) is not None,
     )
 
 
@@ -109,11 +114,25 @@ def read_answer(text: str, question: str = "") -> Answer | None:
     return _as_label(sentences[0]) if len(sentences) == 1 else None
 
 
+def conclusions(text: str) -> Iterator[str]:
+    """The sentences of `text` that give a verdict, as against a step or a reason. Surest first."""
+    text = simplify(text[-_TAIL:]).strip()
+    yield from _marked_statements(text)
+    sentences = [each.strip()[:_STATEMENT] for each in _SENTENCE_END.split(text) if each.strip()]
+    if sentences:
+        if len(sentences) == 1 or _VERDICT.match(sentences[-1]):
+            yield sentences[-1]
+        if len(sentences[0].split()) <= 2:  # "Neutral. The first statement..."
+            yield sentences[0]
+
+
 def read_value(text: str, notation: Notation = PLAIN) -> Answer | None:
     """The answer with which `text` starts: a number with its unit, a time, an option, a formula."""
     text = _trim(simplify(text))
     if not text:
         return None
+    if notation.k_is_thousand:
+        text = re.sub(r"(?<=\d)[kK]\b", " thousand", text)
     if match := _TIME_OR_RATIO.match(text) or _OPTION.match(text) or _RANGE.match(text):
         return Answer.text(match[0])
     numeral = next(find_numerals(text, notation), None)
@@ -184,6 +203,7 @@ def _values(text: str, notation: Notation) -> list[Numeral]:
         for numeral in find_numerals(text, notation)
         if not any(time.start <= numeral.end and numeral.start < time.end for time in times)
         and not text[: numeral.start].endswith(("^", "^{"))
+        and not _NUMBERED.search(text[: numeral.start][-12:])
     ]
     return sorted(times + numbers, key=lambda value: value.start)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mathvote.answers.kinds import Answer
+from mathvote.answers.options import as_choice, choices
 from mathvote.errors import BadInput, Unavailable
 from mathvote.models.backend import Backend, Request
 from mathvote.protocols import AttemptFailed, Context, Message, Run
@@ -71,7 +72,7 @@ class Session:
             value = await find_tool(tool).attempt(question, context)
             if not isinstance(value, Answer):
                 raise TypeError("a tool must return an Answer")
-            result = Attempt(tool=tool, value=value)
+            result = Attempt(tool=tool, value=_within_options(value, question))
         except AttemptFailed as failure:
             result = Attempt(tool=tool, cause=failure.cause, error=str(failure))
         except Unavailable as error:
@@ -120,3 +121,11 @@ class Session:
 
     def _show(self, label: str, text: str) -> None:
         self._work.append(Step(label, text[:_LONGEST_STEP]))
+
+
+def _within_options(answer: Answer, question: str) -> Answer:
+    options = choices(question)
+    if chosen := as_choice(answer, options) if options else answer:
+        return chosen
+    offered = "; ".join(f"{option.content!s:.80}" for option in options)
+    raise AttemptFailed(Cause.UNREADABLE, f"{answer!s:.80} is none of the options: {offered}")

@@ -1,6 +1,7 @@
 """The CoT Tool: one call reasons step by step, and a second extracts the final answer."""
 
 from mathvote.answers.kinds import Answer
+from mathvote.answers.options import read_choice
 from mathvote.answers.reading import declines, read_answer, read_stated
 from mathvote.protocols import AttemptFailed, Context, Message
 from mathvote.results import Cause
@@ -16,12 +17,13 @@ class CotTool:
         messages = prompt(COT_INSTRUCTION, lambda example: example.cot, context.shots, question)
         reasoning = own_part(await context.model.ask(messages))
         context.show("reasoning", reasoning)
-        stated = read_stated(reasoning, question)
+        stated = read_choice(reasoning, question) or read_stated(reasoning, question)
         if stated is None and declines(reasoning):
             raise nothing_in(reasoning, "answer")  # Pressed for an answer, it would invent one.
         if context.faithful or stated is None:
             messages += [Message("assistant", reasoning), Message("user", COT_EXTRACTION)]
-            stated = await _extract(messages, read_answer(reasoning, question), question, context)
+            reasoned = stated or read_answer(reasoning, question)
+            stated = await _extract(messages, reasoned, question, context)
         if not context.faithful and (correction := recheck(reasoning, stated, question)):
             context.show("recalculated", "\n".join(correction.steps))
             return correction.answer
@@ -38,6 +40,8 @@ async def _extract(
             return reasoned
         raise
     context.show("final answer", final)
+    if chosen := read_choice(final, question):
+        return chosen
     extracted = read_answer(final, question)
     # Asked for the answer alone, a model may reply with a remark: "That is all."
     remark = (
