@@ -1,6 +1,7 @@
 import pytest
 
-from mathvote import Cause
+from mathvote import Answer, Cause
+from mathvote.tools.arithmetic import recheck
 from tests.support.needs import cases
 
 
@@ -42,6 +43,7 @@ def test_programs(attempt, reply, answer):
     ("reply", "answer"),
     [
         ("Symbols:{a: 31, b: 7}\nsold = a - b\nmoney = sold * 6\npatterns = money + 1", "145"),
+        ("Symbols:{t-shirts: 9, sold: 2}\npatterns = t-shirts-sold", "7"),
         ("Symbols:{x: ?, b: 38}\nequation: x - b = 57\npatterns = x", "95"),
         ("Symbols:{L: ?, T: ?}\nL = 3T\nL + T = 52\npatterns = T", "13"),
         ("Symbols:{E: ?, from: 0.1}\nequations: 3 * E = from; N = E\npatterns = N", "1/30"),
@@ -67,6 +69,8 @@ def test_steps_and_unknowns(attempt, reply, answer):
         ("So 2 dozen + 3 + 4 = 31.", "31", "31"),
         ("So 20 / 80 = 25%.", "25", "25"),
         ("Half of 20 + 4 = 14.", "14", "14"),
+        ("The gap is 40 - 75 = 35.", "35", "35"),
+        ("她还有40-14=32个。", "32", "26"),
         ("A slip, 2 + 2 = 7, that leads nowhere.", "9", "9"),
     ],
 )
@@ -74,6 +78,12 @@ def test_the_reasonings_arithmetic_is_done_again(attempt, reasoning, stated, ans
     reply = f"{reasoning} The answer is {stated}."
     assert attempt("cot", reply).answer == answer
     assert attempt("cot", reply, strategy="paper").answer == stated
+
+
+def test_arithmetic_with_decimal_commas_is_done_again():
+    reasoning = "Das sind 1.200 * 2,5 = 3.500 Euro. Dazu 3.500 + 0,25 = 3.500,25 Euro."
+    correction = recheck(reasoning, Answer("decimal", "3500.25"), "Wie viel kostet es?")
+    assert str(correction.answer) == "3000.25"
 
 
 @pytest.mark.parametrize("tool", ["math", "code", "cot"])

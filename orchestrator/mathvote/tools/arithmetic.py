@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mathvote.answers.agreement import agree
 from mathvote.answers.kinds import Answer
-from mathvote.answers.numerals import find_numerals, simplify
+from mathvote.answers.numerals import Notation, find_numerals, simplify
 from mathvote.answers.reading import notation_of
 from mathvote.tools.calculator import CalculatorError, calculate
 
@@ -19,7 +19,8 @@ _TERM = rf"\(*+{_NUMBER}\)*+"
 _SUM = re.compile(
     rf"(?<![-+*/×÷^x\w.,()%])(?<![-+*/×÷^\d)%] )(?<!\b[x] )(?<!\bof )"
     rf"({_TERM}(?: ?[-+*/×÷x] ?{_TERM})++) ?= ?(-?{_NUMBER})"
-    r"(?![\w/^(%:]|,\d| ?[-+*/×÷^%]| [x\d]\b| (?:\d|r\b|R\b|remainder|with|and|percent))"
+    r"(?![\w/^(%:]|,\d| ?[-+*/×÷^%万亿]| [x\d]\b| (?:\d|r\b|R\b|remainder|with|and|percent))",
+    re.ASCII,  # Chinese puts no space between a word and a sum.
 )
 
 
@@ -30,10 +31,11 @@ class Correction(NamedTuple):
 
 def recheck(reasoning: str, stated: Answer, question: str) -> Correction | None:
     """None unless `stated` is the result of a sum that is wrong, or that builds on a wrong one."""
-    if stated.value is None or stated.is_percentage or notation_of(question).decimal_comma:
+    if stated.value is None or stated.is_percentage:
         return None
-    given = {numeral.answer.value for numeral in find_numerals(simplify(question))}
-    text = re.sub(r"[$€£]|(?<=\d),(?=\d{3}\b)", "", simplify(reasoning[-_TAIL:]))
+    notation = notation_of(question)
+    given = {numeral.answer.value for numeral in find_numerals(simplify(question), notation)}
+    text = _plain_numbers(simplify(reasoning[-_TAIL:]), notation)
     wrong: dict[Fraction, Fraction] = {}
     steps = []
 
@@ -58,8 +60,22 @@ def recheck(reasoning: str, stated: Answer, question: str) -> Correction | None:
     return Correction(Answer.exact(wrong[stated.value]), steps)
 
 
+def _plain_numbers(text: str, notation: Notation) -> str:
+    """Without currencies or thousands separators, and with a point as the decimal mark."""
+
+    def plain(digits: re.Match[str]) -> str:
+        numeral = next(find_numerals(digits[0], notation), None)
+        return numeral.answer.written if numeral else digits[0]
+
+    if notation.decimal_comma:
+        text = re.sub(r"\d++(?:[.,]\d++)++", plain, text)
+    return re.sub(r"[$€£]|(?<=\d),(?=\d{3}\b)", "", text)
+
+
 def _passes_for(written: str, value: Fraction) -> bool:
-    """A whole number may be a quotient that was rounded on purpose."""
+    """A whole number may be a quotient that was rounded on purpose, and 3 - 8 = 5 means the gap."""
+    if value < 0 and Fraction(written) == -value:
+        return True
     if "." not in written:
         return int(written) in (math.floor(value), math.ceil(value))
     return agree(Answer.decimal(Decimal(written)), Answer.exact(value))

@@ -12,7 +12,7 @@ _LONGEST_REPLY = 20_000
 _LONGEST_CHAIN = 16
 _NAME = r"[^\W\d][\w' ]{0,60}"
 _SYMBOLS = re.compile(r"symbols? ?[:=]?\s*(?:\{([^{}]*)\}|([^{}]*?)(?=\n\W*patterns?\b))", re.I)
-_ENTRY = re.compile(rf"(?:^|[,;\n])[\s\"'-]*({_NAME})[\"']? ?[:=]")
+_ENTRY = re.compile(rf"(?:^|[,;\n])[\s\"'-]*({_NAME}(?:-\w{{1,30}}){{0,4}})[\"']? ?[:=]")
 _PATTERN = re.compile(r"\bpatterns? ?[:=]\s*(.+)", re.IGNORECASE)
 _DEFINITION = re.compile(r"^[ -]*([^\W\d]\w*) ?= ?(.+)", re.MULTILINE)
 _FACT = re.compile(r"^[ -]*equations?(?: ?\d+)? ?:(.+)|^([^=:\n]*[-+*/][^=:\n]*=.+)", re.I | re.M)
@@ -134,7 +134,7 @@ def _spaceless(formula: str, equation: Equation) -> str:
 
 
 def _joined(name: str) -> str:
-    return re.sub(r"[ ']", "_", name)
+    return re.sub(r"[ '-]", "_", name)
 
 
 def _literal(text: str, notation: Notation) -> Quantity | None:
