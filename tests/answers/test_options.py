@@ -36,6 +36,11 @@ def test_an_option_agrees_with_its_content(question, label, right, wrong):
         (NEAREST, ["40", "400", "4000"]),
         ("Is 91 prime? Yes or no?", ["Yes", "no"]),
         ("Add 2 and 5. Odd, even, or prime?", ["Odd", "even", "prime"]),
+        ("Ida has 4, Bo has 6. Who has more, Ida or the boy?", ["Ida", "boy"]),
+        ("Which is larger: 3/4 or 2/3?", ["0.75", "2/3"]),
+        ("Which is larger, 2^10 or 10^3?", []),
+        ("Who has more and by how many, Ida or Bo?", []),
+        ("Which number, when doubled, gives 8 or more?", []),
         ("Did Tom or Ann win?", []),
         ("How many marbles are red or blue?", []),
         ("Of 9 marbles, how many are large, red or blue?", []),
@@ -63,6 +68,7 @@ def test_only_a_clear_list_of_options_binds_the_answer(question, contents):
         (RAMPS, "not ice", None),
         (RAMPS, "Option 3", None),
         (RAMPS, "2", None),
+        ("Which is heavier, the iron or the wool?", "the same", "the same"),
         (NEAREST, "400", "400"),
         (NEAREST, "(B)", "(B)"),
         (NEAREST, "399", None),
@@ -93,7 +99,7 @@ def test_the_option_on_which_reasoning_concludes(question, reasoning, choice):
     assert (found and str(found)) == choice
 
 
-PIECES = ["Option 1:", "Option 2:", "(A)", "(B)", "C. ", " or ", "yes", *" \n?.,7("]
+PIECES = ["Option 1:", "Option 2:", "(A)", "(B)", "C. ", " or ", "Who, ", "yes", *" \n?.,7("]
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=14).map("".join)
 
 

@@ -47,6 +47,8 @@ GERMAN = "Ein Brot kostet 2,50 €. Wie viel kosten drei?"
         ("The answer is 48k.", "She saves 4k dollars a month. How much in a year?", "48000"),
         ("The answer is 6k.", "Simplify 4k + 2k.", "6k"),
         ("The gap is 7, as Statement 2 says. See Step 3.", "", "7"),
+        ("The answer is 3, 4 and -5.", "", "3, 4, -5"),
+        ("The answer is 2 and 1/2.", "", "2.5"),
         ("The answer is 1,-2.", "", "1,-2"),
         ("The answer is 25 to 44 years.", "", "25 to 44"),
         ("This cannot be answered.", "", None),

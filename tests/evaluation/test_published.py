@@ -8,6 +8,7 @@ import pytest
 
 from mathvote import Answer, Settings
 from mathvote.answers.agreement import agree
+from mathvote.answers.options import as_choice, choices
 from mathvote.answers.reading import read_answer
 from mathvote.evaluation.files.problems import ProblemFile
 from mathvote.evaluation.files.rows import ReadOptions
@@ -42,6 +43,14 @@ def test_every_answer_is_read(name):
         if not agree(restated, expected) or agree(other, expected):
             misread.append((expected, restated))
     assert misread == []
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if "task6" not in name])
+def test_options_are_found_in_the_multiple_choice_tasks_and_nowhere_else(name):
+    for problem in ProblemFile(need_data(name), ReadOptions(), scored=True).problems():
+        options = choices(problem.question)
+        assert bool(options) == ("task3" in name or "task7" in name), problem.question
+        assert not options or as_choice(problem.expected, options), problem.question
 
 
 def test_competition_answers_keep_their_meaning(executor):

@@ -30,6 +30,7 @@ def test_case(attempt, case, strategy):
         ("a = 1\ndef math_tool(a=4, b=3 * a):\n    return b\nresult = math_tool()", "3"),
         ("import sympy\nresult = sympy.sqrt(12)", "2*sqrt(3)"),
         ("import sympy\nresult = sympy.solve('x**2 - 4')", "-2, 2"),
+        ("result = ['Ida', 'Bo']", "Ida, Bo"),
         ("result = (3, 4)", "(3, 4)"),
         ("result = 'Option 2'", "Option 2"),
         ("result = 7 ** 9000 // 7 ** 8999", "7"),

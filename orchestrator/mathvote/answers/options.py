@@ -13,6 +13,11 @@ from mathvote.answers.reading import conclusions, is_expression, notation_of, re
 _HEADING = re.compile(r"(?:^|(?<=\s))(?:[Oo]ption ?([1-5A-E]) ?[:.)]|\(([A-Ea-e])\)|([A-E])[.):] )")
 _NAMING = re.compile(r"(?:option|choice) ?\(?(\w)\)?|\(?([a-e])\)?", re.IGNORECASE)
 _LABELS = re.compile(r"(?:^|\n|[.?:] )\s*([^\W\d]+(?:(?:,| or) [^\W\d]+){0,3},? or [^\W\d]+)\??$")
+_EITHER = re.compile(
+    r"(?:^|\n|[.?!] )\s*(?:which|who)\b(?![^?]*\bhow\b)[^,:?.\n]*(?:[,:]| -) "
+    r"([^,:?\n]+?),? or ([^,:?\n]+)\?+$",
+    re.IGNORECASE,
+)
 # Signs that the headings are a problem's parts or data, or that the answer may be none of them.
 _OPEN_CONTENT = re.compile(
     r"\?|[.\n]\s+\S|\n\S|\b(?:find|compute|calculate|determine|solve|none of|all of|other|else)\b",
@@ -20,7 +25,8 @@ _OPEN_CONTENT = re.compile(
 )
 _OPEN_STEM = re.compile(r"\b(?:many|sum|product|mean|average|all) (?:of )?(?:the f|these|that a)")
 _NEGATION = re.compile(r"\b(?:not|never|neither|nor)\b|n't\b", re.IGNORECASE)
-_LONGEST_LABELS = 200
+_NEITHER = re.compile(r"\b(?:neither|both|same|equal(?:ly)?|tied?)\b", re.IGNORECASE)
+_LONGEST_ENDING = 300
 
 
 class Option(NamedTuple):
@@ -43,21 +49,31 @@ def same_option(question: str, answers: Collection[Answer]) -> Pairs:
 
 def choices(question: str) -> list[Option]:
     """The options, if it is beyond doubt that the answer must be one of them."""
-    if labels := _LABELS.search(question[-_LONGEST_LABELS:]):
-        return [Option(None, Answer.text(word)) for word in re.split(",? or |, ", labels[1])]
-    headings, options = _headings(question), _options(question)
+    ending = question[-_LONGEST_ENDING:]
+    if either := _EITHER.search(ending):
+        texts = [re.sub(r"^(?:the|an?) ", "", text, flags=re.I) for text in either.groups()]
+        options = [Option(None, _content(text, notation_of(question))) for text in texts]
+    elif labels := _LABELS.search(ending):
+        options = [Option(None, Answer.text(word)) for word in re.split(",? or |, ", labels[1])]
+    else:
+        options = _options(question) if _is_closed_list(question) else []
+    needs_algebra = any(each.kind == "text" and is_expression(each) for _, each in options)
+    return [] if needs_algebra else options
+
+
+def _is_closed_list(question: str) -> bool:
+    headings = _headings(question)
     keys = "".join(heading[1] or heading[2] or heading[3] for heading in headings)
-    if not options or not ("12345".startswith(keys) or "ABCDE".startswith(keys)):
-        return []
+    # Two letters are as often the parts of a problem.
+    if len(keys) < (2 if headings and headings[0][1] else 3):
+        return False
     contents = _HEADING.split(question[headings[0].start() :])[4::4]
-    doubtful = (
-        (len(options) < 3 and not headings[0][1])
-        or len(options) < len(headings)
-        or _OPEN_STEM.search(question.lower())
-        or any(map(_OPEN_CONTENT.search, contents))
-        or any(each.kind == "text" and is_expression(each) for _, each in options)
+    return (
+        ("12345".startswith(keys) or "ABCDE".startswith(keys))
+        and len(_options(question)) == len(keys)
+        and not _OPEN_STEM.search(question.lower())
+        and not any(map(_OPEN_CONTENT.search, contents))
     )
-    return [] if doubtful else options
 
 
 def as_choice(answer: Answer, options: list[Option]) -> Answer | None:
@@ -66,6 +82,8 @@ def as_choice(answer: Answer, options: list[Option]) -> Answer | None:
         return answer
     if answer.kind != "text":
         return None
+    if options[0].key is None and _NEITHER.search(answer.written):
+        return answer  # "Which is heavier, this or that?" may be a trick.
     abridged = [each for _, each in options if _holds(each.written, answer.written)]
     return abridged[0] if len(abridged) == 1 else _mentioned(answer.written, options)
 

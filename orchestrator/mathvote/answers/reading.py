@@ -41,6 +41,7 @@ _SYMBOLIC = re.compile(
     r"|^\d+_\{?\d|^-?\d+[abcknpqr]$|\) ?\("
 )
 _RANGE = re.compile(r"(?:from )?\d+ to \d+\b|between \d+ and \d+\b", re.IGNORECASE)
+_NUMBERS_AND = re.compile(r"-?[\d.]+(?:, -?[\d.]+)*,? and -?[\d.]+")
 _SUM = re.compile(r"(?:[^a-z]|(?<=\\)(?:times|div|cdot))*[=≈][^=]*")
 _PLAIN_UNIT = re.compile(r"(?: (?:[gms]|[a-z]{2,}(?<!pi))(?:/[a-z]+)?)?")
 _UNIT_POWER = re.compile(r"(?<=[a-z]{2}|[ \d]m) ?\^\{?[23]\}?")
@@ -174,6 +175,8 @@ def _read_statement(statement: str, notation: Notation) -> Answer | None:
     if equals and not re.search(r", |\b(?:since|because|as)\b|^[^-+*/×]*\([^)]*$", left):
         statement = right
     statement = _trim(statement)
+    if _NUMBERS_AND.fullmatch(statement):
+        return Answer.text(re.sub(",? and ", ", ", statement))
     if answer := read_value(statement, notation) or read_spelled(statement):
         return answer
     return _first_value(statement, notation) or _as_label(statement)

@@ -1,5 +1,6 @@
 """Reads the answer out of a program's run."""
 
+import re
 from decimal import Decimal, InvalidOperation
 
 from mathvote.answers.kinds import Answer
@@ -37,4 +38,6 @@ def _from_value(kind: str | None, text: str, question: str) -> Answer | None:
     if kind == "string":
         return read_answer(text, question)
     # A list holds several solutions. In brackets, two of them would read as an interval.
-    return Answer.text(text[1:-1] if text[0] + text[-1] == "[]" and text[1:-1] else text)
+    if text[0] + text[-1] == "[]" and text[1:-1]:
+        text = re.sub(r"'([^',]+)'", r"\1", text[1:-1])
+    return Answer.text(text)
