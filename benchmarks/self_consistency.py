@@ -1,7 +1,8 @@
 """The baseline for the adaptive strategy: the CoT Tool alone, asked again and again.
 
-It takes the arguments of `mathvote eval`, and makes exactly `--max-calls` calls for each problem.
-The commonest answer wins. The run's folder is an ordinary one, for `mathvote compare`.
+It takes the arguments of `mathvote eval`. The commonest answer of `--max-calls` samples wins.
+Samples that could not change the winner are not drawn, which saves time and leaves the accuracy as
+it is. The run's folder is an ordinary one, for `mathvote compare`.
 """
 
 import sys
@@ -14,10 +15,13 @@ from mathvote.solver.strategies import SAMPLING_TEMPERATURE, STRATEGIES, Plan
 
 
 def self_consistency(
-    method: Method, attempts: Sequence[Attempt], _: Sequence[Candidate]
+    method: Method, attempts: Sequence[Attempt], candidates: Sequence[Candidate]
 ) -> list[Plan]:
     """As in the adaptive strategy, the first attempt is at the user's own temperature."""
-    if len(attempts) >= method.max_calls:
+    left = method.max_calls - len(attempts)
+    leader, rival, *_ = [*(len(candidate.tools) for candidate in candidates), 0, 0]
+    # A tie goes to the earlier attempt, and so to a leader that has no rival yet.
+    if not left or leader - rival > left or (leader == left and not rival):
         return []
     temperature = max(method.temperature, SAMPLING_TEMPERATURE if attempts else 0)
     return [Plan("cot", temperature, calls=1)]

@@ -169,12 +169,17 @@ def test_intervals_match_worked_values():
     assert paired_difference(8, 2, 98) == pytest.approx((-0.00393, 0.12393), abs=1e-4)
 
 
-def test_the_self_consistency_baseline_spends_its_budget_on_the_cot_tool(command, model):
-    model.script = lambda call: saying(call.tool, [7, 105, 8, 105][call.body["seed"]])
+@pytest.mark.parametrize(
+    ("samples", "drawn"),
+    [([7, 105, 8, 105], 4), ([105, 105, 7, 7], 2), ([105, 105, 7], 2)],
+)
+def test_the_self_consistency_baseline_samples_until_the_winner_is_certain(
+    command, model, samples, drawn
+):
+    model.script = lambda call: saying(call.tool, samples[call.body["seed"]])
     baseline = [sys.executable, "-m", "benchmarks.self_consistency", *command[1:]]
-    done = subprocess.run(
-        [*baseline, "--max-calls=4", "--seed=0", "--json"], capture_output=True, cwd=ROOT
-    )
+    options = [f"--max-calls={len(samples)}", "--seed=0", "--json"]
+    done = subprocess.run([*baseline, *options], capture_output=True, cwd=ROOT)
     assert json.loads(done.stdout)["right"] == 2  # The key has 105 for the fifth and the sixth.
     sent = Counter((call.tool, call.body["temperature"]) for call in model.calls)
-    assert sent == {("cot", 0): 20, ("cot", 0.7): 60}
+    assert sent == {("cot", 0): 20, ("cot", 0.7): 20 * (drawn - 1)}
