@@ -33,6 +33,11 @@ def test_case(attempt, case, strategy):
         ("result = ['Ida', 'Bo']", "Ida, Bo"),
         ("result = (3, 4)", "(3, 4)"),
         ("result = 'Option 2'", "Option 2"),
+        ("result = degrees(atan2(3, 0)) + factorial(3) + cos(pi)", "95"),
+        ("def gcd(a, b):\n    return 1\nresult = gcd(4, 6)", "1"),
+        ("import cmath\nresult = (7 + 2j) * cmath.exp(1j * cmath.pi / 2)", "-2 + 7i"),
+        ("result = (1 + 2j) * (1 - 2j)", "5"),
+        ("result = -3j", "0 - 3i"),
         ("result = 7 ** 9000 // 7 ** 8999", "7"),
     ],
 )
@@ -49,14 +54,35 @@ def test_programs(attempt, reply, answer):
         ("Symbols:{L: ?, T: ?}\nL = 3T\nL + T = 52\npatterns = T", "13"),
         ("Symbols:{E: ?, from: 0.1}\nequations: 3 * E = from; N = E\npatterns = N", "1/30"),
         ("Symbols:{side: ?, area: 12}\nequation: side^2 = area\npatterns = side", "2*sqrt(3)"),
-        ("Symbols:{x: ?}\nequation: x + 1 = x\npatterns = x", None),
-        ("Symbols:{x: ?, y: ?}\nequation: x + y = 3\npatterns = x", None),
+        ("Symbols:{x: ?, 2x + 1: ?}\nequation: 2x + 1 = 9\npatterns = x", "4"),
+        ("Symbols:{a: 2, b: 1,300, a + b: 9}\npatterns = a + b", "1302"),
         ("Symbols:{x: ?}\npatterns = x", None),
     ],
 )
 def test_steps_and_unknowns(attempt, reply, answer):
     result = attempt("math", reply)
     assert result.answer == answer, result.error
+
+
+@pytest.mark.parametrize(
+    ("equation", "error"),
+    [
+        ("x + 1 = x", "the equations have no solution"),
+        ("x + y = 3", "the equations leave the answer open"),
+        ("x = (1, 2)", "the equations could not be solved as they are written"),
+        ("x + = 3", "the equations could not be solved as they are written"),
+    ],
+)
+def test_an_error_speaks_of_the_models_equations(attempt, equation, error):
+    result = attempt("math", f"Symbols:{{x: ?, y: ?}}\nequation: {equation}\npatterns = x")
+    assert (result.cause, result.error) == (Cause.PROGRAM, error)
+
+
+def test_a_programs_complex_number_agrees_with_a_written_one(solve, model):
+    model.script = lambda call: (
+        "result = (7 + 2j) * 1j" if call.tool == "code" else "The answer is 7i - 2."
+    )
+    assert solve().decision == "unanimous"
 
 
 @pytest.mark.parametrize(

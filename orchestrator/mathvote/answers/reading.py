@@ -42,6 +42,7 @@ _SYMBOLIC = re.compile(
 )
 _RANGE = re.compile(r"(?:from )?\d+ to \d+\b|between \d+ and \d+\b", re.IGNORECASE)
 _NUMBERS_AND = re.compile(r"-?[\d.]+(?:, -?[\d.]+)*,? and -?[\d.]+")
+_SOLUTIONS = re.compile(r"\b([a-z]) ?= ?-?[\d./]+(?:(?:,|,? or|,? and) \1 ?= ?-?[\d./]+)+$")
 _SUM = re.compile(r"(?:[^a-z]|(?<=\\)(?:times|div|cdot))*[=≈][^=]*")
 _PLAIN_UNIT = re.compile(r"(?: (?:[gms]|[a-z]{2,}(?<!pi))(?:/[a-z]+)?)?")
 _UNIT_POWER = re.compile(r"(?<=[a-z]{2}|[ \d]m) ?\^\{?[23]\}?")
@@ -73,6 +74,8 @@ def read_stated(text: str, question: str = "") -> Answer | None:
     """The answer that `text` marks as such, with a box or with words like "the answer is"."""
     text, notation = simplify(text[-_TAIL:]).strip(), notation_of(question)
     _, box, rest = text.rpartition("\\boxed{")
+    if (box or _MARKER.search(text[-_STATEMENT:])) and (solutions := _read_solutions(text)):
+        return solutions
     if box and (boxed := _inside_braces(rest[:_STATEMENT])) and not declines(boxed):
         is_sum = _SUM.fullmatch(boxed)
         if answer := _read_statement(boxed, notation) if is_sum else read_whole(boxed, notation):
@@ -157,6 +160,13 @@ def _is_formula(text: str) -> bool:
     """Rather than a sentence with a symbol in it, or a number with a unit such as cm^2."""
     words = re.findall(r"(?<![\\{a-z])(?!sqrt|sin|cos|tan|log|exp)[a-z]{3,}", text)
     return len(words) < 2 and _SYMBOLIC.search(_UNIT_POWER.sub("", text)) is not None
+
+
+def _read_solutions(text: str) -> Answer | None:
+    """Reads a closing "x = 7 or x = -1" as both numbers."""
+    ending = re.sub(r"\\boxed\{([^{}]*)\}|\$", r"\1", text[-_STATEMENT:]).rstrip(". ")
+    match = _SOLUTIONS.search(ending)
+    return Answer.text(", ".join(re.findall(r"-?[\d./]+", match[0]))) if match else None
 
 
 def _marked_statements(text: str) -> Iterator[str]:

@@ -27,8 +27,11 @@ _IMPORTS = {
     r"\bsympy\.": "import sympy",
     r"\bsp\.": "import sympy as sp",
     r"\bFraction\(": "from fractions import Fraction",
-    r"(?<![.\w])(?:ceil|floor|sqrt)\(": "from math import ceil, floor, sqrt",
 }
+_MATH_NAMES = re.compile(
+    r"(?<![.\w])(?:(?:a?(?:sin|cos|tan)|atan2|ceil|comb|degrees|exp|factorial|floor|gcd|hypot|isqrt"
+    r"|lcm|log|log2|log10|perm|prod|radians|sqrt)(?=\()|pi\b)"
+)
 
 
 class CodeTool:
@@ -43,7 +46,7 @@ class CodeTool:
             context.show("reply", reply)
             raise nothing_in(reply, "program")
         context.show("program", program)
-        imports = "\n".join(line for use, line in _IMPORTS.items() if re.search(use, program))
+        imports = _imports_for(program)
         run = await context.executor.run(f"{_HARNESS}result = _run({program!r}, {imports!r})\n")
         if run.stdout:
             context.show("output", run.stdout[-_SHOWN_OUTPUT:])
@@ -61,6 +64,12 @@ def read_program(reply: str) -> str:
             if re.search(r"^\s*(?:result ?=|print\()", body, re.MULTILINE):
                 break
     return "\n".join(blocks) if blocks else _unfenced(reply.removeprefix("A:"))
+
+
+def _imports_for(program: str) -> str:
+    lines = [line for use, line in _IMPORTS.items() if re.search(use, program)]
+    lines += [f"from math import {name}" for name in sorted(set(_MATH_NAMES.findall(program)))]
+    return "\n".join(lines)
 
 
 def _unfenced(reply: str) -> str:

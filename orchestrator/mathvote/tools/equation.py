@@ -13,6 +13,8 @@ _LONGEST_CHAIN = 16
 _NAME = r"[^\W\d][\w' ]{0,60}"
 _SYMBOLS = re.compile(r"symbols? ?[:=]?\s*(?:\{([^{}]*)\}|([^{}]*?)(?=\n\W*patterns?\b))", re.I)
 _ENTRY = re.compile(rf"(?:^|[,;\n])[\s\"'-]*({_NAME}(?:-\w{{1,30}}){{0,4}})[\"']? ?[:=]")
+# An entry whose key is no name, such as "2x + 1: ?", is not part of the value before it.
+_NAMELESS = re.compile(r"[,;] [^,;:]{1,60}:.*", re.DOTALL)
 _PATTERN = re.compile(r"\bpatterns? ?[:=]\s*(.+)", re.IGNORECASE)
 _DEFINITION = re.compile(r"^[ -]*([^\W\d]\w*) ?= ?(.+)", re.MULTILINE)
 _FACT = re.compile(r"^[ -]*equations?(?: ?\d+)? ?:(.+)|^([^=:\n]*[-+*/][^=:\n]*=.+)", re.I | re.M)
@@ -53,7 +55,7 @@ def read_equation(reply: str) -> Equation | None:
     if block:
         _, *entries = _ENTRY.split(block[1] or block[2] or "")
         for name, value in zip(entries[::2], entries[1::2], strict=True):
-            name, value = name.strip(" '"), value.strip(" \n\"',;")
+            name, value = name.strip(" '"), _NAMELESS.sub("", value).strip(" \n\"',;")
             if symbols.setdefault(name, value) != value:
                 symbols[name] += f" or {value}"  # Two values: using the symbol is an error.
     # Steps on lines of their own, such as "left = A - B". What follows a second "=" is the

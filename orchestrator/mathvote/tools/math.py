@@ -1,5 +1,6 @@
 """The Math Tool: the model writes symbols and a pattern, and the calculator does the arithmetic."""
 
+import re
 from decimal import Decimal
 from importlib import resources
 
@@ -16,6 +17,8 @@ from mathvote.tools.runs import answer_of
 
 _CAUSES = {TooLarge: Cause.LIMIT, Undefined: Cause.PROGRAM, CalculatorError: Cause.UNREADABLE}
 _ALGEBRA = resources.files("mathvote.tools").joinpath("algebra.py.txt").read_text()
+_UNSOLVED = re.compile(r"Unsolved: (.+?) \(line ")
+_MALFORMED = "the equations could not be solved as they are written"
 
 
 class MathTool:
@@ -42,7 +45,11 @@ class MathTool:
             if context.faithful or not equation.facts or type(error) is not CalculatorError:
                 raise AttemptFailed(_CAUSES[type(error)], str(error)) from None
         program = f"{_ALGEBRA}result = solve(*{as_system(equation, notation)!r})"
-        return answer_of(await context.executor.run(program), question)
+        run = await context.executor.run(program)
+        if run.status == "error":  # The error quotes our program, which the model never saw.
+            reason = _UNSOLVED.match(run.error or "")
+            raise AttemptFailed(Cause.PROGRAM, reason[1] if reason else _MALFORMED)
+        return answer_of(run, question)
 
 
 def _calculate(equation: Equation, notation: Notation) -> Answer:
