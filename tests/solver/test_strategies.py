@@ -68,6 +68,24 @@ def test_fresh_samples_differ_in_temperature_and_seed(solve, model):
     assert sent == [(0, 7), (0.7, 8)]
 
 
+def test_samples_are_drawn_one_at_a_time_until_one_settles_the_vote(solve, model):
+    def script(call):
+        first = {"math": 1, "code": 2, "cot": 3}[call.tool]
+        return saying(call.tool, 3 if call.body["temperature"] else first)
+
+    model.script = script
+    solution = solve()
+    assert [call.tool for call in model.calls[2:]] == ["math", "code"]
+    assert (solution.answer, solution.agreement) == ("3", 2)
+
+
+def test_the_tools_take_turns_to_give_samples(solve, model):
+    numbers = itertools.count(100)
+    model.script = lambda call: saying(call.tool, next(numbers))
+    solve(max_calls=8)
+    assert [call.tool for call in model.calls[3:]] == ["code", "cot", "math", "code", "cot"]
+
+
 def test_required_agreement_withholds_the_answer_and_keeps_the_candidates(solve, model):
     model.answers(math=1, code=2, cot=2)
     assert solve(min_agreement=2).answer == "2"

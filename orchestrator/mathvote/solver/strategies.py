@@ -5,6 +5,7 @@ They decide only between rounds, so the outcome never depends on which tool fini
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -55,7 +56,7 @@ def adaptive(
     elif _is_hopeless(attempts) or _is_settled(method, attempts, candidates, left):
         plans = []
     else:
-        plans = _second_thoughts(method, attempts) or _samples(method, attempts)
+        plans = _second_thoughts(method, attempts) or _next_sample(method, attempts)
     plans = plans[: max(left, 0)]
     # Calls beyond one each are shared out, for a tool that turns out to need another.
     return [replace(plan, calls=(left + place) // len(plans)) for place, plan in enumerate(plans)]
@@ -107,10 +108,11 @@ def _second_thoughts(method: Method, attempts: Sequence[Attempt]) -> list[Plan]:
     return plans
 
 
-def _samples(method: Method, attempts: Sequence[Attempt]) -> list[Plan]:
-    """A fresh sample from every tool, those in reserve last."""
-    temperature = max(method.temperature, SAMPLING_TEMPERATURE)
-    return [Plan(tool, temperature) for tool in sorted(_usable(method, attempts), key=_in_reserve)]
+def _next_sample(method: Method, attempts: Sequence[Attempt]) -> list[Plan]:
+    """One fresh sample, as it may settle the vote, from the tool that has had the fewest turns."""
+    turns = Counter(each.tool for each in attempts)
+    queue = sorted(_usable(method, attempts), key=lambda tool: (turns[tool], _in_reserve(tool)))
+    return [Plan(tool, max(method.temperature, SAMPLING_TEMPERATURE)) for tool in queue[:1]]
 
 
 STRATEGIES: dict[str, Strategy] = {"paper": paper, "adaptive": adaptive}
