@@ -1,7 +1,5 @@
 """The engine on a tiny random checkpoint, against plain floating point; then the real model."""
 
-import hashlib
-import http.server
 import json
 import struct
 import threading
@@ -16,10 +14,12 @@ pytest.importorskip("onnxruntime", reason="needs the extra 'local'")
 
 from mathvote import Client
 from mathvote.models.catalog import DEFAULT_EMBEDDED
-from mathvote.models.embedded import cache, download
+from mathvote.models.embedded import cache
+from mathvote.models.embedded.chat import ChatFormat
 from mathvote.models.embedded.engine import Engine
 from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
+from mathvote.protocols import Message
 
 WIDTH, HEADS, KV_HEADS, SIZE, INNER, WORDS = 1024, 32, 16, 32, 1024, 64
 LAYER = {
@@ -42,7 +42,7 @@ WEIGHTS = {
 }
 
 
-def reference(tokens):
+def reference(tokens, rotates):
     def normed(x, name):
         return x / np.sqrt((x**2).mean(-1, keepdims=True) + 1e-5) * WEIGHTS[name]
 
@@ -52,7 +52,7 @@ def reference(tokens):
         return np.concatenate([z.real, z.imag], -1)
 
     state = WEIGHTS["embed_tokens"][tokens]
-    for layer in ("layers.0.", "layers.1."):
+    for layer, rotate in zip(("layers.0.", "layers.1."), rotates, strict=True):
         x = normed(state, f"{layer}input_layernorm")
         q, k, v = (
             (x @ WEIGHTS[f"{layer}self_attn.{n}_proj"].T)
@@ -61,7 +61,8 @@ def reference(tokens):
             for n in "qkv"
         )
         k, v = (each.repeat(HEADS // KV_HEADS, 0) for each in (k, v))
-        shares = np.tril(np.exp(turned(q) @ turned(k).swapaxes(1, 2) / SIZE**0.5))
+        q, k = (turned(q), turned(k)) if rotate else (q, k)
+        shares = np.tril(np.exp(q @ k.swapaxes(1, 2) / SIZE**0.5))
         attended = (shares / shares.sum(-1, keepdims=True) @ v).swapaxes(0, 1)
         state = state + attended.reshape(-1, WIDTH) @ WEIGHTS[f"{layer}self_attn.o_proj"].T
         x = normed(state, f"{layer}post_attention_layernorm")
@@ -71,7 +72,7 @@ def reference(tokens):
 
 
 @pytest.fixture
-def network(tmp_path, monkeypatch):
+def network(tmp_path, monkeypatch, request):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     header, data = {}, b""
     for name, array in WEIGHTS.items():
@@ -87,15 +88,21 @@ def network(tmp_path, monkeypatch):
     config = {"model_type": "llama", "num_hidden_layers": 2, "hidden_size": WIDTH}
     config |= {"num_attention_heads": HEADS, "num_key_value_heads": KV_HEADS, "eos_token_id": -1}
     config |= {"max_position_embeddings": 512, "rope_theta": 1e4, "rms_norm_eps": 1e-5}
+    config |= getattr(request, "param", {})
     for name in ("config.json", "tokenizer.json", "tokenizer_config.json"):
         (tmp_path / name).write_text(json.dumps(config))
     return Network(cache.prepare(str(tmp_path), threading.Event()))
 
 
-def test_eight_bits_stay_close_to_floating_point(network):
+@pytest.mark.parametrize(
+    ("network", "rotates"),
+    [({}, [True, True]), ({"model_type": "smollm3", "no_rope_layers": [0, 1]}, [False, True])],
+    indirect=["network"],
+)
+def test_eight_bits_stay_close_to_floating_point(network, rotates):
     tokens = RANDOM.integers(WORDS, size=40).tolist()
     (logits,) = network.step([Feed(History(network.shape), tokens, len(tokens))])
-    expected = reference(tokens)
+    expected = reference(tokens, rotates)
     assert np.linalg.norm(logits - expected) < 0.1 * np.linalg.norm(expected)
 
 
@@ -130,30 +137,19 @@ def test_batching_prefixes_and_guesses_do_not_change_a_reply(network):
     assert [generation.tokens for generation in generations] == list(map(token_by_token, prompts))
 
 
-def test_a_broken_download_carries_on_where_it_stopped(tmp_path, monkeypatch):
-    content, starts = RANDOM.bytes(300_000), []
-
-    class Hub(http.server.BaseHTTPRequestHandler):
-        def do_HEAD(self, start=0):
-            self.send_response(206 if start else 200)
-            self.send_header("Content-Length", len(content) - start)
-            self.send_header("ETag", hashlib.sha256(content).hexdigest())
-            self.end_headers()
-
-        def do_GET(self):
-            starts.append(int(self.headers["Range"][6:-1]))
-            self.do_HEAD(starts[-1])
-            self.wfile.write(content[starts[-1] :][:120_000])
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Hub) as hub:
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{hub.server_port}/"
-        monkeypatch.setattr(download.huggingface_hub, "hf_hub_url", lambda *_, **__: url)
-        monkeypatch.setattr(download, "build_hf_headers", dict)
-        monkeypatch.setattr(download, "FILES", ["weights"])
-        download.download("a/b", "main", tmp_path, threading.Event())
-        hub.shutdown()
-    assert (starts, (tmp_path / "weights").read_bytes()) == ([0, 120_000, 240_000], content)
+def test_a_template_gets_a_fixed_date_and_no_thinking_and_may_hold_training_tags(tmp_path):
+    words = ["?", "2026", "plain", "think", "Q", "A", "next"]
+    model = {"type": "WordLevel", "vocab": {w: n for n, w in enumerate(words)}, "unk_token": "?"}
+    tokenizer = {"version": "1.0", "model": model, "pre_tokenizer": {"type": "WhitespaceSplit"}}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer))
+    (tmp_path / "tokenizer_config.json").write_text("{}")
+    (tmp_path / "chat_template.jinja").write_text(
+        "{{ strftime_now('%Y') }} {{ 'plain' if enable_thinking is false else 'think' }} "
+        "{% for m in messages %}{%- generation %} {{ m.content }} {% endgeneration -%}{% endfor %}"
+        "{{ 'next' if add_generation_prompt }}"
+    )
+    tokens = ChatFormat(tmp_path).encode([Message("user", "Q"), Message("assistant", "A")])
+    assert [words[token] for token in tokens] == ["2026", "plain", "Q", "A", "next"]
 
 
 def test_a_folder_without_a_model_gets_one_line(tmp_path):

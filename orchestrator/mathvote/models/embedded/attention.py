@@ -47,8 +47,11 @@ class Attention:
         shape, count = self._shape, len(projected)
         heads = projected.reshape(count, -1, shape.head_size).swapaxes(0, 1)
         queries, keys, values = np.split(heads, [shape.heads, -shape.kv_heads])
-        queries = self._rotate(queries.reshape(shape.kv_heads, -1, count, shape.head_size)[groups])
-        new = np.stack([self._rotate(keys[groups]), values[groups]])
+        queries = queries.reshape(shape.kv_heads, -1, count, shape.head_size)[groups]
+        keys, values = keys[groups], values[groups]
+        if shape.rotates[layer]:
+            queries, keys = self._rotate(queries), self._rotate(keys)
+        new = np.stack([keys, values])
 
         results = []
         for history, rows, places, mask in self._own:

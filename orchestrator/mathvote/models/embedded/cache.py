@@ -15,7 +15,10 @@ from mathvote.models.embedded import download
 
 # Raise this when the converted files change. Older ones are then ignored and made again.
 _LAYOUT = 2
-_PINNED = {"HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674"}
+_PINNED = {
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+}
 
 
 def locate(name: str) -> Path:

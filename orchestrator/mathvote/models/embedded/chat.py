@@ -1,14 +1,21 @@
 """Turns messages into tokens with the checkpoint's own template, and tokens back into text."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import date
 from pathlib import Path
 
 import tokenizers
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from mathvote.protocols import Message
+
+# Some templates tell the model the date. A fixed one keeps a prompt the same from day to day.
+_DATE = date(2026, 1, 1)
+# These tags mark the assistant's words for training, and add nothing to a prompt.
+_TRAINING_TAG = re.compile(r"(\{%-?)\s*(end)?generation\s*(-?%\})")
 
 
 class ChatFormat:
@@ -17,9 +24,12 @@ class ChatFormat:
         config = json.loads((folder / "tokenizer_config.json").read_bytes())
         separate = folder / "chat_template.jinja"
         source = separate.read_text("utf-8") if separate.exists() else config["chat_template"]
+        names = {name: config.get(name) or "" for name in ("bos_token", "eos_token")}
+        # Thinking aloud would take a CPU minutes for each reply.
+        names |= {"enable_thinking": False, "strftime_now": _DATE.strftime}
         self._template = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True
-        ).from_string(source, {name: config.get(name) or "" for name in ("bos_token", "eos_token")})
+        ).from_string(_TRAINING_TAG.sub(r"\1 \2with \3", source), names)
 
     def encode(self, messages: Sequence[Message]) -> list[int]:
         text = self._template.render(

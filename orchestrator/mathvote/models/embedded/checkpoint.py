@@ -14,6 +14,7 @@ Floats = NDArray[np.float32]
 # bfloat16 is read as raw bits, because numpy has no such type.
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 _HEADER_LIMIT = 1 << 24
+_UNSUPPORTED = ("rope_scaling", "attention_bias", "mlp_bias", "use_sliding_window")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Shape:
     head_size: int
     context: int
     rope_theta: float
+    rotates: tuple[bool, ...]  # Whether each layer marks the positions of its tokens.
     norm_epsilon: float
     end_tokens: frozenset[int]
 
@@ -32,24 +34,23 @@ class Shape:
 def read_shape(folder: Path) -> Shape:
     config = json.loads((folder / "config.json").read_bytes())
     rope = config.get("rope_parameters") or config
-    plain = not (
-        config.get("rope_scaling") or config.get("attention_bias") or config.get("mlp_bias")
-    )
     if (
-        config.get("model_type") != "llama"
-        or not plain
+        config.get("model_type") not in ("llama", "smollm3")
+        or any(map(config.get, _UNSUPPORTED))
         or rope.get("rope_type") not in (None, "default")
     ):
-        raise ValueError("only the plain Llama architecture, which SmolLM2 has, can be embedded")
-    end = config["eos_token_id"]
+        raise ValueError("only the plain Llama and SmolLM3 architectures can be embedded")
+    end, layers = config["eos_token_id"], config["num_hidden_layers"]
     return Shape(
-        layers=config["num_hidden_layers"],
+        layers=layers,
         width=config["hidden_size"],
         heads=config["num_attention_heads"],
         kv_heads=config["num_key_value_heads"],
         head_size=config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"],
         context=config["max_position_embeddings"],
         rope_theta=rope["rope_theta"],
+        # Despite its name, this list holds 1 for a layer that does rotate.
+        rotates=tuple(map(bool, config.get("no_rope_layers") or [1] * layers)),
         norm_epsilon=config["rms_norm_eps"],
         end_tokens=frozenset(end if isinstance(end, list) else [end]),
     )

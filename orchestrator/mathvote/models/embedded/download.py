@@ -4,9 +4,11 @@ The hub's own client starts an interrupted file again from its first byte.
 """
 
 import hashlib
+import json
 import re
 import shutil
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 import httpx2
@@ -15,8 +17,7 @@ import tenacity
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from mathvote import progress
-
-FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+from mathvote.models.embedded.checkpoint import read_shape
 
 _SILENCE_SECONDS = 120
 # The converted model takes this much of the download's size, beside it.
@@ -27,12 +28,23 @@ class DownloadFailed(Exception):
     pass
 
 
+class _NoSuchFile(DownloadFailed):
+    pass
+
+
 def in_hub_cache(name: str, revision: str) -> Path | None:
     """The folder where another program has already put the whole checkpoint, if there is one."""
-    paths = [
-        huggingface_hub.try_to_load_from_cache(name, file, revision=revision) for file in FILES
-    ]
-    return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
+
+    def get(file: str) -> Path:
+        path = huggingface_hub.try_to_load_from_cache(name, file, revision=revision)
+        if not isinstance(path, str):
+            raise _NoSuchFile
+        return Path(path)
+
+    try:
+        return _collect(get)
+    except _NoSuchFile:
+        return None
 
 
 def download(name: str, revision: str, folder: Path, stop: threading.Event) -> None:
@@ -43,20 +55,39 @@ def download(name: str, revision: str, folder: Path, stop: threading.Event) -> N
         wait=tenacity.wait_exponential(multiplier=0.5),
         reraise=True,
     )
+
+    def get(file: str) -> Path:
+        try:
+            if not (folder / file).exists():
+                url = huggingface_hub.hf_hub_url(name, file, revision=revision)
+                retrying(_fetch, http, url, folder / file, f"Downloading {name}", stop)
+        except httpx2.HTTPStatusError as error:
+            status = error.response.status_code
+            failure = _NoSuchFile if status == httpx2.codes.NOT_FOUND else DownloadFailed
+            raise failure(f"the hub answered HTTP {status} for {file}") from None
+        except httpx2.HTTPError as error:
+            raise DownloadFailed(f"the connection to the hub failed ({error})") from None
+        return folder / file
+
     headers = build_hf_headers() | {"Accept-Encoding": "identity"}
+    with httpx2.Client(headers=headers, timeout=_SILENCE_SECONDS, follow_redirects=True) as http:
+        _collect(get)
+
+
+def _collect(get: Callable[[str], Path]) -> Path:
+    """Gets each file of a checkpoint, and returns their folder."""
+    folder = get("config.json").parent
+    read_shape(folder)  # Refuses another architecture before its gigabytes arrive.
+    get("tokenizer.json")
+    if "chat_template" not in json.loads(get("tokenizer_config.json").read_bytes()):
+        get("chat_template.jinja")
     try:
-        with httpx2.Client(
-            headers=headers, timeout=_SILENCE_SECONDS, follow_redirects=True
-        ) as http:
-            for file in FILES:
-                if not (folder / file).exists():
-                    url = huggingface_hub.hf_hub_url(name, file, revision=revision)
-                    retrying(_fetch, http, url, folder / file, f"Downloading {name}", stop)
-    except httpx2.HTTPStatusError as error:
-        status = error.response.status_code
-        raise DownloadFailed(f"the hub answered HTTP {status} for {file}") from None
-    except httpx2.HTTPError as error:
-        raise DownloadFailed(f"the connection to the hub failed ({error})") from None
+        get("model.safetensors")
+    except _NoSuchFile:
+        index = json.loads(get("model.safetensors.index.json").read_bytes())
+        for shard in sorted(set(index["weight_map"].values())):
+            get(Path(shard).name)
+    return folder
 
 
 def _fetch(http: httpx2.Client, url: str, target: Path, title: str, stop: threading.Event) -> None:
