@@ -72,6 +72,16 @@ def test_shards_and_a_separate_template_arrive_inside_the_folder(hub):
     assert hub.fetch(SHARDED) == SHARDED
 
 
+def test_the_disk_needs_room_to_convert_every_shard(hub, monkeypatch):
+    def usage(folder):
+        return SimpleNamespace(free=250_000 - sum(path.stat().st_size for path in folder.iterdir()))
+
+    monkeypatch.setattr(download.shutil, "disk_usage", usage)
+    with pytest.raises(download.DownloadFailed, match="free space"):
+        hub.fetch(SHARDED | {"a": bytes(100_000), "b": bytes(80_000)})
+    assert hub.gets[-1] == ("b", 0)
+
+
 def test_a_missing_shard_is_named(hub):
     with pytest.raises(download.DownloadFailed, match="HTTP 404 for b"):
         hub.fetch({name: content for name, content in SHARDED.items() if name != "b"})

@@ -101,7 +101,8 @@ def _fetch(http: httpx2.Client, url: str, target: Path, title: str, stop: thread
     part = target.with_name(f"{target.name}.{tag}.part")
     part.touch()
     have = part.stat().st_size
-    needed = size * (1 + _CONVERTED_SHARE) - have
+    earlier = sum(path.stat().st_size for path in target.parent.iterdir() if path != part)
+    needed = size - have + (earlier + size) * _CONVERTED_SHARE
     if shutil.disk_usage(target.parent).free < needed:
         raise DownloadFailed(f"{target.parent} needs {needed / 1e9:.1f} GB of free space")
     if have < size:
