@@ -56,6 +56,10 @@ def test_programs(attempt, reply, answer):
         ("Symbols:{side: ?, area: 12}\nequation: side^2 = area\npatterns = side", "2*sqrt(3)"),
         ("Symbols:{x: ?, 2x + 1: ?}\nequation: 2x + 1 = 9\npatterns = x", "4"),
         ("Symbols:{a: 2, b: 1,300, a + b: 9}\npatterns = a + b", "1302"),
+        ("Symbols:{a: 3}\nb = a * 2  # Twice as many, so b = 7\npatterns = b + 1", "7"),
+        ("Symbols:{x: ?}\nequation: x - 2 = 5  # 2 are gone\npatterns = x", "7"),
+        ("Symbols:{\n  a: 3,  # pears\n  b: 4  # plums\n}\npatterns = a + b", "7"),
+        ("Symbols:{a: 3, # of plums: 9, b: 4}\npatterns = a + b", "7"),
         ("Symbols:{x: ?}\npatterns = x", None),
     ],
 )

@@ -25,6 +25,7 @@ _EMPHASIS = re.compile(
 _OPERATORS = {"\\times": "*", "\\cdot": "*", "\\div": "/", "\\_": "_", "`": "", "$": ""}
 _UNIT = re.compile(r"(?: ?[^\W\d]++(?:/[^\W\d]++|\^\d)?\.?| ?[°€£¥]| \([^()]*\))*+")
 _REMARK = re.compile(r"#| \((?=[a-z]+ [a-z]+ [a-z]+)")
+_COMMENT = re.compile(r"(?<=[\w)%,;?]) +# [^{}\n]{0,300}+$", re.MULTILINE)
 _FRACTION = re.compile(r"\\frac\{([^{}]*)\}\{([^{}]*)\}")
 
 
@@ -47,6 +48,7 @@ def read_equation(reply: str) -> Equation | None:
     text = _FRACTION.sub(r"((\1)/(\2))", text)
     for written, plain in _OPERATORS.items():
         text = text.replace(written, plain)
+    text = _COMMENT.sub("", text)
     block = _SYMBOLS.search(text)
     pattern = _PATTERN.search(text, block.end() if block else 0) or _PATTERN.search(text)
     if pattern is None:
