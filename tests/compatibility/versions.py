@@ -1,0 +1,71 @@
+"""Runs one version of mathvote, today's or a released one, from its own source tree."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.needs import need
+from tests.support.processes import MATHVOTE, ROOT, Service, mathvote
+
+RELEASES = ["0831f68"]
+_IMPORTED = ("orchestrator", "executor", "proto/python")
+_FOLDERS = (*_IMPORTED, "deploy/helm")
+
+
+@dataclass(frozen=True)
+class Version:
+    """A source tree. It runs on the packages that are installed, ahead of the installed mathvote."""
+
+    root: Path
+
+    @property
+    def environment(self):
+        return {"PYTHONPATH": os.pathsep.join(str(self.root / folder) for folder in _IMPORTED)}
+
+    @property
+    def chart(self):
+        return self.root / "deploy/helm/mathvote"
+
+    def command(self, *arguments, **how):
+        return mathvote(*arguments, env=self.environment, **how)
+
+    def json(self, *arguments):
+        return json.loads(self.command(*arguments, "--json").stdout)
+
+    def script(self, name, *arguments):
+        """Runs a script of this folder, and returns the JSON that it prints."""
+        command = [sys.executable, "-P", Path(__file__).with_name(name), *arguments]
+        done = subprocess.run(command, capture_output=True, env=os.environ | self.environment)
+        assert done.returncode == 0, done.stderr.decode()
+        return json.loads(done.stdout)
+
+    def serve(self, *flags):
+        return Service.start([*MATHVOTE, "serve", *flags], self.environment)
+
+
+TODAY = Version(ROOT)
+
+
+def released(commit, folder):
+    """Unpacks a release from the repository's history."""
+    command = ["git", "-C", ROOT, "archive", commit, *_FOLDERS]
+    done = shutil.which("git") and subprocess.run(command, capture_output=True)
+    need("history", done and done.returncode == 0, f"needs git, and the commit {commit}")
+    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
+        archive.extractall(folder, filter="data")
+    return Version(folder)
+
+
+def damaged(folder, name, old, new):
+    """A copy of today's version, with `old` replaced by `new` in the one file called `name`."""
+    for each in _FOLDERS:
+        shutil.copytree(ROOT / each, folder / each)
+    (path,) = (path for path in folder.rglob(name) if old in path.read_text("utf-8"))
+    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+    return Version(folder)
