@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from mathvote.evaluation.files import writers
+from mathvote.tables import writers
 from tests.support import scripted
 from tests.support.processes import MATHVOTE, Service
 

@@ -10,24 +10,25 @@ from collections.abc import Sequence
 
 from mathvote import Attempt, Candidate
 from mathvote.cli.entry import main
-from mathvote.solver.method import Method
-from mathvote.solver.strategies import SAMPLING_TEMPERATURE, STRATEGIES, Plan
+from mathvote.voting.strategies import SAMPLING_TEMPERATURE, STRATEGIES, Plan, Strategy
 
 
-def self_consistency(
-    method: Method, attempts: Sequence[Attempt], candidates: Sequence[Candidate]
-) -> list[Plan]:
+class SelfConsistency(Strategy):
     """As in the adaptive strategy, the first attempt is at the user's own temperature."""
-    left = method.max_calls - len(attempts)
-    leader, rival, *_ = [*(len(candidate.tools) for candidate in candidates), 0, 0]
-    # A tie goes to the earlier attempt, and so to a leader that has no rival yet.
-    if not left or leader - rival > left or (leader == left and not rival):
-        return []
-    temperature = max(method.temperature, SAMPLING_TEMPERATURE if attempts else 0)
-    return [Plan("cot", temperature, calls=1)]
+
+    def next_round(
+        self, attempts: Sequence[Attempt], candidates: Sequence[Candidate]
+    ) -> list[Plan]:
+        left = self.max_calls - len(attempts)
+        leader, rival, *_ = [*(len(candidate.tools) for candidate in candidates), 0, 0]
+        # A tie goes to the earlier attempt, and so to a leader that has no rival yet.
+        if not left or leader - rival > left or (leader == left and not rival):
+            return []
+        temperature = max(self.temperature, SAMPLING_TEMPERATURE if attempts else 0)
+        return [Plan("cot", temperature, calls=1)]
 
 
 if __name__ == "__main__":
-    STRATEGIES["self-consistency"] = self_consistency
+    STRATEGIES["self-consistency"] = SelfConsistency
     sys.argv[1:1] = ["eval", "--strategy", "self-consistency", "--tools", "cot"]
     main()

@@ -14,7 +14,7 @@ import grpc
 import psutil
 
 from benchmarks.measures import MIB, family, p99
-from mathvote.service.tenants import Entry, Limits, editing
+from mathvote.gateway.tenants import Entry, Limits, editing
 from mathvote_proto import solver_pb2 as pb
 from mathvote_proto.solver_pb2_grpc import SolverServiceStub
 from tests.support import scripted

@@ -10,26 +10,25 @@ The names in `__all__` are public. Every other name and module is private.
 import importlib
 from typing import TYPE_CHECKING
 
-from mathvote.answers.kinds import Answer
-from mathvote.answers.vote import Candidate, Decision
-from mathvote.errors import MathvoteError
-from mathvote.protocols import AttemptFailed, Context, Executor, Message, Model, Run, Tool
-from mathvote.results import Attempt, Cause, Solution, Step, Usage
+from mathvote.domain.answer import Answer
+from mathvote.domain.errors import MathvoteError
+from mathvote.domain.protocols import AttemptFailed, Context, Executor, Message, Model, Run, Tool
+from mathvote.domain.results import Attempt, Candidate, Cause, Decision, Solution, Step, Usage
 
 # These pull in gRPC and pydantic, so they load on first use and `mathvote --help` stays quick.
 _DEFERRED = {
-    "AsyncClient": "service.client",
+    "AsyncClient": "client.clients",
     "AsyncSolver": "solver.asynchronous",
-    "Client": "service.client",
-    "Settings": "settings",
+    "Client": "client.clients",
+    "Settings": "domain.settings",
     "Solver": "solver.blocking",
-    "solve": "shortcut",
+    "solve": "client.shortcut",
 }
 
 if TYPE_CHECKING:
-    from mathvote.service.client import AsyncClient, Client
-    from mathvote.settings import Settings
-    from mathvote.shortcut import solve
+    from mathvote.client.clients import AsyncClient, Client
+    from mathvote.client.shortcut import solve
+    from mathvote.domain.settings import Settings
     from mathvote.solver.asynchronous import AsyncSolver
     from mathvote.solver.blocking import Solver
 else:

@@ -20,7 +20,7 @@ _FOLDERS = (*_IMPORTED, "deploy/helm")
 
 @dataclass(frozen=True)
 class Version:
-    """A source tree. It runs on the packages that are installed, ahead of the installed mathvote."""
+    """A source tree. It is imported ahead of the installed mathvote, with the same packages."""
 
     root: Path
 

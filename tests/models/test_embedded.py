@@ -13,13 +13,13 @@ from tests.support.processes import MATHVOTE, Service, mathvote, start_executor
 pytest.importorskip("onnxruntime", reason="needs the extra 'local'")
 
 from mathvote import Client
+from mathvote.domain.protocols import Message
 from mathvote.models.catalog import DEFAULT_EMBEDDED
 from mathvote.models.embedded import cache
 from mathvote.models.embedded.chat import ChatFormat
 from mathvote.models.embedded.engine import Engine
 from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
-from mathvote.protocols import Message
 
 WIDTH, HEADS, KV_HEADS, SIZE, INNER, WORDS = 1024, 32, 16, 32, 1024, 64
 LAYER = {

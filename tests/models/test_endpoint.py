@@ -66,7 +66,7 @@ def test_kinds_of_reply(solve, model, response, outcome):
         (Response("<html>Not Found</html>", 404), "ends in /v1"),
     ],
 )
-def test_a_lasting_fault_is_not_retried_and_names_the_cure(solve, model, response, cure):
+def test_a_permanent_fault_is_not_retried_and_names_the_cure(solve, model, response, cure):
     model.script = lambda call: response
     with pytest.raises(MathvoteError, match=cure) as raised:
         solve(**ONCE, model_api_key="sk-hush")

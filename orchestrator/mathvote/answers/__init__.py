@@ -1,1 +1,1 @@
-"""Answers: their kinds, reading them from text, agreement and the vote. All of it is pure."""
+"""Analyses a question, reads answers from text, and tells when two agree. All of it is pure."""

@@ -5,7 +5,7 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from mathvote.answers.kinds import Answer
+from mathvote.domain.answer import Answer
 
 # Answers found equal by other means, such as algebra in the executor.
 Pairs = frozenset[frozenset[Answer]]

@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from mathvote.answers.kinds import Answer
+from mathvote.domain.answer import Answer
 
 _PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
     ord("，"): ", ",  # It separates clauses, never thousands.

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from mathvote.answers.agreement import Pairs, agree
-from mathvote.answers.kinds import MAX_TEXT, Answer
 from mathvote.answers.numerals import Notation
 from mathvote.answers.reading import conclusions, is_expression, notation_of, read_value
+from mathvote.domain.answer import MAX_TEXT, Answer
 
 _HEADING = re.compile(r"(?:^|(?<=\s))(?:[Oo]ption ?([1-5A-E]) ?[:.)]|\(([A-Ea-e])\)|([A-E])[.):] )")
 _NAMING = re.compile(r"(?:option|choice) ?\(?(\w)\)?|\(?([a-e])\)?", re.IGNORECASE)

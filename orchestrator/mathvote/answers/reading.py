@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterator
 
-from mathvote.answers.kinds import Answer
 from mathvote.answers.numerals import (
     MONEY_IN_K,
     PLAIN,
@@ -14,6 +13,7 @@ from mathvote.answers.numerals import (
     read_spelled,
     simplify,
 )
+from mathvote.domain.answer import Answer
 
 # An answer stands at the end of a reply. These bound the work on a long one.
 _TAIL, _STATEMENT, _MARKERS = 20_000, 400, 20

@@ -9,19 +9,19 @@ from typing import Any
 import click
 
 from mathvote.cli import options, summary_view
-from mathvote.cli.terminal import plain, print_json
-from mathvote.errors import BadInput, Unavailable
+from mathvote.cli.terminal import print_json, printable
+from mathvote.domain.errors import BadInput, Unavailable
+from mathvote.domain.settings import Settings, amend
 from mathvote.evaluation import paper, report
 from mathvote.evaluation.batch import Batch, prepare, solve_pending
 from mathvote.evaluation.estimate import estimate
-from mathvote.evaluation.files.problems import ProblemFile
-from mathvote.evaluation.files.rows import ReadOptions
-from mathvote.evaluation.marking import Rules
+from mathvote.evaluation.marking import vote_of
 from mathvote.evaluation.output import Output, check_target
 from mathvote.evaluation.store import Store
 from mathvote.evaluation.workers import open_worker
-from mathvote.settings import Settings, amend
 from mathvote.solver.method import Method
+from mathvote.tables.problems import ProblemFile
+from mathvote.tables.rows import ReadOptions
 
 _RESUME = "Run the same command again to resume"
 
@@ -49,7 +49,7 @@ def evaluate(
     with ExitStack() as stack:
         batch = replace(batch, earlier=stack.enter_context(Store(reuse)) if reuse else None)
         store, outage = asyncio.run(_run(batch, settings, out, stack))
-        summary = report.publish(store, Rules.of(store))
+        summary = report.publish(store, vote_of(store))
     if as_json:
         print_json(summary | ({"error": str(outage)} if outage else {}))
     elif summary["problems"]:
@@ -70,7 +70,7 @@ def solve_file(
     with ExitStack() as stack:
         folder = out.with_name(f"{out.name}.mathvote")
         store, outage = asyncio.run(_run(batch, settings, folder, stack))
-        output = Output(batch.source, store, Rules.of(store), checking=expected is not None)
+        output = Output(batch.source, store, vote_of(store), checking=expected is not None)
         output.write(out)
     counts = output.counts
     if as_json:
@@ -78,7 +78,7 @@ def solve_file(
         print_json(result | {"out": str(out)} | ({"error": str(outage)} if outage else {}))
     elif counts["pending"] < counts.total():
         tally = ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
-        click.echo(plain(f"Wrote {out}: {tally}."))
+        click.echo(printable(f"Wrote {out}: {tally}."))
     return _status(outage, counts["pending"]) or int(counts["none"] == counts.total())
 
 
@@ -132,5 +132,5 @@ async def _run(
 def _status(outage: Unavailable | None, pending: int) -> int:
     if outage is None:
         return 0
-    click.echo(plain(f"mathvote: {outage}. {pending:,} pending. {_RESUME}"), err=True)
+    click.echo(printable(f"mathvote: {outage}. {pending:,} pending. {_RESUME}"), err=True)
     return 3

@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Awaitable
 from typing import NamedTuple
 
-from mathvote.addresses import without_credentials
-from mathvote.errors import MathvoteError, executor_unavailable
+from mathvote.client.connection import Connection
+from mathvote.domain.errors import MathvoteError, executor_unavailable
+from mathvote.domain.protocols import Message
+from mathvote.domain.settings import Settings
 from mathvote.executors.choice import open_executor
 from mathvote.models.backend import Request
 from mathvote.models.catalog import choose, open_backend
 from mathvote.models.embedded.model import describe_state
-from mathvote.protocols import Message
-from mathvote.service.client import Connection
-from mathvote.settings import Settings
 from mathvote.solver.method import Method
+from mathvote.system.addresses import without_credentials
 
 _PROGRAM = "import numpy, sympy\nresult = sympy.sqrt(int(numpy.square(42)))"
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mathvote.cli import options
-from mathvote.cli.terminal import plain, print_json
+from mathvote.cli.terminal import print_json, printable
 
 
 @click.command()
@@ -24,5 +24,5 @@ def doctor(as_json: bool, **flags: Any) -> int:
     else:
         for check in checks:
             mark = click.style("ok  ", "green") if check.ok else click.style("FAIL", "red")
-            click.echo(f"{mark} {check.name}: {plain(check.detail)}")
+            click.echo(f"{mark} {check.name}: {printable(check.detail)}")
     return 0 if healthy else 3

@@ -10,8 +10,8 @@ from typing import NoReturn
 import click
 
 from mathvote.cli import doctor, evaluate, execute, serve, solve, tenants
-from mathvote.cli.terminal import plain
-from mathvote.errors import BadInput, MathvoteError
+from mathvote.cli.terminal import printable
+from mathvote.domain.errors import BadInput, MathvoteError
 
 _BAD_INPUT, _UNAVAILABLE, _INTERRUPTED, _BROKEN_PIPE = 2, 3, 130, 141
 
@@ -68,7 +68,7 @@ def main() -> NoReturn:
 
 def _fail(error: MathvoteError, status: int) -> NoReturn:
     message = " ".join(str(error).split())
-    click.echo(f"mathvote: {plain(message)}", err=True)
+    click.echo(f"mathvote: {printable(message)}", err=True)
     if "--json" in sys.argv:
         click.echo(json.dumps({"error": message, "reason": error.reason}))
     sys.exit(status)

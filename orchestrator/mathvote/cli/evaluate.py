@@ -43,12 +43,12 @@ def evaluate(
 def report(run: Path, priority: str | None, min_agreement: int | None, as_json: bool) -> None:
     """Score a run again, with no model call."""
     from mathvote.cli.summary_view import show_summary
-    from mathvote.evaluation.marking import Rules
+    from mathvote.evaluation.marking import vote_of
     from mathvote.evaluation.report import publish
     from mathvote.evaluation.store import Store
 
     with Store(run) as store:
-        summary = publish(store, Rules.of(store, priority, min_agreement))
+        summary = publish(store, vote_of(store, priority, min_agreement))
     if as_json:
         print_json(summary)
     else:
@@ -74,14 +74,14 @@ def compare(
     """
     from mathvote.cli.summary_view import show_comparison
     from mathvote.evaluation import scoring
-    from mathvote.evaluation.marking import Rules
+    from mathvote.evaluation.marking import vote_of
     from mathvote.evaluation.store import Store
 
     with ExitStack() as stack:
         one = stack.enter_context(Store(first))
         other = one if first.resolve() == second.resolve() else stack.enter_context(Store(second))
         result = scoring.compare(
-            one, Rules.of(one, first_priority), other, Rules.of(other, second_priority)
+            one, vote_of(one, first_priority), other, vote_of(other, second_priority)
         )
     if as_json:
         print_json(result)

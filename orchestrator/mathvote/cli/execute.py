@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from mathvote.cli import options
-from mathvote.cli.terminal import plain, print_json, read_text
-from mathvote.errors import BadInput
-from mathvote.protocols import Run
+from mathvote.cli.terminal import print_json, printable, read_text
+from mathvote.domain.errors import BadInput
+from mathvote.domain.protocols import Run
 
 
 @click.command("exec")
@@ -54,11 +54,11 @@ def execute(
 def _show(run: Run) -> None:
     for text, stream in ((run.stdout, sys.stdout), (run.stderr, sys.stderr)):
         if text:
-            print(plain(text).removesuffix("\n"), file=stream, flush=True)
+            print(printable(text).removesuffix("\n"), file=stream, flush=True)
     if run.stdout_truncated:
         print("mathvote: the output was cut at 64 KiB", file=sys.stderr)
     if run.value is not None:
-        print(f"result = {plain(run.value)}")
+        print(f"result = {printable(run.value)}")
     else:
         why = run.error or "the program did not set the variable `result`"
-        print(f"{run.status}: {plain(why)}", file=sys.stderr)
+        print(f"{run.status}: {printable(why)}", file=sys.stderr)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from mathvote.errors import BadInput
+from mathvote.domain.errors import BadInput
 
 if TYPE_CHECKING:
-    from mathvote.settings import Settings
+    from mathvote.domain.settings import Settings
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 Decorator = Callable[[_Command], _Command]
@@ -136,7 +136,7 @@ def given(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def settings_from(flags: dict[str, Any]) -> "Settings":
-    from mathvote.settings import Settings
+    from mathvote.domain.settings import Settings
 
     settings = Settings(**given(flags))
     if settings.server and (names := [name for name in _SERVER_DECIDES if name in given(flags)]):

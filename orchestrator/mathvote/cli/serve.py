@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from mathvote.cli import options
-from mathvote.cli.terminal import plain
+from mathvote.cli.terminal import printable
 
 
 @click.command()
@@ -35,14 +35,15 @@ from mathvote.cli.terminal import plain
 @options.group(options.model, options.method, options.executor, options.config)
 def serve(allow_model: tuple[str, ...], **flags: Any) -> None:
     """Run the orchestrator, a gRPC service."""
-    from mathvote.service import logs, server
-    from mathvote.service.settings import ServeSettings
-    from mathvote.settings import NamedModel
+    from mathvote.domain.settings import NamedModel
+    from mathvote.server import process
+    from mathvote.server.settings import ServeSettings
+    from mathvote.telemetry import logs
 
     settings = ServeSettings(**options.given(flags))
     models = dict.fromkeys(allow_model, NamedModel()) | settings.models
     logs.configure(settings.log_level)
-    server.serve(settings.model_copy(update={"models": models}))
+    process.serve(settings.model_copy(update={"models": models}))
 
 
 @click.command()
@@ -54,9 +55,9 @@ def certificates(
     folder: Path, host: tuple[str, ...], executor_host: tuple[str, ...], days: int
 ) -> None:
     """Make or renew a private CA's certificates for both services."""
-    from mathvote.service.certificates import write_all
+    from mathvote.transport.certificates import write_all
 
     write_all(folder, host, executor_host, days)
     click.echo(
-        plain(f"Wrote ca, server, orchestrator and executor, as .crt and .key, to {folder}.")
+        printable(f"Wrote ca, server, orchestrator and executor, as .crt and .key, to {folder}.")
     )

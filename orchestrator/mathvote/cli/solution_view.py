@@ -2,36 +2,35 @@
 
 from rich.text import Text
 
-from mathvote.answers.vote import Decision
-from mathvote.cli.terminal import console, plain
-from mathvote.results import Attempt, Solution
+from mathvote.cli.terminal import console, printable
+from mathvote.domain.results import Attempt, Decision, Solution
 
 
 def show_solution(solution: Solution) -> None:
     out = console()
     for attempt in solution.attempts:
         out.print(_attempt(attempt), soft_wrap=True)
-    answer = f"Answer: {plain(solution.answer)}" if solution.answer else "No answer"
+    answer = f"Answer: {printable(solution.answer)}" if solution.answer else "No answer"
     usage = solution.usage
     calls = f"{usage.model_calls} model call{'s' * (usage.model_calls != 1)}"
     out.print(Text(answer, "bold green" if solution.answer else "bold red"), soft_wrap=True)
-    out.print(plain(_how(solution)), soft_wrap=True)
+    out.print(printable(_how(solution)), soft_wrap=True)
     out.print(Text(f"{calls}, {usage.tokens:,} tokens, {solution.seconds:.1f} s", "dim"))
 
 
 def _attempt(attempt: Attempt) -> Text:
-    text = Text.assemble((f"{plain(attempt.tool)}: ", "bold cyan"))
+    text = Text.assemble((f"{printable(attempt.tool)}: ", "bold cyan"))
     if attempt.answer is None:
         text.append(
-            plain(f"failed ({attempt.cause}): {' '.join(str(attempt.error).split())}"), "red"
+            printable(f"failed ({attempt.cause}): {' '.join(str(attempt.error).split())}"), "red"
         )
     else:
-        text.append(plain(attempt.answer), "bold")
+        text.append(printable(attempt.answer), "bold")
     width = max((len(step.label) for step in attempt.work), default=0)
     for step in attempt.work:
         # The margin keeps a model's text from passing for ours.
-        for number, line in enumerate(plain(step.text).rstrip().split("\n")):
-            text.append(f"\n  {'' if number else plain(step.label):>{width}} | ", "dim")
+        for number, line in enumerate(printable(step.text).rstrip().split("\n")):
+            text.append(f"\n  {'' if number else printable(step.label):>{width}} | ", "dim")
             text.append(line)
     return text.append("\n")
 

@@ -8,11 +8,11 @@ import click
 
 from mathvote.cli import options
 from mathvote.cli.terminal import print_json, read_text
-from mathvote.errors import BadInput
-from mathvote.results import Solution
+from mathvote.domain.errors import BadInput
+from mathvote.domain.results import Solution
 
 if TYPE_CHECKING:
-    from mathvote.settings import Settings
+    from mathvote.domain.settings import Settings
 
 _FILE_ONLY = ("limit", "dry_run", "token_cap", "question_column", "sheet", "encoding", "decimal")
 
@@ -63,9 +63,9 @@ def solve(
 
 
 async def _solve(question: str, settings: "Settings") -> Solution:
-    from mathvote import progress
-    from mathvote.service.client import AsyncClient
+    from mathvote.client.clients import AsyncClient
     from mathvote.solver.asynchronous import AsyncSolver
+    from mathvote.telemetry import progress
 
     solver = AsyncClient(settings=settings) if settings.server else AsyncSolver(settings)
     live = progress.console.is_terminal

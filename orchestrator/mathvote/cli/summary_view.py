@@ -6,7 +6,7 @@ from typing import Any
 from rich import box
 from rich.table import Column, Table
 
-from mathvote.cli.terminal import console, plain
+from mathvote.cli.terminal import console, printable
 from mathvote.evaluation.estimate import ASSUMED_REPLY_TOKENS
 
 
@@ -19,7 +19,7 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
     else:
         table = _table("")
         for tool, rate in summary["tools"].items():
-            table.add_row(plain(tool), *_cells(rate))
+            table.add_row(printable(tool), *_cells(rate))
         table.add_row("vote", *_cells(summary), style="bold")
     out.print(table)
     levels = _table("Tools that agree", "Coverage")
@@ -34,7 +34,9 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
         facts.append(f"a median of {summary['median_seconds']:.1f} s for a problem")
     if summary["pending"]:
         facts.append(f"{summary['pending']:,} pending and not counted")
-    out.print(f"{', '.join(facts)}.\nReport: {plain(str(folder / 'report.html'))}", soft_wrap=True)
+    out.print(
+        f"{', '.join(facts)}.\nReport: {printable(str(folder / 'report.html'))}", soft_wrap=True
+    )
 
 
 def show_comparison(result: dict[str, Any]) -> None:

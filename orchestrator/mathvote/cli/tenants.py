@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mathvote.cli import options
-from mathvote.cli.terminal import plain, print_json
-from mathvote.errors import BadInput
+from mathvote.cli.terminal import print_json, printable
+from mathvote.domain.errors import BadInput
 
 if TYPE_CHECKING:
-    from mathvote.service.tenants import Limits
+    from mathvote.gateway.tenants import Limits
 
 _DEFAULTS = {
     "requests_per_minute": "600",
@@ -48,7 +48,7 @@ def tenants() -> None:
 @options.group(_limits, _file)
 def add(name: str, path: Path, **limits: str | None) -> None:
     """Add a tenant. It has no key until `mathvote keys issue`."""
-    from mathvote.service.tenants import NAME_PATTERN, Entry, Limits, editing
+    from mathvote.gateway.tenants import NAME_PATTERN, Entry, Limits, editing
 
     if not re.fullmatch(NAME_PATTERN, name):
         raise BadInput("a tenant's name has up to 63 letters, digits, '.', '_' and '-'")
@@ -65,7 +65,7 @@ def add(name: str, path: Path, **limits: str | None) -> None:
 @options.group(_limits, _file)
 def change(name: str, path: Path, **limits: str | None) -> None:
     """Change a tenant's limits."""
-    from mathvote.service.tenants import editing
+    from mathvote.gateway.tenants import editing
 
     with editing(path) as file:
         entry = file.entry(name)
@@ -78,7 +78,7 @@ def change(name: str, path: Path, **limits: str | None) -> None:
 @_file
 def remove(name: str, path: Path) -> None:
     """Remove a tenant, and with it all its keys."""
-    from mathvote.service.tenants import editing
+    from mathvote.gateway.tenants import editing
 
     with editing(path) as file:
         file.entry(name)
@@ -90,7 +90,7 @@ def remove(name: str, path: Path) -> None:
 @options.group(_file, options.as_json)
 def list_tenants(path: Path, as_json: bool) -> None:
     """List the tenants and their limits."""
-    from mathvote.service.tenants import parse, read
+    from mathvote.gateway.tenants import parse, read
 
     entries = parse(read(path), path).tenants
     if as_json:
@@ -112,7 +112,7 @@ def keys() -> None:
 @_file
 def issue(tenant: str, path: Path) -> None:
     """Print a new key. Only its hash is kept, and the tenant's other keys stay valid."""
-    from mathvote.service.tenants import editing
+    from mathvote.gateway.tenants import editing
 
     with editing(path) as file:
         key = file.issue(tenant)
@@ -123,7 +123,7 @@ def issue(tenant: str, path: Path) -> None:
 @options.group(_file, options.as_json)
 def list_keys(path: Path, as_json: bool) -> None:
     """List each key's id, tenant and date."""
-    from mathvote.service.tenants import parse, read
+    from mathvote.gateway.tenants import parse, read
 
     rows = [
         {"id": key.id, "tenant": name, "created": key.created}
@@ -134,7 +134,7 @@ def list_keys(path: Path, as_json: bool) -> None:
         print_json({"keys": rows})
         return
     for row in rows:
-        click.echo(plain("  ".join(row.values())))
+        click.echo(printable("  ".join(row.values())))
 
 
 @keys.command()
@@ -142,7 +142,7 @@ def list_keys(path: Path, as_json: bool) -> None:
 @_file
 def revoke(key_id: str, path: Path) -> None:
     """Revoke a key, given its id or the key itself."""
-    from mathvote.service.tenants import editing
+    from mathvote.gateway.tenants import editing
 
     with editing(path) as file:
         name = file.revoke(key_id)

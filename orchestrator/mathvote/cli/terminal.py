@@ -5,7 +5,7 @@ import re
 import sys
 from typing import TYPE_CHECKING, Any
 
-from mathvote.errors import BadInput
+from mathvote.domain.errors import BadInput
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -15,7 +15,7 @@ _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 _LONGEST_INPUT = 2**20
 
 
-def plain(text: str) -> str:
+def printable(text: str) -> str:
     return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
-from mathvote import progress
-from mathvote.errors import BadInput, Unavailable
+from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.evaluation import paper
-from mathvote.evaluation.files.problems import ProblemFile
-from mathvote.evaluation.store import Problem, Solved, Store
+from mathvote.evaluation.store import Solved, Store
 from mathvote.evaluation.workers import Ledger, Worker
 from mathvote.solver.comparison import Comparison
-from mathvote.tasks import cancel_all
+from mathvote.system.tasks import cancel_all
+from mathvote.tables.problems import ProblemFile
+from mathvote.tables.rows import Problem
+from mathvote.telemetry import progress
 
 # After this many problems in a row that met an outage, it is not a passing one.
 _OUTAGES_IN_A_ROW = 12
@@ -110,12 +111,12 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
                 store.save_solution(problem.number, variant, solved)
             except Unavailable as error:
                 in_a_row += 1
-                outage = outage if outage and outage.lasting else error
+                outage = outage if outage and outage.permanent else error
             else:
                 done, in_a_row = done + 1, 0
                 report(done)
             # Nothing is cancelled: a call in flight is paid for, so its reply is worth keeping.
-            if outage and (outage.lasting or in_a_row >= _OUTAGES_IN_A_ROW):
+            if outage and (outage.permanent or in_a_row >= _OUTAGES_IN_A_ROW):
                 return
 
     if done < total:

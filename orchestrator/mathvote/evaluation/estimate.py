@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from mathvote.domain.protocols import AttemptFailed, Context, Message, Run
 from mathvote.evaluation.batch import Batch
 from mathvote.models.backend import estimate_prompt, estimate_tokens
-from mathvote.protocols import AttemptFailed, Context, Message, Run
 from mathvote.solver.method import Method
-from mathvote.solver.strategies import STRATEGIES
 from mathvote.tools.registry import find_tool
 
 ASSUMED_REPLY_TOKENS = 150
@@ -41,7 +40,7 @@ async def estimate(batch: Batch, method: Method) -> dict[str, Any]:
         opening = await _opening_prompts(variant)
         least += opening
         most += opening
-        if variant.strategy != "paper":
+        if not variant.as_published:
             most += [max(opening, default=0)] * (variant.max_calls - len(opening))
     return {
         "problems": problems,
@@ -57,10 +56,10 @@ async def _opening_prompts(method: Method) -> list[int]:
         model=listener,
         executor=listener,
         shots=method.shots,
-        faithful=method.strategy == "paper",
+        faithful=method.as_published,
         show=lambda label, text: None,
     )
-    for plan in STRATEGIES[method.strategy](method, [], []):
+    for plan in method.make_strategy().next_round([], []):
         with contextlib.suppress(AttemptFailed):
             await find_tool(plan.tool).attempt("?", context)
     return listener.prompts

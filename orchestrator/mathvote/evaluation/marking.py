@@ -2,36 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 from mathvote.answers.agreement import agree
-from mathvote.answers.kinds import Answer
-from mathvote.answers.vote import Decision
-from mathvote.errors import BadInput
+from mathvote.domain.answer import Answer
+from mathvote.domain.errors import BadInput
+from mathvote.domain.results import Decision, Solution
 from mathvote.evaluation.paper import MAIN
-from mathvote.evaluation.store import Problem, Solved, Store
-from mathvote.results import Solution, decide
+from mathvote.evaluation.store import Solved, Store
 from mathvote.solver.method import check_priority
+from mathvote.tables.rows import Problem
+from mathvote.voting.vote import Vote
 
 _FIRM = (Decision.UNANIMOUS, Decision.MAJORITY)
 
 
-@dataclass(frozen=True)
-class Rules:
-    priority: str
-    min_agreement: int = 1
-
-    @classmethod
-    def of(
-        cls, store: Store, priority: str | None = None, min_agreement: int | None = None
-    ) -> Self:
-        """Those with which the run was last made, unless others are given."""
-        facts = store.facts()
-        if not facts:
-            raise BadInput(f"{store.folder} holds no problems yet. Run `mathvote eval` again")
-        if priority is not None:
-            check_priority(priority)
-        return cls(priority or facts["priority"], min_agreement or facts["min_agreement"])
+def vote_of(store: Store, priority: str | None = None, min_agreement: int | None = None) -> Vote:
+    """The rules with which the run was last made, unless others are given."""
+    facts = store.facts()
+    if not facts:
+        raise BadInput(f"{store.folder} holds no problems yet. Run `mathvote eval` again")
+    if priority is not None:
+        check_priority(priority)
+    return Vote(priority or facts["priority"], min_agreement or facts["min_agreement"])
 
 
 @dataclass(frozen=True)
@@ -58,15 +51,15 @@ class Marked:
         return "disputed" if firm and self.problem.expected else "unsure"
 
 
-def mark(problem: Problem, solved: Solved, rules: Rules) -> Marked:
-    solution = decide(solved.attempts, rules.priority, solved.equal, rules.min_agreement)
+def mark(problem: Problem, solved: Solved, vote: Vote) -> Marked:
+    solution = vote.take(solved.attempts, solved.equal)
     return Marked(problem, solved, replace(solution, seconds=solved.seconds))
 
 
-def mark_all(store: Store, rules: Rules) -> Iterator[tuple[Problem, Marked | None]]:
+def mark_all(store: Store, vote: Vote) -> Iterator[tuple[Problem, Marked | None]]:
     """Every problem within the run's limit. A pending one comes with None."""
     for problem, variants in store.problems(store.facts()["limit"]):
-        yield problem, mark(problem, variants[MAIN], rules) if MAIN in variants else None
+        yield problem, mark(problem, variants[MAIN], vote) if MAIN in variants else None
 
 
 def describe(problem: Problem, marked: Marked | None) -> dict[str, Any]:

@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mathvote.atomic import replacing
-from mathvote.errors import BadInput
-from mathvote.evaluation.files import writers
-from mathvote.evaluation.files.problems import ProblemFile
-from mathvote.evaluation.files.rows import Row
-from mathvote.evaluation.marking import Marked, Rules, mark_all
+from mathvote.domain.errors import BadInput
+from mathvote.domain.results import Attempt
+from mathvote.evaluation.marking import Marked, mark_all
 from mathvote.evaluation.store import Store
-from mathvote.results import Attempt
+from mathvote.system.atomic import replacing
+from mathvote.tables import writers
+from mathvote.tables.problems import ProblemFile
+from mathvote.tables.rows import Row
+from mathvote.voting.vote import Vote
 
 _FORMATS = (".jsonl", ".json", ".csv", ".tsv", ".xlsx")
 _LONGEST_WORK = 30_000  # A cell of a sheet holds 32,767 characters.
@@ -32,8 +33,8 @@ def check_target(source: Path, target: Path) -> None:
 class Output:
     """`counts` holds the rows by their check, or else their decision, once they are written."""
 
-    def __init__(self, source: ProblemFile, store: Store, rules: Rules, *, checking: bool) -> None:
-        self._source, self._store, self._rules, self._checking = source, store, rules, checking
+    def __init__(self, source: ProblemFile, store: Store, vote: Vote, *, checking: bool) -> None:
+        self._source, self._store, self._vote, self._checking = source, store, vote, checking
         self.counts: Counter[str] = Counter()
         table = source.table
         self._columns = table.columns or list(
@@ -61,8 +62,8 @@ class Output:
     def _encoding(self) -> str:
         """UTF-8, with the mark that Excel needs if the input looks as if it came from there."""
         with self._source.path.open("rb") as file:
-            plain = self._source.encoding == "utf-8" and file.read(3) != codecs.BOM_UTF8
-        return "utf-8" if plain else "utf-8-sig"
+            unmarked = self._source.encoding == "utf-8" and file.read(3) != codecs.BOM_UTF8
+        return "utf-8" if unmarked else "utf-8-sig"
 
     def _records(self) -> Iterator[dict[str, Any]]:
         for row, added in self._rows():
@@ -82,7 +83,7 @@ class Output:
                 yield [*row.cells, *added]
 
     def _rows(self) -> Iterator[tuple[Row, list[str | None]]]:
-        results = mark_all(self._store, self._rules)
+        results = mark_all(self._store, self._vote)
         for row in self._source.table.rows():
             if self._source.has_question(row):
                 # Past --limit, there are no more results.

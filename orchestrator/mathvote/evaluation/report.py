@@ -10,11 +10,12 @@ from typing import Any
 
 import jinja2
 
-from mathvote.atomic import replacing
-from mathvote.evaluation.files.writers import write_records
-from mathvote.evaluation.marking import Rules, describe, mark_all
+from mathvote.evaluation.marking import describe, mark_all
 from mathvote.evaluation.scoring import summarize
 from mathvote.evaluation.store import Store
+from mathvote.system.atomic import replacing
+from mathvote.tables.writers import write_records
+from mathvote.voting.vote import Vote
 
 FILES = ("summary.json", "results.jsonl", "report.html")
 # A browser slows down with more. results.jsonl has them all.
@@ -23,20 +24,20 @@ MOST_LISTED = 5_000
 _PAGE = resources.files("mathvote.evaluation") / "page"
 
 
-def publish(store: Store, rules: Rules) -> dict[str, Any]:
+def publish(store: Store, vote: Vote) -> dict[str, Any]:
     """Returns the summary."""
-    summary = summarize(store, rules)
+    summary = summarize(store, vote)
     summary_file, results_file, page_file = (store.folder / name for name in FILES)
     with replacing(summary_file) as draft:
         draft.write_text(json.dumps(summary, indent=2) + "\n")
     with replacing(results_file) as draft:
-        write_records(draft, itertools.starmap(describe, mark_all(store, rules)), as_list=False)
+        write_records(draft, itertools.starmap(describe, mark_all(store, vote)), as_list=False)
     with replacing(page_file) as draft:
-        _write_page(draft, store, rules, summary)
+        _write_page(draft, store, vote, summary)
     return summary
 
 
-def _write_page(path: Path, store: Store, rules: Rules, summary: dict[str, Any]) -> None:
+def _write_page(path: Path, store: Store, vote: Vote, summary: dict[str, Any]) -> None:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
@@ -49,7 +50,7 @@ def _write_page(path: Path, store: Store, rules: Rules, summary: dict[str, Any])
     parts = environment.from_string(page).generate(
         run=summary,
         model=", ".join(dict.fromkeys(models.values())) if isinstance(models, dict) else models,
-        problems=itertools.islice(mark_all(store, rules), MOST_LISTED),
+        problems=itertools.islice(mark_all(store, vote), MOST_LISTED),
         unlisted=max(store.count(store.facts()["limit"]) - MOST_LISTED, 0),
         style=style,
         script=script,

@@ -7,13 +7,14 @@ from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mathvote.answers.vote import Decision
-from mathvote.errors import BadInput
+from mathvote.domain.errors import BadInput
+from mathvote.domain.results import Decision, Usage
 from mathvote.evaluation import paper
 from mathvote.evaluation.intervals import Rate, mcnemar, paired_difference
-from mathvote.evaluation.marking import Marked, Rules, mark, mark_all
-from mathvote.evaluation.store import Problem, Solved, Store
-from mathvote.results import Usage, decide
+from mathvote.evaluation.marking import Marked, mark, mark_all
+from mathvote.evaluation.store import Solved, Store
+from mathvote.tables.rows import Problem
+from mathvote.voting.vote import Vote
 
 FORMAT_VERSION = 1
 
@@ -28,7 +29,7 @@ class _Tally:
     seconds: "array[float]" = field(default_factory=lambda: array("f"))
     calls: int = 0
 
-    def add(self, marked: Marked, priority: str) -> None:
+    def add(self, marked: Marked, vote: Vote) -> None:
         solution = marked.solution
         self.vote.add(marked.right)
         self.decisions[solution.decision].add(marked.right)
@@ -37,12 +38,12 @@ class _Tally:
         for tool, attempts in itertools.groupby(solution.attempts, lambda attempt: attempt.tool):
             self.tools[tool].add(marked.is_right(next(attempts).value))
         self.failures.update((a.tool, a.cause.value) for a in solution.attempts if a.cause)
-        if best := decide(solution.attempts, priority, marked.solved.equal).value:
+        if leader := vote.leader(solution.candidates):
             for level in range(1, solution.agreement + 1):
-                self.levels[level].add(marked.is_right(best))
+                self.levels[level].add(marked.is_right(leader.value))
 
 
-def summarize(store: Store, rules: Rules) -> dict[str, Any]:
+def summarize(store: Store, vote: Vote) -> dict[str, Any]:
     """The object that `mathvote eval --json` prints. docs/evaluation.md describes it."""
     facts, tally, usage, pending = store.facts(), _Tally(), Usage(), 0
     table = {row: Rate() for row in paper.ROWS if facts["paper_table"]}
@@ -52,7 +53,7 @@ def summarize(store: Store, rules: Rules) -> dict[str, Any]:
         for name in wanted & set(variants):
             usage = sum((attempt.usage for attempt in variants[name].attempts), usage)
         if paper.MAIN in variants:
-            tally.add(mark(problem, variants[paper.MAIN], rules), rules.priority)
+            tally.add(mark(problem, variants[paper.MAIN], vote), vote)
         for row, rate in table.items():
             if row.variant in variants:
                 rate.add(_is_right_in(row, problem, variants[row.variant]))
@@ -85,21 +86,21 @@ def summarize(store: Store, rules: Rules) -> dict[str, Any]:
             for row, rate in table.items()
         ],
         "file": facts["file"],
-        "settings": facts["settings"] | asdict(rules),
+        "settings": facts["settings"] | asdict(vote),
     }
 
 
 def _is_right_in(row: paper.Row, problem: Problem, solved: Solved) -> bool:
-    marked = mark(problem, solved, Rules(row.priority))
+    marked = mark(problem, solved, Vote(row.priority))
     if row.tool is None:
         return marked.right
     return any(marked.is_right(each.value) for each in solved.attempts if each.tool == row.tool)
 
 
-def compare(first: Store, first_rules: Rules, second: Store, second_rules: Rules) -> dict[str, Any]:
+def compare(first: Store, first_vote: Vote, second: Store, second_vote: Vote) -> dict[str, Any]:
     """How the second run differs from the first, on the problems that both have solved."""
     rates, calls, changes = (Rate(), Rate()), [0, 0], Counter[tuple[bool, bool]]()
-    runs = mark_all(first, first_rules), mark_all(second, second_rules)
+    runs = mark_all(first, first_vote), mark_all(second, second_vote)
     for (problem, one), (counterpart, other) in zip(*runs, strict=False):
         if (problem.question, problem.expected) != (counterpart.question, counterpart.expected):
             raise BadInput(

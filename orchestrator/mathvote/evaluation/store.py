@@ -16,11 +16,12 @@ from typing import Any, Self
 import filelock
 
 from mathvote.answers.agreement import Pairs
-from mathvote.answers.kinds import Answer
-from mathvote.errors import BadInput, Unavailable
+from mathvote.domain.answer import Answer
+from mathvote.domain.errors import BadInput, Unavailable
+from mathvote.domain.protocols import Message
+from mathvote.domain.results import Attempt, Cause, Step, Usage
 from mathvote.models.backend import Reply, Request
-from mathvote.protocols import Message
-from mathvote.results import Attempt, Cause, Step, Usage
+from mathvote.tables.rows import Problem
 
 FORMAT_VERSION = 1
 DATABASE = "run.sqlite"
@@ -41,16 +42,6 @@ CREATE TABLE solutions (problem INTEGER, variant TEXT, seconds REAL NOT NULL,
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-
-
-@dataclass(frozen=True)
-class Problem:
-    """`number` counts problems from 1. `line` is its row in the file."""
-
-    number: int
-    line: int
-    question: str
-    expected: Answer | None
 
 
 @dataclass(frozen=True)
@@ -111,7 +102,7 @@ class Store:
             yield
         except sqlite3.OperationalError as error:
             message = f"cannot write to {self.folder}: {error}. Free some space there"
-            raise Unavailable(message, reason="STORAGE", lasting=True) from None
+            raise Unavailable(message, reason="STORAGE", permanent=True) from None
         except sqlite3.DatabaseError as error:
             raise BadInput(f"{self.folder / DATABASE} is damaged or not a run: {error}") from None
 

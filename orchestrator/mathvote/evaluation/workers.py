@@ -5,15 +5,16 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from mathvote.addresses import without_credentials
-from mathvote.errors import MathvoteError, Unavailable
-from mathvote.evaluation.store import Problem, Store
+from mathvote.domain.errors import MathvoteError, Unavailable
+from mathvote.domain.results import Cause, Solution
+from mathvote.domain.settings import Settings
+from mathvote.evaluation.store import Store
 from mathvote.executors.choice import open_executor
 from mathvote.executors.client import ExecutorClient
 from mathvote.models.backend import Backend, Reply, Request
-from mathvote.results import Cause, Solution
-from mathvote.settings import Settings
 from mathvote.solver.core import Caller, Core, verdict
+from mathvote.system.addresses import without_credentials
+from mathvote.tables.rows import Problem
 from mathvote.tools import prompts
 
 _REMOTE_CONCURRENCY = 4
@@ -35,7 +36,7 @@ class Ledger:
     def check(self) -> None:
         if self.cap is not None and self.spent >= self.cap:
             message = f"the run has reached its cap of {self.cap:,} tokens. Raise --token-cap"
-            raise Unavailable(message, reason="TOKEN_CAP", lasting=True)
+            raise Unavailable(message, reason="TOKEN_CAP", permanent=True)
 
 
 class Worker(Protocol):
@@ -94,7 +95,7 @@ class _Local:
             "seed": method.seed,
             "max_tokens": method.max_tokens,
             "prompts": hashlib.sha256(_prompts().encode()).hexdigest()[:16],
-        } | (planning if method.strategy != "paper" else {})
+        } | ({} if method.as_published else planning)
 
     async def solve(self, problem: Problem, changes: dict[str, Any], ledger: Ledger) -> Solution:
         caller = Caller(
@@ -114,7 +115,7 @@ def _prompts() -> str:
 
 class _Remote:
     def __init__(self, settings: Settings) -> None:
-        from mathvote.service.client import Connection
+        from mathvote.client.connection import Connection
 
         self._server = settings.server
         self._connection = Connection(settings)

@@ -2,10 +2,10 @@
 
 import sys
 
-from mathvote.channels import TlsFiles
+from mathvote.domain.settings import Settings
 from mathvote.executors.client import DEFAULT_LIMITS, ExecutorClient, Limits, Remote
 from mathvote.executors.local import LocalHost
-from mathvote.settings import Settings
+from mathvote.transport.channels import TlsFiles
 
 
 def open_executor(settings: Settings, limits: Limits = DEFAULT_LIMITS) -> ExecutorClient:

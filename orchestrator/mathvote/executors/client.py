@@ -8,9 +8,9 @@ from typing import Protocol
 import grpc
 import tenacity
 
-from mathvote.channels import Channel, TlsFiles, error_details
-from mathvote.errors import BadInput, MathvoteError, executor_unavailable
-from mathvote.protocols import Run
+from mathvote.domain.errors import BadInput, MathvoteError, executor_unavailable
+from mathvote.domain.protocols import Run
+from mathvote.transport.channels import Channel, TlsFiles, error_details
 from mathvote_proto import executor_pb2 as pb
 from mathvote_proto.executor_pb2_grpc import ExecutorServiceStub
 
@@ -123,7 +123,7 @@ class ExecutorClient:
             return BadInput(str(said))
         if error.code() is grpc.StatusCode.PERMISSION_DENIED:
             return executor_unavailable(
-                f"{where} says: {said}. Check --executor-cert", lasting=True
+                f"{where} says: {said}. Check --executor-cert", permanent=True
             )
         if error_details(error)[0]:
             return executor_unavailable(f"{where} says: {said}. Try again, or add executors")

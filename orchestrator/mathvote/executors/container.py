@@ -12,7 +12,7 @@ import docker
 from docker.models.containers import Container
 from docker.utils.socket import frames_iter
 
-from mathvote.errors import executor_unavailable
+from mathvote.domain.errors import executor_unavailable
 from mathvote.executors.image import ensure_image
 from mathvote.executors.tunnel import Tunnel, hang_up
 
@@ -52,7 +52,7 @@ class ContainerHost:
             raise executor_unavailable(
                 "cannot reach the Docker daemon. Start Docker, check DOCKER_HOST and your right "
                 "to use it, or give --executor HOST:PORT",
-                lasting=True,
+                permanent=True,
             ) from None
         try:
             container = self._create(client, ensure_image(client, self._image, self._base))
@@ -65,7 +65,7 @@ class ContainerHost:
         except (docker.errors.DockerException, OSError) as error:
             why = getattr(error, "explanation", None) or error
             raise executor_unavailable(
-                f"Docker did not start the executor: {why}", lasting=True
+                f"Docker did not start the executor: {why}", permanent=True
             ) from None
         return self._parts.enter_context(
             contextlib.closing(Tunnel(client.api, str(container.id), _SOCKET))
@@ -99,7 +99,7 @@ def _await_ready(lifeline: Any) -> None:
             return
     last = said.decode(errors="replace").strip().rpartition("\n")[2] or "it said nothing"
     message = f"the executor's container stopped: {last}. Check --executor-image"
-    raise executor_unavailable(message, lasting=True)
+    raise executor_unavailable(message, permanent=True)
 
 
 def _remove(container: Container) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import docker
 
-from mathvote.errors import executor_unavailable
+from mathvote.domain.errors import executor_unavailable
 
 # The dependency group "executor" of pyproject.toml, which a wheel does not carry.
 REQUIREMENTS = (
@@ -33,7 +33,7 @@ def ensure_image(client: docker.DockerClient, name: str | None, base: str) -> st
         raise executor_unavailable(
             f"Docker has no image {name}. Pull or build it, or leave out --executor-image "
             "to have one built",
-            lasting=True,
+            permanent=True,
         )
     return name
 
@@ -67,7 +67,7 @@ def _build(client: docker.DockerClient, base: str) -> str:
         raise executor_unavailable(
             f"cannot build the executor's image on {base}: {str(error)[-200:]}. Check the network, "
             "set MATHVOTE_EXECUTOR_BASE_IMAGE, or name an image with --executor-image",
-            lasting=True,
+            permanent=True,
         ) from None
     return tag
 

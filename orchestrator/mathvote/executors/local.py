@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 
-from mathvote.errors import executor_unavailable
+from mathvote.domain.errors import executor_unavailable
 
 _READY = "listening on "
 # What Python needs to start and to find its packages. Keys stay out of the child.
@@ -64,7 +64,7 @@ def _await_address(process: "subprocess.Popen[str]") -> str:
             return line.removeprefix(_READY).strip()
         said = line.strip().removeprefix("Error: ") or said
     process.wait()
-    raise executor_unavailable(f"the local executor did not start: {said}", lasting=True)
+    raise executor_unavailable(f"the local executor did not start: {said}", permanent=True)
 
 
 def _stop(process: "subprocess.Popen[str]") -> None:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from mathvote.protocols import Message
-from mathvote.results import Usage
+from mathvote.domain.protocols import Message
+from mathvote.domain.results import Usage
 
 _BYTES_PER_TOKEN = 3
 _TOKENS_PER_MESSAGE = 4

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from mathvote.errors import BadInput
+from mathvote.domain.errors import BadInput
+from mathvote.domain.settings import EMBEDDED, NamedModel, Settings
 from mathvote.models.backend import Backend
-from mathvote.settings import EMBEDDED, NamedModel, Settings
 
 DEFAULT_EMBEDDED = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 

@@ -10,12 +10,12 @@ from typing import Any
 import openai
 import tenacity
 
-from mathvote.addresses import without_credentials
-from mathvote.errors import model_unavailable
+from mathvote.domain.errors import model_unavailable
+from mathvote.domain.protocols import Message
+from mathvote.domain.results import Usage
 from mathvote.models import dialect, faults
 from mathvote.models.backend import Reply, Request, estimate_prompt, estimate_tokens
-from mathvote.protocols import Message
-from mathvote.results import Usage
+from mathvote.system.addresses import without_credentials
 
 _TRIES = 4
 _BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.25)
@@ -68,7 +68,7 @@ class Endpoint:
         )
         try:
             reply: Reply = await retrying(self._adapt, request)
-        except faults.Passing as fault:
+        except faults.TransientError as fault:
             error = model_unavailable(str(fault))
             error.retry_after, error.quote = fault.retry_after, fault.quote
             raise error from None
@@ -105,12 +105,12 @@ class Endpoint:
             async with asyncio.timeout(self._timeout):
                 return await self._client.post("/chat/completions", body=body, cast_to=bytes)
         except TimeoutError:
-            raise faults.Passing(
+            raise faults.TransientError(
                 f"{self._shown_url} did not reply in {self._timeout:g} s. Raise --request-timeout"
             ) from None
         except openai.APIConnectionError as error:
             cause = str(error.__cause__ or "") or "the connection failed"
-            raise faults.Passing(
+            raise faults.TransientError(
                 f"cannot reach {self._shown_url} ({cause}). Start the server, or check --base-url"
             ) from None
 
@@ -136,7 +136,7 @@ class Endpoint:
             return Reply(text, usage, endings.get(choice.get("finish_reason"), "complete"))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             said = self._summarize(content[:10_000].decode(errors="replace"))
-            fault = faults.Passing(
+            fault = faults.TransientError(
                 f"{self._shown_url} sent no chat completion ({said}). Check --base-url"
             )
             fault.quote = said
@@ -153,7 +153,7 @@ class Endpoint:
 
 
 def _worth_waiting_for(error: BaseException) -> bool:
-    return isinstance(error, faults.Passing) and (error.retry_after or 0) <= _LONGEST_WAIT
+    return isinstance(error, faults.TransientError) and (error.retry_after or 0) <= _LONGEST_WAIT
 
 
 def _wait(state: tenacity.RetryCallState) -> float:

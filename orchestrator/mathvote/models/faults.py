@@ -1,11 +1,11 @@
-"""Sorts an endpoint's errors: those that pass, those that last, and a prompt that is too long."""
+"""Sorts an endpoint's errors: transient ones, permanent ones, and a prompt that is too long."""
 
 import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 
-from mathvote.errors import Unavailable, model_unavailable
+from mathvote.domain.errors import Unavailable, model_unavailable
 
 _OVERFLOW = re.compile(
     r"context[ _](?:length|size|window)|maximum context|too many tokens|prompt is too long"
@@ -20,7 +20,7 @@ _NO_MODEL = re.compile(r"model.{0,80}(?:not[ _]found|not exist)|(?:invalid|unkno
 _FILTERED = re.compile(r"content[ _](?:filter|policy|management)|invalid_prompt", re.IGNORECASE)
 
 
-class Passing(Exception):
+class TransientError(Exception):
     """A fault that is worth another try, after `retry_after` seconds if the server said so."""
 
     quote = ""
@@ -41,7 +41,7 @@ def is_filtered(status: int, body: str) -> bool:
 
 def classify(
     url: str, model: str, status: int, body: str, said: str, headers: Mapping[str, str]
-) -> Passing | Unavailable:
+) -> TransientError | Unavailable:
     """`body` is the whole response, and `said` the part of it that is fit to show."""
     detail = f"(HTTP {status}: {said})"
     if status == 402 or _NO_CREDIT.search(body):
@@ -57,10 +57,10 @@ def classify(
             f"{url} has no chat endpoint {detail}. Check --model, and that --base-url ends in /v1"
         )
     elif status in (408, 409, 425, 429) or status >= 500:
-        return Passing(f"{url} is failing or overloaded {detail}", _retry_after(headers))
+        return TransientError(f"{url} is failing or overloaded {detail}", _retry_after(headers))
     else:
         message = f"{url} refused the request {detail}. Check the model's options"
-    return model_unavailable(message, lasting=True)
+    return model_unavailable(message, permanent=True)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -4,10 +4,11 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any, Self
+from typing import Self, Unpack
 
-from mathvote.results import Attempt, Solution
-from mathvote.settings import Settings, amend
+from mathvote.domain.keywords import Keywords
+from mathvote.domain.results import Attempt, Solution
+from mathvote.domain.settings import Settings, amend
 from mathvote.solver.core import Caller, Core, verdict
 
 
@@ -43,7 +44,7 @@ class AsyncSolver(Asynchronous):
     Up to `concurrency` problems run at once, and further calls wait their turn.
     """
 
-    def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
+    def __init__(self, settings: Settings | None = None, **changes: Unpack[Keywords]) -> None:
         self._core = Core(amend(settings, changes))
         self._turns = asyncio.Semaphore(self._core.concurrency)
 

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mathvote.answers.kinds import Answer
 from mathvote.answers.options import as_choice, choices
-from mathvote.errors import BadInput, Unavailable
+from mathvote.domain.answer import Answer
+from mathvote.domain.errors import BadInput, Unavailable
+from mathvote.domain.protocols import AttemptFailed, Context, Message, Run
+from mathvote.domain.results import Attempt, Cause, Step, Usage
 from mathvote.models.backend import Backend, Request
-from mathvote.protocols import AttemptFailed, Context, Message, Run
-from mathvote.results import Attempt, Cause, Step, Usage
 from mathvote.solver.comparison import RunProgram
 from mathvote.solver.method import Method
-from mathvote.solver.strategies import Plan
 from mathvote.tools.prompts import REPAIR
 from mathvote.tools.registry import find_tool
+from mathvote.voting.strategies import Plan
 
 _LONGEST_STEP = 64_000
 _LONGEST_QUOTED_ERROR = 400
@@ -63,7 +63,7 @@ class Session:
             model=self,
             executor=self,
             shots=self._method.shots,
-            faithful=self._method.strategy == "paper",
+            faithful=self._method.as_published,
             show=self._show,
         )
         started = time.monotonic()

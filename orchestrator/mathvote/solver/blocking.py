@@ -6,11 +6,12 @@ import weakref
 from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, Unpack
 
-from mathvote.errors import BadInput
-from mathvote.results import Attempt, Solution
-from mathvote.settings import Settings
+from mathvote.domain.errors import BadInput
+from mathvote.domain.keywords import Keywords
+from mathvote.domain.results import Attempt, Solution
+from mathvote.domain.settings import Settings
 from mathvote.solver.asynchronous import Asynchronous, AsyncSolver
 
 _T = TypeVar("_T")
@@ -95,5 +96,5 @@ def _keep(loop: asyncio.AbstractEventLoop, twin: Asynchronous, closing: asyncio.
 class Solver(Blocking):
     """Solves problems in this process. Keywords override `settings`."""
 
-    def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
+    def __init__(self, settings: Settings | None = None, **changes: Unpack[Keywords]) -> None:
         super().__init__(AsyncSolver(settings, **changes))

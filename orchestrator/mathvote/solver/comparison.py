@@ -1,20 +1,18 @@
 """Finds the answers that are equal although they are written differently."""
 
 import itertools
-import json
 from collections.abc import Awaitable, Callable, Iterable
-from importlib import resources
 
 from mathvote.answers.agreement import NO_PAIRS, agree
-from mathvote.answers.kinds import Answer
 from mathvote.answers.options import same_option
 from mathvote.answers.reading import is_expression
-from mathvote.errors import BadInput
-from mathvote.protocols import Run
+from mathvote.domain.answer import Answer
+from mathvote.domain.errors import BadInput
+from mathvote.domain.protocols import Run
+from mathvote.programs.source import calling
 
 RunProgram = Callable[[str], Awaitable[Run]]
 
-_PROGRAM = resources.files("mathvote.solver").joinpath("comparison.py.txt").read_text()
 _LONGEST = 400
 
 
@@ -47,9 +45,9 @@ class Comparison:
     async def _compare(self, pairs: list[tuple[Answer, Answer]]) -> list[tuple[Answer, Answer]]:
         """Returns the pairs that were not reached. One that passes a limit counts as unequal."""
         batch = pairs[:32]
-        data = json.dumps([(first.kind, first.written, second.written) for first, second in batch])
+        data = [(first.kind, first.written, second.written) for first, second in batch]
         try:
-            verdicts = (await self._run(f"{_PROGRAM}main({data!r})")).stdout.split()
+            verdicts = (await self._run(calling("comparison", data))).stdout.split()
         except BadInput:
             verdicts = []
         self.equal |= {

@@ -7,17 +7,16 @@ from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from mathvote.errors import Unavailable
+from mathvote.domain.errors import Unavailable
+from mathvote.domain.results import Attempt, Solution
+from mathvote.domain.settings import Settings
 from mathvote.executors.choice import open_executor
 from mathvote.models.backend import Backend
 from mathvote.models.catalog import ModelChoice, OpenBackend, choose, open_backend
-from mathvote.results import Attempt, Solution, decide
-from mathvote.settings import Settings
 from mathvote.solver.attempt import Outcome, Session
 from mathvote.solver.comparison import Comparison
 from mathvote.solver.method import Method, check_question
-from mathvote.solver.strategies import STRATEGIES
-from mathvote.tasks import cancel_all
+from mathvote.system.tasks import cancel_all
 from mathvote.tools.registry import find_tool
 
 Event = Attempt | Solution
@@ -91,9 +90,9 @@ class Core:
         comparison = Comparison(question, run)
         outcomes: list[Outcome] = []
         outages: list[Unavailable] = []
-        solution = decide([], method.priority)
-        strategy = STRATEGIES[method.strategy]
-        while plans := strategy(method, [each.attempt for each in outcomes], solution.candidates):
+        attempts: list[Attempt] = []
+        solution, strategy = method.vote.take(attempts), method.make_strategy()
+        while plans := strategy.next_round(attempts, solution.candidates):
             backends = [caller.wrap(self.backend_for(p.tool, method.model), p.tool) for p in plans]
             tasks = [
                 asyncio.create_task(
@@ -107,19 +106,17 @@ class Core:
             finally:
                 await cancel_all(tasks)
             outcomes += [task.result() for task in tasks]
+            attempts = [outcome.attempt for outcome in outcomes]
             outages += filter(None, (task.result().outage for task in tasks))
             try:
-                await comparison.add(each.attempt.value for each in outcomes)
+                await comparison.add(attempt.value for attempt in attempts)
             except Unavailable as outage:
                 outages.append(caller.reword(outage))
-            attempts = sorted(
-                (o.attempt for o in outcomes), key=lambda a: method.tools.index(a.tool)
-            )
-            solution = decide(attempts, method.priority, comparison.equal, method.min_agreement)
+            solution = method.vote.take(attempts, comparison.equal, method.tools)
             if outages and caller.all_or_nothing:
                 break
         if outages and (caller.all_or_nothing or solution.value is None):
-            raise max(outages, key=lambda outage: outage.lasting)
+            raise max(outages, key=lambda outage: outage.permanent)
         yield replace(solution, seconds=time.monotonic() - started, request_id=caller.request_id)
 
     async def _start_executor(self) -> None:

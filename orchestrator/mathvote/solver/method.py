@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 from typing import Self
 
-from mathvote.answers.vote import NO_PRIORITY
-from mathvote.errors import BadInput
-from mathvote.settings import Settings
-from mathvote.solver.strategies import STRATEGIES
+from mathvote.domain.errors import BadInput
+from mathvote.domain.settings import Settings
 from mathvote.tools.prompts import EXAMPLES
 from mathvote.tools.registry import find_tool
+from mathvote.voting.strategies import STRATEGIES, Strategy
+from mathvote.voting.vote import NO_PRIORITY, Vote
 
 MAX_QUESTION = 16_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
-    """`model` replaces the settings' model for every tool."""
+    """The choices that shape a solution. `model` replaces the settings' model for every tool."""
 
     tools: tuple[str, ...]
     priority: str
@@ -41,10 +41,28 @@ class Method:
             raise BadInput(f"shots must be from 0 to {len(EXAMPLES)}")
         if not 1 <= self.min_agreement <= len(self.tools):
             raise BadInput(f"the agreement to require must be from 1 to {len(self.tools)} tools")
-        if self.strategy == "adaptive" and self.max_calls < self.min_agreement:
+        if not self.as_published and self.max_calls < self.min_agreement:
             raise BadInput(f"it takes at least {self.min_agreement} model calls. Allow more")
         if not 0 <= self.temperature <= 2:
             raise BadInput("the temperature must be from 0 to 2")
+
+    @property
+    def as_published(self) -> bool:
+        return STRATEGIES[self.strategy].as_published
+
+    @property
+    def vote(self) -> Vote:
+        return Vote(self.priority, self.min_agreement)
+
+    def make_strategy(self) -> Strategy:
+        in_reserve = (tool for tool in self.tools if getattr(find_tool(tool), "in_reserve", False))
+        return STRATEGIES[self.strategy](
+            tools=self.tools,
+            in_reserve=frozenset(in_reserve),
+            temperature=self.temperature,
+            max_calls=self.max_calls,
+            min_agreement=self.min_agreement,
+        )
 
     @classmethod
     def of(cls, settings: Settings) -> Self:

@@ -7,9 +7,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from mathvote.answers.agreement import agree
-from mathvote.answers.kinds import Answer
 from mathvote.answers.numerals import Notation, find_numerals, simplify
 from mathvote.answers.reading import notation_of
+from mathvote.domain.answer import Answer
 from mathvote.tools.calculator import CalculatorError, calculate
 
 _TAIL = 4_000

@@ -2,15 +2,14 @@
 
 import re
 import textwrap
-from importlib import resources
 
-from mathvote.answers.kinds import Answer
-from mathvote.protocols import Context
+from mathvote.domain.answer import Answer
+from mathvote.domain.protocols import Context
+from mathvote.programs.source import calling
 from mathvote.tools.conversation import nothing_in, own_part, prompt
 from mathvote.tools.prompts import CODE_INSTRUCTION
 from mathvote.tools.runs import answer_of
 
-_HARNESS = resources.files("mathvote.tools").joinpath("harness.py.txt").read_text()
 _SHOWN_OUTPUT = 4_000
 
 _FENCED = re.compile(r"^[ \t]*```([^\n`]*)\n(.*?)(?:```[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
@@ -47,7 +46,7 @@ class CodeTool:
             raise nothing_in(reply, "program")
         context.show("program", program)
         imports = _imports_for(program)
-        run = await context.executor.run(f"{_HARNESS}result = _run({program!r}, {imports!r})\n")
+        run = await context.executor.run(calling("harness", program, imports))
         if run.stdout:
             context.show("output", run.stdout[-_SHOWN_OUTPUT:])
         return answer_of(run, question)

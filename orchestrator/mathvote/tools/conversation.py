@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 
 from mathvote.answers.reading import declines
-from mathvote.protocols import AttemptFailed, Message
-from mathvote.results import Cause
+from mathvote.domain.protocols import AttemptFailed, Message
+from mathvote.domain.results import Cause
 from mathvote.tools.prompts import EXAMPLES, Example
 
 _NEXT_QUESTION = re.compile(r"\n\n?(?:Q|Question|Problem) ?[:：]")

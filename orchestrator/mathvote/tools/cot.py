@@ -1,10 +1,10 @@
 """The CoT Tool: one call reasons step by step, and a second extracts the final answer."""
 
-from mathvote.answers.kinds import Answer
 from mathvote.answers.options import read_choice
 from mathvote.answers.reading import declines, read_answer, read_stated
-from mathvote.protocols import AttemptFailed, Context, Message
-from mathvote.results import Cause
+from mathvote.domain.answer import Answer
+from mathvote.domain.protocols import AttemptFailed, Context, Message
+from mathvote.domain.results import Cause
 from mathvote.tools.arithmetic import recheck
 from mathvote.tools.conversation import nothing_in, own_part, prompt
 from mathvote.tools.prompts import COT_EXTRACTION, COT_INSTRUCTION

@@ -2,13 +2,13 @@
 
 import re
 from decimal import Decimal
-from importlib import resources
 
-from mathvote.answers.kinds import Answer
 from mathvote.answers.numerals import Notation
 from mathvote.answers.reading import notation_of
-from mathvote.protocols import AttemptFailed, Context
-from mathvote.results import Cause
+from mathvote.domain.answer import Answer
+from mathvote.domain.protocols import AttemptFailed, Context
+from mathvote.domain.results import Cause
+from mathvote.programs.source import calling
 from mathvote.tools.calculator import CalculatorError, TooLarge, Undefined
 from mathvote.tools.conversation import nothing_in, own_part, prompt
 from mathvote.tools.equation import Equation, as_system, evaluate, read_equation
@@ -16,7 +16,6 @@ from mathvote.tools.prompts import MATH_INSTRUCTION, MATH_STEPS_INSTRUCTION, Exa
 from mathvote.tools.runs import answer_of
 
 _CAUSES = {TooLarge: Cause.LIMIT, Undefined: Cause.PROGRAM, CalculatorError: Cause.UNREADABLE}
-_ALGEBRA = resources.files("mathvote.tools").joinpath("algebra.py.txt").read_text()
 _UNSOLVED = re.compile(r"Unsolved: (.+?) \(line ")
 _MALFORMED = "the equations could not be solved as they are written"
 
@@ -44,7 +43,7 @@ class MathTool:
         except CalculatorError as error:
             if context.faithful or not equation.facts or type(error) is not CalculatorError:
                 raise AttemptFailed(_CAUSES[type(error)], str(error)) from None
-        program = f"{_ALGEBRA}result = solve(*{as_system(equation, notation)!r})"
+        program = calling("algebra", *as_system(equation, notation))
         run = await context.executor.run(program)
         if run.status == "error":  # The error quotes our program, which the model never saw.
             reason = _UNSOLVED.match(run.error or "")

@@ -3,8 +3,8 @@
 import functools
 from importlib import metadata
 
-from mathvote.errors import BadInput
-from mathvote.protocols import Tool
+from mathvote.domain.errors import BadInput
+from mathvote.domain.protocols import Tool
 from mathvote.tools.code import CodeTool
 from mathvote.tools.cot import CotTool
 from mathvote.tools.math import MathTool

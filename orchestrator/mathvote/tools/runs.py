@@ -3,10 +3,10 @@
 import re
 from decimal import Decimal, InvalidOperation
 
-from mathvote.answers.kinds import Answer
 from mathvote.answers.reading import declines, read_answer
-from mathvote.protocols import AttemptFailed, Run
-from mathvote.results import Cause
+from mathvote.domain.answer import Answer
+from mathvote.domain.protocols import AttemptFailed, Run
+from mathvote.domain.results import Cause
 from mathvote.tools.conversation import nothing_in
 
 

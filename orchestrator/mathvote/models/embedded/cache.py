@@ -9,9 +9,9 @@ from pathlib import Path
 
 import filelock
 
-from mathvote import progress
-from mathvote.errors import BadInput
+from mathvote.domain.errors import BadInput
 from mathvote.models.embedded import download
+from mathvote.telemetry import progress
 
 # Raise this when the converted files change. Older ones are then ignored and made again.
 _LAYOUT = 2

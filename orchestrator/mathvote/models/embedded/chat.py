@@ -10,7 +10,7 @@ from pathlib import Path
 import tokenizers
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from mathvote.protocols import Message
+from mathvote.domain.protocols import Message
 
 # Some templates tell the model the date. A fixed one keeps a prompt the same from day to day.
 _DATE = date(2026, 1, 1)

@@ -16,8 +16,8 @@ import huggingface_hub
 import tenacity
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-from mathvote import progress
 from mathvote.models.embedded.checkpoint import read_shape
+from mathvote.telemetry import progress
 
 _SILENCE_SECONDS = 120
 # The converted model takes this much of the download's size, beside it.

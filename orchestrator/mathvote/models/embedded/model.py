@@ -5,9 +5,9 @@ import importlib.util
 import threading
 from typing import TYPE_CHECKING
 
-from mathvote.errors import MathvoteError, model_unavailable
+from mathvote.domain.errors import MathvoteError, model_unavailable
+from mathvote.domain.results import Usage
 from mathvote.models.backend import Reply, Request
-from mathvote.results import Usage
 
 if TYPE_CHECKING:
     from mathvote.models.embedded.chat import ChatFormat
@@ -74,7 +74,7 @@ class EmbeddedModel:
             )
         except Exception as error:  # A folder can be wrong in any way.
             message = f"cannot load the model {self._name}: {error}. Check --model"
-        raise model_unavailable(message, lasting=True)
+        raise model_unavailable(message, permanent=True)
 
 
 def describe_state(name: str) -> str:
@@ -95,5 +95,5 @@ def _check_installed() -> None:
             raise model_unavailable(
                 f"the embedded model needs {module}: pip install 'mathvote[local]', "
                 "or give --base-url and --model",
-                lasting=True,
+                permanent=True,
             )

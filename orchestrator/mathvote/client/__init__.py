@@ -1,0 +1,1 @@
+"""The remote twin of the solver."""

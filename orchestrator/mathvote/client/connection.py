@@ -1,0 +1,93 @@
+"""Calls SolverService, and turns its errors into ours."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from typing import Any
+
+import grpc
+
+from mathvote.domain.errors import BadInput, MathvoteError, Unavailable
+from mathvote.domain.results import Attempt, Solution
+from mathvote.domain.settings import Settings
+from mathvote.solver.method import check_question
+from mathvote.system import addresses
+from mathvote.transport import messages
+from mathvote.transport.channels import Channel, TlsFiles, error_details
+from mathvote_proto import solver_pb2 as pb
+from mathvote_proto.solver_pb2_grpc import SolverServiceStub
+
+# A replica that is stopping may drop a call before it starts on it.
+_DROPPED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+_PAUSES = (0.05, 0.3, 1.0)
+
+
+class Connection:
+    """`options` holds the settings that the user chose. The others are left to the server."""
+
+    def __init__(self, settings: Settings) -> None:
+        if settings.server is None:
+            raise BadInput("no server is set. Give its HOST:PORT, or set MATHVOTE_SERVER")
+        self._server, self._timeout = settings.server, settings.request_timeout
+        unencrypted = settings.server_insecure or addresses.is_loopback(self._server)
+        tls = TlsFiles(settings.server_ca) if settings.server_ca or not unencrypted else None
+        self._channel = Channel(self._server, tls)
+        key = settings.api_key and settings.api_key.get_secret_value()
+        self._metadata = (("authorization", f"Bearer {key}"),) if key else ()
+        chosen = settings.model_fields_set & set(pb.SolveOptions.DESCRIPTOR.fields_by_name)
+        self.options = {name: getattr(settings, name) for name in sorted(chosen)}
+
+    async def stream(
+        self, question: str, changes: dict[str, Any]
+    ) -> AsyncGenerator[Attempt | Solution]:
+        options = pb.SolveOptions(**self.options | changes)
+        request = pb.StreamSolveRequest(question=check_question(question), options=options)
+        for pause in (*_PAUSES, None):
+            stub = SolverServiceStub(self._channel.get())
+            call = stub.StreamSolve(request, metadata=self._metadata, timeout=self._timeout)
+            begun = False
+            try:
+                async for event in call:
+                    begun = True
+                    if event.HasField("verdict"):
+                        yield messages.read_solution(event.verdict)
+                    elif event.HasField("attempt"):
+                        yield messages.read_attempt(event.attempt)
+                return
+            except grpc.aio.AioRpcError as error:
+                dropped = error.code() in _DROPPED and not error_details(error)[0]
+                if begun or pause is None or not dropped:
+                    raise self._explain(error) from None
+            finally:
+                call.cancel()
+            await asyncio.sleep(pause)
+
+    async def check(self) -> None:
+        """Sends an empty question, which costs nothing and is refused only after the key passes."""
+        stub = SolverServiceStub(self._channel.get())
+        try:
+            await stub.Solve(pb.SolveRequest(), metadata=self._metadata, timeout=self._timeout)
+        except grpc.aio.AioRpcError as error:
+            if error.code() is not grpc.StatusCode.INVALID_ARGUMENT:
+                raise self._explain(error) from None
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    def _explain(self, error: grpc.aio.AioRpcError) -> MathvoteError:
+        reason, wait = error_details(error)
+        said = str(error.details())
+        if reason == "INVALID_REQUEST":
+            return BadInput(said)
+        if reason == "API_KEY_INVALID":
+            said = f"{self._server} refused the API key. Set MATHVOTE_API_KEY to a valid one"
+        if reason:
+            permanent = reason == "TOKEN_LIMIT" or (wait is None and reason != "INTERNAL")
+            return Unavailable(said, reason=reason, permanent=permanent, retry_after=wait)
+        if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+            said = f"{self._server} did not answer in {self._timeout:g} s. Raise --request-timeout"
+        else:
+            said = (
+                f"cannot use the server at {self._server} ({said.rpartition(': ')[2][:100]}). "
+                "Start `mathvote serve` there, or check --server and --server-ca"
+            )
+        return Unavailable(said, reason="SERVER_UNAVAILABLE")

@@ -1,0 +1,1 @@
+"""What every layer speaks: answers, results, errors, protocols and settings."""

@@ -1,1 +1,0 @@
-"""Files of problems: reading them as people save them, and writing them back with answers."""

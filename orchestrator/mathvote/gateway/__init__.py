@@ -1,0 +1,1 @@
+"""Keys, choices, admission, quotas and usage. It knows no wire protocol."""

@@ -1,0 +1,69 @@
+"""Who is calling. The tenant comes from the key, and from nothing else in the request."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from mathvote.domain.errors import BadInput, Unavailable
+from mathvote.gateway import tenants
+from mathvote.telemetry import metrics
+
+_RELOAD_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Tenant:
+    name: str
+    limits: tenants.Limits
+
+
+class Keyring:
+    """Without a file, everyone is the tenant "anonymous", who has no limits."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._content: bytes | None = None
+        self._by_digest: dict[str, Tenant] = {}
+        self._anonymous = Tenant("anonymous", tenants.Limits())
+        self._load()
+        metrics.TENANTS_FILE_OK.set(1)
+
+    def tenant(self, authorization: str) -> Tenant:
+        """Takes the request's header, "Bearer KEY". Raises Unavailable if the key is not valid."""
+        if self._path is None:
+            return self._anonymous
+        scheme, _, key = authorization.partition(" ")
+        # The lookup's timing depends on the hash alone, which tells nothing about a key.
+        found = self._by_digest.get(tenants.digest(key.strip()))
+        if found is None or scheme.lower() != "bearer":
+            message = "send a valid API key as the metadata 'authorization: Bearer KEY'"
+            raise Unavailable(message, reason="API_KEY_INVALID", permanent=True)
+        return found
+
+    async def watch(self) -> None:
+        complaint = None
+        while True:
+            await asyncio.sleep(_RELOAD_SECONDS)
+            try:
+                self._load()
+                complaint = None
+            except BadInput as error:
+                if str(error) != complaint:
+                    log.error("keeping the last good tenants' file: %s", error)
+                complaint = str(error)
+            metrics.TENANTS_FILE_OK.set(complaint is None)
+
+    def _load(self) -> None:
+        if self._path is None or (content := tenants.read(self._path)) == self._content:
+            return
+        entries = tenants.parse(content, self._path).tenants
+        self._content = content
+        self._by_digest = {
+            key.sha256: Tenant(name, entry.limits)
+            for name, entry in entries.items()
+            for key in entry.keys
+        }
+        log.info("tenants loaded", extra={"fields": {"tenants": len(entries)}})

@@ -1,0 +1,41 @@
+"""What a tenant is told when a request fails."""
+
+import logging
+
+from mathvote.domain.errors import MathvoteError, Unavailable
+
+RETRY_SECONDS = 1.0
+
+# The canonical status names of Google's API guidelines. Each protocol has a number for each.
+_STATUSES = {
+    "INVALID_REQUEST": "INVALID_ARGUMENT",
+    "API_KEY_INVALID": "UNAUTHENTICATED",
+    "RATE_LIMIT": "RESOURCE_EXHAUSTED",
+    "CONCURRENCY_LIMIT": "RESOURCE_EXHAUSTED",
+    "TOKEN_LIMIT": "RESOURCE_EXHAUSTED",
+    "SERVER_BUSY": "RESOURCE_EXHAUSTED",
+    "MODEL_UNAVAILABLE": "UNAVAILABLE",
+    "EXECUTOR_UNAVAILABLE": "UNAVAILABLE",
+}
+_PARTS = {"MODEL_UNAVAILABLE": "model", "EXECUTOR_UNAVAILABLE": "executor"}
+
+log = logging.getLogger(__name__)
+
+
+def status_of(error: MathvoteError) -> str:
+    return _STATUSES.get(error.reason, "INTERNAL")
+
+
+def for_tenant(request_id: str, outage: Unavailable) -> Unavailable:
+    """The operator's addresses and the cure go to the log. The tenant learns whether to retry."""
+    if outage.reason not in _PARTS:
+        return outage
+    cause = str(outage).replace(outage.quote, "...") if outage.quote else str(outage)
+    log.warning(cause, extra={"fields": {"request_id": request_id, "reason": outage.reason}})
+    return Unavailable(
+        f"the server's {_PARTS[outage.reason]} could not be used. "
+        f"Its operator finds the cause in the log, under {request_id}",
+        reason=outage.reason,
+        permanent=outage.permanent,
+        retry_after=None if outage.permanent else outage.retry_after or RETRY_SECONDS,
+    )

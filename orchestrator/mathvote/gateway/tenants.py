@@ -1,0 +1,131 @@
+"""The tenants' file: who may call, and how much. docs/service.md describes the format."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import filelock
+import pydantic
+from pydantic import Field
+
+from mathvote.domain.errors import BadInput
+from mathvote.system.atomic import replacing
+
+FORMAT_VERSION = 1
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$"
+
+_Limit = Annotated[int, Field(ge=0, le=10**14, strict=True)] | None
+
+
+class _Record(pydantic.BaseModel, extra="forbid"):
+    """A misspelt limit must not pass for no limit, so unknown fields are errors."""
+
+
+class Limits(_Record):
+    """None is no limit."""
+
+    requests_per_minute: _Limit = None
+    concurrent_requests: _Limit = None
+    tokens_per_day: _Limit = None
+
+
+class Key(_Record):
+    id: str
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    created: str
+
+
+class Entry(_Record):
+    limits: Limits = Limits()
+    keys: list[Key] = []
+
+
+class TenantsFile(_Record):
+    version: Literal[1]
+    tenants: dict[Annotated[str, Field(pattern=NAME_PATTERN)], Entry]
+
+    @pydantic.model_validator(mode="after")
+    def _check_keys_differ(self) -> "TenantsFile":
+        digests = [key.sha256 for entry in self.tenants.values() for key in entry.keys]
+        if len(set(digests)) < len(digests):
+            raise ValueError("the same key is listed twice")
+        return self
+
+    def entry(self, name: str) -> Entry:
+        if name not in self.tenants:
+            raise BadInput(f"there is no tenant {name!r}. See `mathvote tenants list`")
+        return self.tenants[name]
+
+    def issue(self, name: str) -> str:
+        """Returns the new key, which is not kept."""
+        key_id = secrets.token_hex(4)
+        key = f"mv_{key_id}_{secrets.token_hex(32)}"
+        created = datetime.now(UTC).isoformat(timespec="seconds")
+        self.entry(name).keys.append(Key(id=key_id, sha256=digest(key), created=created))
+        return key
+
+    def revoke(self, key_id: str) -> str:
+        """Takes the key's id, or the key itself. Returns the name of its tenant."""
+        for name, entry in self.tenants.items():
+            for key in entry.keys:
+                if key.id == key_id or key.sha256 == digest(key_id):
+                    entry.keys.remove(key)
+                    return name
+        raise BadInput("there is no such key. See `mathvote keys list`")
+
+
+def digest(key: str) -> str:
+    """A key is 256 random bits, so a slow or salted hash would add nothing."""
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
+
+
+def read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise BadInput(f"there is no file {path}. Start one with `mathvote tenants add`") from None
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+
+
+def parse(content: bytes, path: Path) -> TenantsFile:
+    try:
+        document = json.loads(content, object_pairs_hook=_without_repeats)
+        version = document.get("version") if isinstance(document, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise BadInput(f"a newer mathvote wrote {path}. Upgrade to read it")
+        return TenantsFile.model_validate(document)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "its content"
+        raise BadInput(f"in {path}, {where} is wrong: {first['msg']}") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid JSON: {error}") from None
+
+
+@contextmanager
+def editing(path: Path, *, create: bool = False) -> Iterator[TenantsFile]:
+    """Saves the changes if the block ends well. Editors take turns."""
+    try:
+        with filelock.FileLock(path.with_name(f".{path.name}.lock")):
+            fresh = create and not path.exists()
+            file = TenantsFile(version=1, tenants={}) if fresh else parse(read(path), path)
+            yield file
+            with replacing(path) as draft:
+                draft.write_text(file.model_dump_json(indent=2) + "\n", "utf-8")
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    names: set[str] = set()
+    for name, _ in pairs:
+        if name in names:
+            raise ValueError(f"{name!r} is given twice")
+        names.add(name)
+    return dict(pairs)

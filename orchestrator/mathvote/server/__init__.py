@@ -1,0 +1,1 @@
+"""The process behind `mathvote serve`. Each protocol has a folder, and only translates."""

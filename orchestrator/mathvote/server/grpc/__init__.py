@@ -1,0 +1,1 @@
+"""SolverService, with gRPC's health and reflection services."""

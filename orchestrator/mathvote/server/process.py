@@ -1,0 +1,83 @@
+"""Serves until told to stop, then drains."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+
+from mathvote.gateway.gateway import Gateway
+from mathvote.gateway.keyring import Keyring
+from mathvote.gateway.overload import Overload
+from mathvote.gateway.quotas.enforcement import Quotas
+from mathvote.gateway.quotas.local import LocalLedger
+from mathvote.gateway.quotas.shared import SharedLedger
+from mathvote.models.catalog import choose
+from mathvote.server.grpc.listener import GrpcListener
+from mathvote.server.monitoring import serve_http
+from mathvote.server.readiness import Readiness
+from mathvote.server.settings import ServeSettings
+from mathvote.solver.core import Core
+from mathvote.system.tasks import cancel_all
+
+# A reservation of tokens needs a bound on each reply.
+_MAX_TOKENS = {"embedded": 512, "endpoint": 8_192}
+_CONCURRENCY = {"embedded": 8, "endpoint": 128}
+_FIRST_CHECK_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+def serve(settings: ServeSettings) -> None:
+    overload = Overload()
+    with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(overload)) as runner:
+        runner.run(_serve(settings, overload))
+
+
+async def _serve(settings: ServeSettings, overload: Overload) -> None:
+    stop = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        try:
+            loop.add_signal_handler(number, stop.set)
+        except NotImplementedError:  # Windows.
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+
+    core, keyring = Core(_with_defaults(settings)), Keyring(settings.tenants)
+    for tool in settings.tools:
+        core.backend_for(tool)  # Its imports would otherwise stall the first call to Valkey.
+    shared = settings.valkey_url and SharedLedger(settings.valkey_url, settings.valkey_password)
+    quotas = Quotas(shared or LocalLedger())
+    gateway = Gateway(core, keyring, quotas, overload, log_questions=settings.log_questions)
+
+    async with contextlib.AsyncExitStack() as stack:
+        stack.push_async_callback(core.close)
+        server = GrpcListener(gateway, keyring, settings)
+        address, readiness = server.address, Readiness(core, server.report_health)
+        if settings.http_listen:
+            stack.callback((await serve_http(settings.http_listen, readiness.lacking)).close)
+        chores = [keyring.watch(), readiness.watch(), *([shared.maintain()] if shared else [])]
+        stack.push_async_callback(cancel_all, list(map(asyncio.create_task, chores)))
+        # So that a caller who waits for the port usually finds the server ready.
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(readiness.checked_once(), _FIRST_CHECK_SECONDS)
+        await server.start()
+        log.info("serving", extra={"fields": {"address": address, "keys": bool(settings.tenants)}})
+        print(f"listening on {address}", flush=True)
+
+        await stop.wait()
+        log.info("draining")
+        await readiness.begin_draining()
+        await asyncio.sleep(settings.drain_delay)
+        await server.stop(settings.drain_timeout)
+
+
+def _with_defaults(settings: ServeSettings) -> ServeSettings:
+    for name in settings.models:
+        choose(settings, name)  # A missing key is reported now, and not to a tenant.
+    models = [choose(settings, settings.tool_models.get(tool)) for tool in settings.tools]
+    kind = "embedded" if all(model.embedded for model in models) else "endpoint"
+    defaults = {
+        "max_tokens": settings.max_tokens or _MAX_TOKENS[kind],
+        "concurrency": settings.concurrency or _CONCURRENCY[kind],
+    }
+    return settings.model_copy(update=defaults)

@@ -1,1 +1,0 @@
-"""SolverService: the server, its tenants and their quotas, and the client."""

@@ -1,0 +1,1 @@
+"""What any program needs of its machine: addresses, files and tasks. It knows no mathematics."""

@@ -1,0 +1,1 @@
+"""Reads and writes users' files: CSV, TSV, JSON, JSON Lines and workbooks."""

@@ -1,0 +1,50 @@
+"""Finds columns by their usual names."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from mathvote.domain.errors import BadInput
+
+# In order of preference.
+QUESTION = (
+    *(
+        "question",
+        "problem",
+        "wordproblem",
+        "mathproblem",
+        "statement1",
+        "prompt",
+        "input",
+        "query",
+    ),
+    *("frage", "aufgabe", "pregunta", "problema", "problème", "问题", "题目", "問題"),
+    *("exercise", "task", "text", "q"),
+)
+ANSWER = (
+    *("answer", "finalanswer", "correctanswer", "expectedanswer", "answerkey", "expected"),
+    *("groundtruth", "gt", "gold", "target", "solution", "result", "label", "output"),
+    *("antwort", "lösung", "ergebnis", "respuesta", "réponse", "答案", "a"),
+)
+
+
+def canonical(name: object) -> str:
+    """A name without its case, spacing, punctuation or a remark in brackets."""
+    return re.sub(r"\(.*\)|[\W_]", "", str(name)[:200]).casefold()
+
+
+def find(names: Iterable[str], usual: Sequence[str], given: str | None = None) -> str | None:
+    """The column that the user named, or else the one with the most usual name."""
+    names = list(names)
+    if given in names:
+        return given
+    keys = [canonical(name) for name in names]
+    for wanted in usual if given is None else [canonical(given)]:
+        forms = (wanted,) if given or len(wanted) < 3 else (wanted, f"{wanted}s", f"{wanted}text")
+        found = [name for name, key in zip(names, keys, strict=True) if key in forms]
+        if len(found) > 1:
+            raise BadInput(f"the columns {found} all look alike. Rename one, or name it exactly")
+        if found:
+            return found[0]
+    if given and given.isdecimal() and 1 <= int(given) <= len(names):
+        return names[int(given) - 1]
+    return None

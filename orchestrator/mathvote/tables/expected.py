@@ -1,0 +1,95 @@
+"""Reads a published or expected answer as it is written."""
+
+import datetime
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+from mathvote.answers.numerals import Notation, simplify
+from mathvote.answers.reading import read_answer, read_value, read_whole
+from mathvote.domain.answer import MAX_TEXT, Answer
+from mathvote.domain.errors import BadInput
+from mathvote.tables.grid import is_blank
+from mathvote.tables.sheets import Percentage
+
+_NUMBER = r"[-+]?[$€£]? ?(%s)(?: ?[^\d,.]*)?"
+# Could be a thousand and more, or one and a bit.
+_EITHER = re.compile(_NUMBER % r"[1-9]\d{0,2}[.,]\d{3}")
+_SHOWS = {
+    "point": re.compile(_NUMBER % r"[\d, ']*\.(?:\d\d?|\d{4,})|0\.\d+|\d+(?:,\d{3}){2,}|\d+,000"),
+    "comma": re.compile(_NUMBER % r"[\d. ']*,(?:\d\d?|\d{4,})|0,\d+|\d+(?:\.\d{3}){2,}"),
+}
+_MISSING = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!)|n/?a|nan|null|-+|\?", re.IGNORECASE)
+
+
+def decimal_mark(cells: Iterable[object], delimiter: str | None) -> str | None:
+    """Returns "point" or "comma", or None if the column does not settle the matter."""
+    texts = (_final_part(cell) for cell in cells if isinstance(cell, str))
+    shown = {mark for text in texts for mark, form in _SHOWS.items() if form.fullmatch(text[:50])}
+    if delimiter is None and "point" in shown:
+        return "point"  # Beside decimal points in JSON, "2,3" is a pair.
+    if len(shown) == 1:
+        return shown.pop()
+    # Spreadsheets separate with semicolons where the comma is the decimal mark.
+    return None if shown or delimiter == ";" else "point"
+
+
+def read_expected(cell: object, mark: str | None) -> Answer | None:
+    """None if the cell is empty."""
+    try:
+        return _read(cell, mark)
+    except ValueError as error:
+        raise BadInput(f"the answer is unusable: {error}") from None
+
+
+def _read(cell: object, mark: str | None) -> Answer | None:
+    if is_blank(cell):
+        return None
+    match cell:
+        case bool():
+            return Answer.text(str(cell))
+        case int():
+            return Answer.exact(cell)
+        case Percentage():
+            return read_value(str(cell))
+        case float() | Decimal():
+            return Answer.from_float(cell)
+        case datetime.time():
+            return Answer.text(f"{cell.hour}:{cell.minute:02}")
+        case datetime.date() | datetime.timedelta():
+            raise ValueError(
+                f"it is the date or duration {cell}, which spreadsheets make of fractions and "
+                "ratios. Format the column as text, and type it again"
+            )
+        case {"number": number, "spans": list(spans), "date": dict(date)}:  # DROP, in NumGLUE.
+            return _read(number or spans or " ".join(map(str, filter(None, date.values()))), mark)
+        case list():
+            return _read(cell[0] if len(cell) == 1 else ", ".join(map(str, cell)), mark)
+        case str():
+            return _read_text(cell, mark)
+    raise ValueError("it is neither a number nor text")
+
+
+def _final_part(cell: str) -> str:
+    """GSM8K gives a worked solution, then "#### 18". A spreadsheet marks text with a quote."""
+    return simplify(cell.rpartition("####")[2]).strip().removeprefix("'")
+
+
+def _read_text(cell: str, mark: str | None) -> Answer | None:
+    text = _final_part(cell)
+    if not text or _MISSING.fullmatch(text):
+        return None
+    if re.fullmatch(r"\([$€£]?[\d.]+\)", text):
+        raise ValueError(f"{text} could be negative, or an option. Write -N, or Option N")
+    text = re.sub(r"^([\d.,]+)-$", r"-\1", text)
+    if mark is None and _EITHER.fullmatch(text):
+        raise ValueError(f"{text} has two readings. Give --decimal point or --decimal comma")
+    if "\\boxed{" in text:
+        return read_answer(text)
+    if len(text) > MAX_TEXT or "\n" in text:
+        raise ValueError(
+            "it looks like a worked solution. Name another column with --answer-column"
+        )
+    if mark == "point" and re.fullmatch(r"-?\d+,\d\d?", text):  # A pair.
+        return Answer.text(text.replace(",", ", "))
+    return read_whole(text, Notation(decimal_comma=mark == "comma"))

@@ -1,0 +1,186 @@
+"""A file of problems, whatever its format."""
+
+import codecs
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mathvote.domain.answer import Answer
+from mathvote.domain.errors import BadInput
+from mathvote.solver.method import check_question
+from mathvote.tables import columns
+from mathvote.tables.delimited import open_delimited
+from mathvote.tables.expected import decimal_mark, read_expected
+from mathvote.tables.grid import is_blank, is_prose
+from mathvote.tables.records import Records
+from mathvote.tables.rows import MAX_FILE_BYTES, MAX_ROWS, Problem, ReadOptions, Row, Table
+from mathvote.tables.sheets import open_sheet
+from mathvote.tables.text import detect_encoding
+
+_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\0")
+_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+class _Layout(NamedTuple):
+    """The columns of a row. Benchmarks spread a question over several: `parts`, with labels."""
+
+    question: str | None
+    answer: str | None
+    parts: tuple[tuple[str, str], ...]
+
+
+class ProblemFile:
+    """With `scored`, every row must have a question and an answer. Otherwise answers are read
+    only from a column that the options name, and rows without a question are passed over.
+    """
+
+    def __init__(self, path: Path, options: ReadOptions, *, scored: bool) -> None:
+        self.path, self._options, self._scored = path, options, scored
+        self.encoding: str | None = None
+        self._layout = lru_cache(maxsize=64)(self._find_layout)
+        self._unnamed: tuple[str | None, str | None] = (None, None)
+        with self._naming_the_file():
+            self.table = self._open()
+            self._unnamed = self._find_unnamed_columns()
+
+    def identity(self) -> dict[str, Any]:
+        with self.path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return {"file_sha256": digest, "scored": self._scored, **asdict(self._options)}
+
+    def has_question(self, row: Row) -> bool:
+        if row.fields is None:
+            return False
+        column = self._layout(tuple(row.fields)).question
+        return column is not None and not is_blank(row.fields[column])
+
+    def problems(self) -> Iterator[Problem]:
+        with self._naming_the_file():
+            mark = self._options.decimal or self._find_decimal_mark()
+            number = 0
+            for row in self._data_rows():
+                assert row.fields is not None
+                try:
+                    if problem := self._read(row.fields, mark):
+                        number += 1
+                        yield Problem(number, row.line, *problem)
+                except BadInput as error:
+                    raise BadInput(f"row {row.line}: {error}") from None
+            if not number:
+                raise BadInput("it has no problems")
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except BadInput as error:
+            raise BadInput(f"{self.path}: {error}") from None
+        except OSError as error:
+            raise BadInput(f"cannot read {self.path}: {error.strerror}") from None
+
+    def _open(self) -> Table:
+        """Goes by the content, since files are often misnamed."""
+        if self.path.stat().st_size > MAX_FILE_BYTES:
+            raise BadInput("it is larger than 1 GiB. Split it")
+        if not self.path.is_file():
+            raise BadInput("it is not a regular file. Save the problems to one first")
+        column = self._options.question_column
+        with self.path.open("rb") as file:
+            start = file.read(4096)
+        if start.startswith(_OLD_OFFICE):
+            raise BadInput("it is an old or encrypted Excel file. Save it as a plain .xlsx")
+        if start.startswith(_ZIP):
+            return open_sheet(self.path, self._options.sheet, column)
+        self.encoding = self._options.encoding or detect_encoding(self.path)
+        try:
+            opening = codecs.decode(start, self.encoding, "ignore")
+        except (LookupError, TypeError, AssertionError):
+            raise BadInput(f"there is no encoding {self.encoding!r}") from None
+        if (
+            re.match(r'[\ufeff\s]*(?:\[\s*)?\{\s*["}]', opening)
+            or "json" in self.path.suffix.lower()
+        ):
+            return Records(self.path, self.encoding, column)
+        return open_delimited(self.path, self.encoding, column)
+
+    def _data_rows(self) -> Iterator[Row]:
+        for count, row in enumerate((row for row in self.table.rows() if row.fields), start=1):
+            if count > MAX_ROWS:
+                raise BadInput(f"it has more than {MAX_ROWS:,} rows. Split it")
+            yield row
+
+    def _find_unnamed_columns(self) -> tuple[str | None, str | None]:
+        """Without a header, the question is the one column of prose; the answer, the only other."""
+        names = self.table.columns or []
+        if not names or not all(name.isdecimal() for name in names):
+            return None, None
+        first = next(self._data_rows()).fields or {}
+        prose = [name for name in names if is_prose(first[name])]
+        question = self._options.question_column or (prose[0] if len(prose) == 1 else None)
+        others = [name for name in names if name != question and not is_blank(first[name])]
+        return question, others[0] if len(others) == 1 else None
+
+    def _find_layout(self, names: tuple[str, ...]) -> _Layout:
+        given = self._options
+        question = columns.find(names, columns.QUESTION, given.question_column or self._unnamed[0])
+        answer = None
+        if self._scored or given.answer_column:
+            others = names if given.answer_column else [n for n in names if n != question]
+            answer = columns.find(others, columns.ANSWER, given.answer_column or self._unnamed[1])
+        if question is None or given.question_column:
+            return _Layout(question, answer, (("", question),) if question else ())
+        keyed = {columns.canonical(name): name for name in names}
+        before = [("", keyed[key]) for key in ("passage", "context", "body") if key in keyed]
+        after = [
+            (f"{match[1].title()} {match[2].upper()}: ", name)
+            for key, name in keyed.items()
+            if (match := re.fullmatch(r"(statement|option)(\d|[a-e])", key))
+        ]
+        after += [("", keyed[key]) for key in ("options", "choices") if key in keyed]
+        own = [] if any(name == question for _, name in after) else [("", question)]
+        return _Layout(question, answer, (*before, *own, *after))
+
+    def _find_decimal_mark(self) -> str | None:
+        if not (self._scored or self._options.answer_column):
+            return None
+        fields = (row.fields or {} for row in self._data_rows())
+        cells = (each.get(self._layout(tuple(each)).answer or "") for each in fields)
+        return decimal_mark(cells, self.table.delimiter)
+
+    def _read(self, fields: dict[str, Any], mark: str | None) -> tuple[str, Answer | None] | None:
+        layout = self._layout(tuple(fields))
+        if layout.question is None:
+            raise _no_column(
+                fields, self._options.question_column or "question", "--question-column"
+            )
+        if layout.answer is None and (self._scored or self._options.answer_column):
+            flag = "--answer-column" if self._scored else "--expected"
+            raise _no_column(fields, self._options.answer_column or "answer", flag)
+        if is_blank(fields[layout.question]):
+            if self._scored:
+                raise BadInput("the question is empty. Fill it in, or remove the row")
+            return None
+        if isinstance(fields[layout.question], dict | list):
+            raise BadInput(f"{layout.question!r} is not text. Name another with --question-column")
+        parts = {label + name: (label, _text(fields[name])) for label, name in layout.parts}
+        question = check_question("\n".join(label + text for label, text in parts.values() if text))
+        expected = read_expected(fields[layout.answer], mark) if layout.answer else None
+        if self._scored and not expected:
+            raise BadInput("the answer is missing. Fill it in, or remove the row")
+        return question, expected
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, list):
+        return "\n".join(map(str, cell))
+    return "" if cell is None else str(cell).translate(_INVISIBLE).strip()
+
+
+def _no_column(fields: dict[str, Any], wanted: str, flag: str) -> BadInput:
+    names = ", ".join(name[:30] for name in list(fields)[:20])
+    return BadInput(f"there is no column {wanted!r}, only: {names}. Name the right one with {flag}")

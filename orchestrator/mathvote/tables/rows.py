@@ -1,0 +1,61 @@
+"""What every kind of file is read into, and the limits on it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from mathvote.domain.answer import Answer
+
+MAX_FILE_BYTES = 2**30
+MAX_ROWS = 1_000_000
+MAX_ROW_CHARACTERS = 2**20
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row of a file.
+
+    Attributes:
+        line: Where a person would look for it: its line, its row, or its place in a list.
+        fields: The cells by column name. None for a row that holds no data, such as a title.
+        cells: The cells in order, if the file is a grid.
+    """
+
+    line: int
+    fields: dict[str, Any] | None
+    cells: list[Any] | None = None
+    is_header: bool = False
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`number` counts problems from 1. `line` is its row in the file."""
+
+    number: int
+    line: int
+    question: str
+    expected: Answer | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """What the user said about the file. None means: work it out."""
+
+    question_column: str | None = None
+    answer_column: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+
+
+class Table(Protocol):
+    @property
+    def delimiter(self) -> str | None:
+        """The separator, if this is delimited text."""
+
+    @property
+    def columns(self) -> list[str] | None:
+        """The names, if this is a grid. Without a header, they are "1", "2" and so on."""
+
+    def rows(self) -> Iterator[Row]:
+        """Reads the file anew, a row at a time."""

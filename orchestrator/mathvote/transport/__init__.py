@@ -1,0 +1,1 @@
+"""gRPC channels, TLS, and results to and from protobuf."""

@@ -1,0 +1,80 @@
+"""Translates results to and from the contract's messages. Generated types stop here."""
+
+from dataclasses import asdict
+from datetime import timedelta
+
+from mathvote.domain.answer import Answer
+from mathvote.domain.results import Attempt, Candidate, Cause, Decision, Solution, Step, Usage
+from mathvote_proto import solver_pb2 as pb
+
+
+def write_attempt(attempt: Attempt) -> pb.Attempt:
+    message = pb.Attempt(
+        tool=attempt.tool,
+        answer=attempt.answer,
+        value=_write_answer(attempt.value) if attempt.value else None,
+        error=_encodable(attempt.error or ""),
+        cause=pb.Cause.Value(f"CAUSE_{attempt.cause.name if attempt.cause else 'UNSPECIFIED'}"),
+        work=[pb.Step(label=step.label, text=_encodable(step.text)) for step in attempt.work],
+        usage=pb.Usage(**asdict(attempt.usage)),
+    )
+    message.elapsed.FromTimedelta(timedelta(seconds=attempt.seconds))
+    return message
+
+
+def write_solution(solution: Solution) -> pb.SolveResponse:
+    message = pb.SolveResponse(
+        answer=solution.answer,
+        number=solution.number,
+        decision=pb.Decision.Value(f"DECISION_{solution.decision.name}"),
+        agreement=solution.agreement,
+        attempts=map(write_attempt, solution.attempts),
+        candidates=[
+            pb.Candidate(answer=each.answer, tools=each.tools, value=_write_answer(each.value))
+            for each in solution.candidates
+        ],
+        usage=pb.Usage(**asdict(solution.usage)),
+        request_id=solution.request_id,
+    )
+    message.elapsed.FromTimedelta(timedelta(seconds=solution.seconds))
+    return message
+
+
+def read_attempt(message: pb.Attempt) -> Attempt:
+    usage = message.usage
+    return Attempt(
+        tool=message.tool,
+        value=_read_answer(message.value) if message.HasField("value") else None,
+        cause=Cause[pb.Cause.Name(message.cause).removeprefix("CAUSE_")] if message.cause else None,
+        error=message.error or None,
+        work=tuple(Step(step.label, step.text) for step in message.work),
+        usage=Usage(usage.model_calls, usage.prompt_tokens, usage.completion_tokens),
+        seconds=message.elapsed.ToTimedelta().total_seconds(),
+    )
+
+
+def read_solution(message: pb.SolveResponse) -> Solution:
+    return Solution(
+        decision=Decision[pb.Decision.Name(message.decision).removeprefix("DECISION_")],
+        candidates=tuple(
+            Candidate(_read_answer(each.value), tuple(each.tools)) for each in message.candidates
+        ),
+        attempts=tuple(map(read_attempt, message.attempts)),
+        seconds=message.elapsed.ToTimedelta().total_seconds(),
+        request_id=message.request_id,
+    )
+
+
+def _write_answer(answer: Answer) -> pb.Answer:
+    return pb.Answer(kind=answer.kind, written=answer.written)
+
+
+def _read_answer(message: pb.Answer) -> Answer:
+    if message.kind == "exact":
+        return Answer("exact", message.written)
+    return Answer("decimal" if message.kind == "decimal" else "text", message.written)
+
+
+def _encodable(text: str) -> str:
+    """Protobuf refuses a lone surrogate, which another package's tool could pass on."""
+    return text.encode(errors="replace").decode()
