@@ -18,11 +18,12 @@ fetch_uv() {
 
 prepare() {
   local stamp
-  stamp=$root/.venv/prepared-$({ cat "$root/pyproject.toml"; echo "$root"; } | cksum | cut -d' ' -f1)
+  stamp=$root/.venv/prepared-$({ cat "$root"/{pyproject.toml,requirements.lock}; echo "$root"; } | cksum | cut -d' ' -f1)
   [[ -e $stamp${1:+-dev} ]] && return
   echo "Setting up $root/.venv"
   command -v uv >/dev/null || fetch_uv
   [[ -x $root/.venv/bin/python ]] || uv venv --quiet --no-project --python '>=3.11' "$root/.venv"
-  (cd "$root" && uv pip install --quiet --python .venv --editable '.[local]' "$@")
+  (cd "$root" && uv pip install --quiet --python .venv --constraints requirements.lock \
+    --editable '.[local]' "$@")
   touch "$stamp" "$stamp${1:+-dev}"
 } >&2

@@ -23,7 +23,9 @@ def generate() -> dict[str, str]:
             env={**os.environ, "PATH": plugins},
             check=True,
         )
-        return {path.name: rename(path.read_text()) for path in Path(out).glob("mathvote/v1/*")}
+        return {
+            path.name: rename(path.read_text("utf-8")) for path in Path(out).glob("mathvote/v1/*")
+        }
 
 
 def rename(stub: str) -> str:
@@ -37,7 +39,7 @@ def rename(stub: str) -> str:
 def main() -> None:
     fresh = generate()
     if sys.argv[1:] == ["--check"]:
-        if fresh != {path.name: path.read_text() for path in STUBS.glob("*_pb2*")}:
+        if fresh != {path.name: path.read_text("utf-8") for path in STUBS.glob("*_pb2*")}:
             sys.exit("The stubs are stale. Run: python scripts/generate_stubs.py")
         return
     for name, text in fresh.items():

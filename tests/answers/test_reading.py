@@ -1,4 +1,5 @@
 from decimal import Decimal
+from fractions import Fraction
 
 import pytest
 from hypothesis import given
@@ -70,10 +71,10 @@ def test_a_written_number_reads_back(number, form):
     assert read_answer(f"Thus the answer is {form.format(number)}.").value == number
 
 
-@given(st.fractions())
+@given(st.fractions(max_denominator=10**9) | st.decimals(-(10**6), 10**6, places=8).map(Fraction))
 def test_a_printed_answer_reads_back(fraction):
     printed = str(Answer.exact(fraction))
-    assert read_answer(f"The answer is {printed}").value == fraction or len(printed) > 16
+    assert read_answer(f"The answer is {printed}").value == fraction
 
 
 PIECES = [

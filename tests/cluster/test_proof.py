@@ -23,7 +23,7 @@ pytestmark = pytest.mark.timeout(900)
 CONTEXT, REGISTRY = os.environ.get("CLUSTER_CONTEXT"), os.environ.get("CLUSTER_REGISTRY", "")
 NAMESPACE = f"mathvote-proof-{secrets.token_hex(3)}"
 KUBECTL = ["kubectl", f"--context={CONTEXT}", f"--namespace={NAMESPACE}"]
-DRIVER = Path(__file__).with_name("driver.py").read_text()
+DRIVER = Path(__file__).with_name("driver.py").read_text("utf-8")
 
 
 def run(*command, **how):
@@ -109,7 +109,14 @@ def helper():
     container = {
         "name": "helper",
         "image": f"{REGISTRY}/{images.ORCHESTRATOR}".lstrip("/"),
-        "command": ["python3", "-c", Path(scripted.__file__).read_text(), "0.0.0.0", "8000", "0.2"],
+        "command": [
+            "python3",
+            "-c",
+            Path(scripted.__file__).read_text("utf-8"),
+            "0.0.0.0",
+            "8000",
+            "0.2",
+        ],
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
         "volumeMounts": [{"name": "tls", "mountPath": "/tls"}],
     }
@@ -154,7 +161,7 @@ def keys(tmp_path_factory):
         for name, rate in (("small", 6), ("busy", "unlimited")):
             mathvote("tenants", "add", name, "--requests-per-minute", rate, "--tenants", file)
             keys[name] = mathvote("keys", "issue", name, "--tenants", file).stdout.strip()
-        patch = {"stringData": {"tenants.json": file.read_text()}}
+        patch = {"stringData": {"tenants.json": file.read_text("utf-8")}}
         kubectl(
             "patch",
             "secret",

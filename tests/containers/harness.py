@@ -61,7 +61,7 @@ def gvisor_daemon(folder):
     with (folder / "log").open("w") as log, subprocess.Popen(command, stderr=log) as daemon:
 
         def answers():
-            assert daemon.poll() is None, (folder / "log").read_text()
+            assert daemon.poll() is None, (folder / "log").read_text("utf-8")
             try:
                 return docker.DockerClient(address).ping()
             except docker.errors.DockerException:

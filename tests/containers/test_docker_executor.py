@@ -69,7 +69,9 @@ def test_without_an_image_one_is_built():
         "exec", "-", "--executor=docker", input="import sympy; result = sympy.S(1) / 3", env=env
     )
     assert done.stdout == "result = 1/3\n", done.stderr
-    group = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]["executor"]
+    group = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["dependency-groups"][
+        "executor"
+    ]
     assert list(REQUIREMENTS) == [each.partition(">=")[0] for each in group]
 
 

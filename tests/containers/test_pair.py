@@ -12,7 +12,7 @@ from tests.support.processes import eventually
 # The scripted model, with programs slow enough for their executor to be killed meanwhile.
 MODEL = (
     Path(scripted.__file__)
-    .read_text()
+    .read_text("utf-8")
     .replace('f"result = ', 'f"import time\\ntime.sleep(3)\\nresult = ')
 )
 RUNNING = "import urllib.request as r; print(r.urlopen('http://127.0.0.1:9090/metrics').read())"

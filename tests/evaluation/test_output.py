@@ -18,7 +18,7 @@ def solve_file(tmp_path, flags):
             "solve", "--file", tmp_path / source, "--out", tmp_path / name, *flags, *more
         )
         assert done.returncode == 0, done.stderr
-        assert (tmp_path / source).read_text() == text
+        assert (tmp_path / source).read_text("utf-8") == text
         return tmp_path / name
 
     return solve_file
@@ -34,8 +34,8 @@ def test_every_row_and_column_is_kept_in_order(solve_file, model):
         "009;;;;",
         "010;'=5 and 6;11;11;unanimous",
     ]
-    assert solve_file(SHEET, "out.csv").read_text().splitlines() == expected
-    assert solve_file(SHEET, "out.csv").read_text().splitlines() == expected
+    assert solve_file(SHEET, "out.csv").read_text("utf-8").splitlines() == expected
+    assert solve_file(SHEET, "out.csv").read_text("utf-8").splitlines() == expected
     assert len(model.calls) == 6
 
 
@@ -44,7 +44,7 @@ def test_an_answer_key_is_confirmed_disputed_or_unsure(solve_file, model):
         saying(c.tool, len(c.tool) * ord(c.tool[2])) if "5" in c.question else adding(c)
     )
     out = solve_file(SHEET, "out.json", "--expected=Key", "--strategy=paper")
-    rows = json.loads(out.read_text())
+    rows = json.loads(out.read_text("utf-8"))
     assert [row["mathvote_check"] for row in rows] == ["confirmed", "disputed", None, "unsure"]
     assert "code: 7\nresult = 7" in rows[1]["mathvote_work"]
 
@@ -65,7 +65,7 @@ def test_records_keep_their_values_and_earlier_answers(solve_file):
         "mathvote_answer": "x",
     }
     out = solve_file(json.dumps(record), "out.jsonl", source="in.jsonl")
-    assert json.loads(out.read_text()) == record | {
+    assert json.loads(out.read_text("utf-8")) == record | {
         "mathvote_answer_2": "3",
         "mathvote_decision_2": "unanimous",
     }
@@ -75,4 +75,4 @@ def test_the_input_is_never_overwritten(tmp_path, flags):
     (tmp_path / "in.csv").write_text(SHEET)
     (tmp_path / "link.csv").symlink_to("in.csv")
     done = mathvote("solve", "--file", tmp_path / "in.csv", "--out", tmp_path / "link.csv", *flags)
-    assert (done.returncode, (tmp_path / "in.csv").read_text()) == (2, SHEET)
+    assert (done.returncode, (tmp_path / "in.csv").read_text("utf-8")) == (2, SHEET)

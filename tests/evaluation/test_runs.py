@@ -1,19 +1,16 @@
+import itertools
 import json
 import resource
 import signal
-import sqlite3
 import subprocess
 import sys
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from mathvote.evaluation.intervals import mcnemar, paired_difference, wilson
 from tests.support.processes import MATHVOTE, ROOT, eventually, mathvote
-from tests.support.scripted import adding, refusal, saying
-
-FORMATS = Path(__file__).parents[1] / "formats"
+from tests.support.scripted import adding, completion, refusal, saying
 
 
 @pytest.fixture
@@ -47,7 +44,7 @@ def test_eval_prints_each_tool_and_the_vote_and_a_second_run_is_free(command, mo
         80,
         80,
     )
-    lines = (tmp_path / "run/results.jsonl").read_text().splitlines()
+    lines = (tmp_path / "run/results.jsonl").read_text("utf-8").splitlines()
     assert [json.loads(line)["right"] for line in lines] == [False] * 5 + [True] * 15
 
 
@@ -117,10 +114,26 @@ def test_a_bad_row_is_found_before_any_model_call(command, model, tmp_path):
     assert model.calls == []
 
 
-def test_a_dry_run_brackets_the_real_one(command, model, tmp_path):
-    assert summary(*command, "--dry-run")["model_calls"] == [40, 160]
-    assert summary(*command, "--dry-run", "--paper-table")["model_calls"] == [160, 160]
+@pytest.mark.parametrize(
+    ("options", "agreeing"), [([], True), ([], False), (["--paper-table"], True)]
+)
+def test_a_dry_run_gives_the_least_and_the_most_of_a_real_one(
+    command, model, tmp_path, options, agreeing
+):
+    estimate = summary(*command, *options, "--dry-run")
     assert (model.calls, (tmp_path / "run").exists()) == ([], False)
+    numbers = itertools.count(1_000)
+
+    def script(call):
+        response = completion(adding(call) if agreeing else saying(call.tool, next(numbers)))
+        del response.body["usage"]  # The run then counts tokens as the estimate does.
+        return response
+
+    model.script = script
+    real = summary(*command, *options)
+    end = 0 if agreeing else 1
+    assert real["model_calls"] == len(model.calls) == estimate["model_calls"][end]
+    assert real["prompt_tokens"] == pytest.approx(estimate["prompt_tokens"][end], rel=0.15)
 
 
 def test_the_papers_table_and_other_priorities_come_from_one_set_of_attempts(
@@ -146,18 +159,6 @@ def test_another_run_lends_its_replies(command, model, tmp_path):
     second = [*command, "--out", tmp_path / "second", "--reuse", tmp_path / "run"]
     assert "temperature" in summary(*second, "--temperature=1", status=2)["error"]
     assert (summary(*second)["model_calls"], len(model.calls)) == (40, 60)
-
-
-def test_version_1_of_a_run_opens_and_a_later_one_is_refused(tmp_path):
-    with sqlite3.connect(tmp_path / "run.sqlite") as database:
-        database.executescript((FORMATS / "run-v1.sql").read_text())
-    database.close()
-    figures = summary("report", tmp_path)
-    assert (figures["problems"], figures["right"], figures["pending"]) == (2, 1, 1)
-    with sqlite3.connect(tmp_path / "run.sqlite") as database:
-        database.execute("PRAGMA user_version = 2")
-    database.close()
-    assert "newer mathvote" in summary("report", tmp_path, status=2)["error"]
 
 
 def test_intervals_match_worked_values():

@@ -24,7 +24,7 @@ class Suite:
 
     def __init__(self, sandbox, beside=(sys.executable,)):
         self._sandbox = sandbox
-        source = Path(__file__).with_name("keeper.py").read_text()
+        source = Path(__file__).with_name("keeper.py").read_text("utf-8")
         self._keeper = subprocess.Popen(
             [*beside, "-c", source], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )

@@ -168,5 +168,13 @@ def test_the_real_model_solves_a_problem_through_both_services():
         Service.start([*MATHVOTE, "serve", "--executor", executor.address], None) as server,
         Client(server.address, strategy="paper", shots=2, request_timeout=1100) as client,
     ):
-        solution = client.solve("A crate holds 12 rows of 7 pears. How many pears does it hold?")
-    assert (solution.answer, solution.decision, solution.agreement) == ("84", "unanimous", 3)
+        solution = client.solve("A crate holds 13 rows of 7 pears. How many pears does it hold?")
+        runs = executor.metric("mathvote_executor_runs_total", '"ok"')
+    # Each tool must reach the answer by its own work, and the program must run in that executor.
+    assert [(each.tool, each.answer) for each in solution.attempts] == [
+        ("math", "91"),
+        ("code", "91"),
+        ("cot", "91"),
+    ]
+    assert all("13" in each.work[0].text for each in solution.attempts)
+    assert (solution.decision, solution.usage.model_calls, runs) == ("unanimous", 4, 1)

@@ -45,7 +45,7 @@ def test_keys_rotate_without_a_restart(model, executor, tmp_path):
         command("keys", "revoke", json.loads(command("keys", "list", "--json"))["keys"][0]["id"])
         eventually(lambda: Caller(server, old).outcome() == INVALID)
 
-        good = file.read_text()
+        good = file.read_text("utf-8")
         file.write_text(good[:40])
         eventually(lambda: "keeping the last good" in server.log())
         assert (Caller(server, new).outcome(), server.metric("mathvote_tenants_file_ok")) == (

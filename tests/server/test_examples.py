@@ -87,4 +87,4 @@ def test_an_installed_plugin_joins_the_vote_the_service_and_the_report(model, ex
             assert client.solve("20 and 22").candidates[0].tools == ("code", "cot", "expression")
         (tmp_path / "in.csv").write_text("question,answer\n20 and 22,42\n")
         mathvote("eval", tmp_path / "in.csv", "--out", tmp_path, "--server", server.address)
-    assert '<th scope="row">expression' in (tmp_path / "report.html").read_text()
+    assert '<th scope="row">expression' in (tmp_path / "report.html").read_text("utf-8")

@@ -46,7 +46,10 @@ def test_expressions(either_executor, first, second, equal):
 
 
 def test_endless_algebra_is_stopped_and_counts_as_unequal(executor):
-    assert not same(executor.address, "9**9**9**9", "3")
+    """The two are equal, so only a stop can make them count as unequal."""
+    stopped = executor.metric("mathvote_executor_runs_total", "_limit")
+    assert not same(executor.address, "9**9**9**9 / 9**9**9**9", "1")
+    assert executor.metric("mathvote_executor_runs_total", "_limit") == stopped + 1
 
 
 def test_the_vote_takes_the_outcome_and_prefers_the_exact_form(solve, model):

@@ -9,11 +9,16 @@ from jupyter_client.manager import start_new_kernel
 
 import mathvote
 from mathvote import AsyncSolver, Attempt, MathvoteError, Settings, Solution, Solver
+from mathvote.domain.keywords import Keywords
 from tests.support.processes import MATHVOTE, eventually
 
 
 def test_every_public_name_loads():
     assert all(getattr(mathvote, name) for name in mathvote.__all__)
+
+
+def test_every_setting_is_a_keyword_that_an_editor_can_complete():
+    assert set(Keywords.__annotations__) == set(Settings.model_fields)
 
 
 def test_a_script_needs_one_call_and_ends_cleanly(model):

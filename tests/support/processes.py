@@ -82,7 +82,7 @@ class Service:
         return service
 
     def log(self) -> str:
-        return Path(self._log.name).read_text()
+        return Path(self._log.name).read_text("utf-8")
 
     def entries(self) -> list[dict[str, Any]]:
         return [json.loads(line) for line in self.log().split("\n")[:-1]]

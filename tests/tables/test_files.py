@@ -7,6 +7,7 @@ import pytest
 from mathvote.domain.errors import BadInput
 from mathvote.tables.problems import ProblemFile
 from mathvote.tables.rows import ReadOptions
+from tests.support.processes import mathvote
 
 FIRST, SECOND = "Zoë has 1, then 2 more. How many?", "What is half of 5 (in €)?"
 CLEAN = [(FIRST, "3"), (SECOND, "2.5")]
@@ -55,6 +56,39 @@ def workbook(path, *sheets):
 def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, name, text, encoding):
     (tmp_path / name).write_bytes(text.encode(encoding))
     assert read(tmp_path / name) == CLEAN
+
+
+@pytest.mark.parametrize("filler", [0, 3_000])
+@pytest.mark.parametrize(
+    ("question", "encoding"),
+    [
+        ("Add ¼ and ¾.", "cp1252"),
+        ("What is 3 × 4 ÷ 2?", "cp1252"),
+        ("Un élève a 12 billes et en perd 5. Où en est-il ?", "cp1252"),
+        ("Jaś ma 5 jabłek i zjadł 2. Ile mu zostało?", "cp1250"),
+        ("У Маши было 5 яблок. Она съела 2. Сколько осталось?", "cp1251"),
+        ("Η Μαρία έχει 5 μήλα και τρώει 2. Πόσα μένουν;", "cp1253"),
+        ("りんごが5個あります。2個食べると残りは何個ですか。", "cp932"),
+        ("사과가 5개 있습니다. 2개를 먹으면 몇 개가 남습니까?", "cp949"),
+        ("小明有5個蘋果，吃了2個，還剩幾個？", "big5"),
+        ("小明有5个苹果，吃了2个，还剩几个？", "gb18030"),
+        ("What is ½ of 8?", "utf-8"),
+        ("五" * 15_000, "utf-8"),
+        ("What is ½ of 8?", "utf-16-be"),
+        ("What is ½ of 8?", "utf-32"),
+    ],
+    ids=lambda value: value[:10],
+)
+def test_text_is_never_garbled(tmp_path, question, encoding, filler):
+    text = "question,answer\n" + "How many is 1 and then 2 more?,3\n" * filler + f"{question},3\n"
+    (tmp_path / "a.csv").write_bytes(text.encode(encoding))
+    assert read(tmp_path / "a.csv")[-1] == (question, "3")
+
+
+@pytest.mark.parametrize(("encoding", "named"), [("cp1252", True), ("utf-8-sig", False)])
+def test_an_encoding_other_than_utf_8_is_named(tmp_path, encoding, named):
+    (tmp_path / "a.csv").write_bytes(CSV.encode(encoding))
+    assert (f"as {encoding}" in mathvote("eval", tmp_path / "a.csv", "--dry-run").stderr) is named
 
 
 def test_a_workbook_with_a_title_and_a_cover_sheet(tmp_path):

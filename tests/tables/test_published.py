@@ -56,7 +56,7 @@ def test_options_are_found_in_the_multiple_choice_tasks_and_nowhere_else(name):
 def test_competition_answers_keep_their_meaning(executor):
     """Changing one digit must change the answer, so no part of it was dropped in reading."""
     path = need_data("math500/test.jsonl")
-    published = [json.loads(line)["answer"] for line in path.read_text().splitlines()]
+    published = [json.loads(line)["answer"] for line in path.read_text("utf-8").splitlines()]
     problems = ProblemFile(path, ReadOptions(), scored=True).problems()
     pairs = []
     for text, problem in zip(published, problems, strict=True):

@@ -1,4 +1,5 @@
-import operator
+import contextlib
+import re
 from fractions import Fraction
 
 import pytest
@@ -7,28 +8,25 @@ from hypothesis import strategies as st
 
 from mathvote.tools.calculator import CalculatorError, TooLarge, Undefined, calculate
 
-OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-
 
 def value(formula):
     return calculate(formula, lambda name: None).value
 
 
 def joined(parts):
-    return (
-        st.tuples(parts, st.sampled_from("+-*/"), parts)
-        .filter(lambda t: t[2][1] != 0)
-        .map(lambda t: (f"({t[0][0]} {t[1]} {t[2][0]})", OPERATORS[t[1]](t[0][1], t[2][1])))
-    )
+    sides = st.tuples(parts, st.sampled_from("+-*/"), parts).map(" ".join)
+    return sides | sides.map("({})".format) | sides.map("-({})".format)
 
 
-@given(
-    st.recursive(
-        st.decimals(-999, 999, places=2).map(lambda d: (str(d), Fraction(d))), joined, max_leaves=12
-    )
-)
-def test_it_matches_exact_arithmetic(formula):
-    assert value(formula[0]) == formula[1]
+@given(st.recursive(st.decimals(-999, 999, places=2).map(str), joined, max_leaves=12))
+def test_it_matches_pythons_precedence_and_exact_arithmetic(formula):
+    try:
+        expected = eval(re.sub(r"[\d.]+", r"Fraction('\g<0>')", formula))
+    except ZeroDivisionError:
+        with pytest.raises(Undefined):
+            value(formula)
+    else:
+        assert value(formula) == expected
 
 
 @given(
@@ -37,11 +35,8 @@ def test_it_matches_exact_arithmetic(formula):
     ).map("".join)
 )
 def test_any_text_gives_a_number_or_its_own_error(text):
-    try:
-        outcome = value(text)
-    except CalculatorError as error:
-        outcome = error
-    assert isinstance(outcome, Fraction | CalculatorError)
+    with contextlib.suppress(CalculatorError):
+        assert isinstance(value(text), Fraction)
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,6 @@ def _control_groups(root: Path, controller: str) -> Iterator[Path]:
 
 def _words(path: Path) -> list[str]:
     try:
-        return path.read_text().split()
+        return path.read_text("utf-8").split()
     except OSError:
         return []

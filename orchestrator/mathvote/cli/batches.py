@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from mathvote.cli import options, summary_view
+from mathvote.cli.inputs import mention_encoding
 from mathvote.cli.terminal import print_json, printable
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.settings import Settings, amend
@@ -17,6 +18,7 @@ from mathvote.evaluation.batch import Batch, prepare, solve_pending
 from mathvote.evaluation.estimate import estimate
 from mathvote.evaluation.marking import vote_of
 from mathvote.evaluation.output import Output, check_target
+from mathvote.evaluation.resuming import with_recorded_model
 from mathvote.evaluation.store import Store
 from mathvote.evaluation.workers import open_worker
 from mathvote.solver.method import Method
@@ -94,6 +96,8 @@ def _plan(file: Path, flags: dict[str, Any], *, scored: bool) -> tuple[Batch, Se
         limit=limit,
         token_cap=token_cap,
     )
+    if batch.source.encoding and not reading.encoding:
+        mention_encoding(str(file), batch.source.encoding, "give --encoding")
     return batch, settings
 
 
@@ -117,6 +121,9 @@ async def _run(
     worker = open_worker(settings)  # Wrong settings are refused before a folder is made.
     try:
         store = stack.enter_context(Store(folder, create=True))
+        if (resumed := with_recorded_model(settings, store)) is not settings:
+            await worker.close()
+            worker = open_worker(resumed)
         prepare(batch, worker, store)
         outage = await solve_pending(batch, worker, store)
     except asyncio.CancelledError:

@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from mathvote.cli import options
-from mathvote.cli.terminal import print_json, printable, read_text
+from mathvote.cli.inputs import read_text
+from mathvote.cli.terminal import print_json, printable
 from mathvote.domain.errors import BadInput
 from mathvote.domain.protocols import Run
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mathvote.cli import options
-from mathvote.cli.terminal import print_json, read_text
+from mathvote.cli.inputs import read_text
+from mathvote.cli.terminal import print_json
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Solution
 

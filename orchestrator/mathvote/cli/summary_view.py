@@ -34,6 +34,8 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
         facts.append(f"a median of {summary['median_seconds']:.1f} s for a problem")
     if summary["pending"]:
         facts.append(f"{summary['pending']:,} pending and not counted")
+    if summary["older_prompts"]:
+        facts.append(f"{summary['older_prompts']:,} solved with an earlier version's prompts")
     out.print(
         f"{', '.join(facts)}.\nReport: {printable(str(folder / 'report.html'))}", soft_wrap=True
     )

@@ -10,11 +10,15 @@ from mathvote.domain.results import Cause
 
 @dataclass(frozen=True)
 class Message:
+    """One turn of a conversation with the model."""
+
     role: Literal["system", "user", "assistant"]
     content: str
 
 
 class Model(Protocol):
+    """The language model, as a tool sees it. Retries, saving and quotas are already applied."""
+
     async def ask(self, messages: Sequence[Message]) -> str:
         """Returns the reply without hidden reasoning. A cut-off reply raises AttemptFailed."""
 
@@ -39,6 +43,8 @@ class Run:
 
 
 class Executor(Protocol):
+    """The sandbox, as a tool sees it."""
+
     async def run(self, code: str) -> Run:
         """Runs a Python program in the sandbox."""
 

@@ -91,6 +91,7 @@ class Attempt:
         return None if self.value is None else str(self.value)
 
     def to_dict(self) -> dict[str, Any]:
+        """The attempt as `mathvote solve --json` prints it."""
         return {
             "tool": self.tool,
             "answer": self.answer,

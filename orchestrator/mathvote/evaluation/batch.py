@@ -2,13 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
-from mathvote.domain.errors import BadInput, Unavailable
+from mathvote.domain.errors import Unavailable
 from mathvote.evaluation import paper
+from mathvote.evaluation.resuming import check_resumable, check_reusable
 from mathvote.evaluation.store import Solved, Store
 from mathvote.evaluation.workers import Ledger, Worker
 from mathvote.solver.comparison import Comparison
@@ -19,17 +20,6 @@ from mathvote.telemetry import progress
 
 # After this many problems in a row that met an outage, it is not a passing one.
 _OUTAGES_IN_A_ROW = 12
-# With these the same, a prompt of one run stands for the same call in another.
-_SHAPE_REPLIES = (
-    "file_sha256",
-    "server",
-    "model",
-    "base_url",
-    "extra_body",
-    "temperature",
-    "seed",
-    "max_tokens",
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,42 +43,16 @@ def prepare(batch: Batch, worker: Worker, store: Store) -> None:
     facts = {"limit": batch.limit, "priority": batch.priority, "paper_table": batch.paper_table}
     facts |= {"min_agreement": batch.min_agreement}
     if batch.earlier:
-        _check_same(batch.earlier, identity, _SHAPE_REPLIES, "Its replies cannot be reused")
+        check_reusable(batch.earlier, identity)
         facts |= {"reused": True}
     if not store.has_work():
         facts |= {"settings": identity, "file": batch.source.path.name}
-        store.note(facts | {"mathvote": metadata.version("mathvote")}, batch.source.problems())
+        store.record(facts | {"mathvote": metadata.version("mathvote")}, batch.source.problems())
         return
-    names = sorted(identity.keys() | store.facts()["settings"].keys())
-    _check_same(store, identity, names, "Resume it as it was, or choose another --out")
-    store.note(facts)
-
-
-def _check_same(store: Store, now: dict[str, Any], names: Iterable[str], cure: str) -> None:
-    earlier = store.facts().get("settings", {})
-    for name in names:
-        old, new = earlier.get(name), now.get(name)
-        if isinstance(old, dict) and isinstance(new, dict):  # By tool. `tools` is compared itself.
-            shared = sorted(old.keys() & new.keys())
-            old, new = ({tool: each[tool] for tool in shared} for each in (old, new))
-        if old != new:
-            change = _describe_change(name, old, new)
-            raise BadInput(f"{store.folder} holds a run {change}. {cure}")
-
-
-def _describe_change(name: str, earlier: object, now: object) -> str:
-    if name == "file_sha256":
-        return "of another file, or the file has changed since"
-    if name == "prompts":
-        return "made with the prompts of another version of mathvote"
-    return f"with {name} {_brief(earlier)}, not {_brief(now)}"
-
-
-def _brief(value: object) -> str:
-    """A setting that is the same for every tool is shown once."""
-    if isinstance(value, dict) and len(distinct := set(map(json.dumps, value.values()))) == 1:
-        return distinct.pop()
-    return json.dumps(value)
+    check_resumable(store, identity)
+    if any(_pending(batch, store)):
+        facts |= {"settings": identity}
+    store.record(facts)
 
 
 async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailable | None:
@@ -97,6 +61,7 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
     done = total - sum(1 for _ in _pending(batch, store))
     ledger = Ledger(store, batch.token_cap, store.tokens_spent(), batch.earlier)
     queue = _pending(batch, store)
+    prompts = worker.identity().get("prompts")
     outage: Unavailable | None = None
     in_a_row = 0
 
@@ -107,7 +72,7 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
                 solution = await worker.solve(problem, batch.variants[variant], ledger)
                 comparison = Comparison(problem.question, worker.executor.run)
                 await comparison.add([problem.expected, *(a.value for a in solution.attempts)])
-                solved = Solved(solution.attempts, solution.seconds, comparison.equal)
+                solved = Solved(solution.attempts, solution.seconds, comparison.equal, prompts)
                 store.save_solution(problem.number, variant, solved)
             except Unavailable as error:
                 in_a_row += 1

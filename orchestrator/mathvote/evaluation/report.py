@@ -29,7 +29,7 @@ def publish(store: Store, vote: Vote) -> dict[str, Any]:
     summary = summarize(store, vote)
     summary_file, results_file, page_file = (store.folder / name for name in FILES)
     with replacing(summary_file) as draft:
-        draft.write_text(json.dumps(summary, indent=2) + "\n")
+        draft.write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
     with replacing(results_file) as draft:
         write_records(draft, itertools.starmap(describe, mark_all(store, vote)), as_list=False)
     with replacing(page_file) as draft:

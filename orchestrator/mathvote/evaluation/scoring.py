@@ -47,9 +47,11 @@ def summarize(store: Store, vote: Vote) -> dict[str, Any]:
     """The object that `mathvote eval --json` prints. docs/evaluation.md describes it."""
     facts, tally, usage, pending = store.facts(), _Tally(), Usage(), 0
     table = {row: Rate() for row in paper.ROWS if facts["paper_table"]}
+    prompts, older_prompts = facts["settings"].get("prompts"), 0
     wanted = set(paper.VARIANTS) if table else {paper.MAIN}
     for problem, variants in store.problems(facts["limit"]):
         pending += not wanted <= set(variants)
+        older_prompts += any(solved.prompts != prompts for solved in variants.values())
         for name in wanted & set(variants):
             usage = sum((attempt.usage for attempt in variants[name].attempts), usage)
         if paper.MAIN in variants:
@@ -63,6 +65,7 @@ def summarize(store: Store, vote: Vote) -> dict[str, Any]:
         "version": FORMAT_VERSION,
         **tally.vote.to_dict(),
         "pending": pending,
+        "older_prompts": older_prompts,
         **asdict(usage),
         "calls_per_problem": tally.calls / total if total else None,
         # A reused reply takes no time.

@@ -8,7 +8,7 @@ import itertools
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -20,37 +20,29 @@ from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.protocols import Message
 from mathvote.domain.results import Attempt, Cause, Step, Usage
+from mathvote.evaluation import migrations
 from mathvote.models.backend import Reply, Request
 from mathvote.tables.rows import Problem
 
-FORMAT_VERSION = 1
 DATABASE = "run.sqlite"
 
 _PAGE = 500
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE problems (number INTEGER PRIMARY KEY, line INTEGER NOT NULL,
-    question TEXT NOT NULL, expected TEXT);
-CREATE TABLE messages (digest TEXT PRIMARY KEY, role TEXT NOT NULL, content TEXT NOT NULL);
-CREATE TABLE calls (problem INTEGER, tool TEXT, sample INTEGER, prompt TEXT,
-    reply TEXT NOT NULL, ending TEXT NOT NULL, model_calls INTEGER NOT NULL,
-    prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL,
-    PRIMARY KEY (problem, tool, sample, prompt));
-CREATE TABLE solutions (problem INTEGER, variant TEXT, seconds REAL NOT NULL,
-    attempts TEXT NOT NULL, equal TEXT NOT NULL, PRIMARY KEY (problem, variant));
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
 
 
 @dataclass(frozen=True)
 class Solved:
-    """`equal` covers the expected answer too, so that scoring needs no executor."""
+    """The attempts at a problem.
+
+    Attributes:
+        equal: The pairs that algebra found equal. They cover the expected answer too, so that
+            scoring needs no executor.
+        prompts: The digest of the prompts that were used. None if a server chose them.
+    """
 
     attempts: tuple[Attempt, ...]
     seconds: float
     equal: Pairs
+    prompts: str | None
 
 
 class Store:
@@ -72,29 +64,27 @@ class Store:
             ) from None
         except OSError as error:
             raise BadInput(f"cannot use the folder {self.folder}: {error.strerror}") from None
-        try:
+        with ExitStack() as stack:
+            stack.callback(self._lock.release)
+            with self._guard():
+                self._db = stack.enter_context(closing(sqlite3.connect(self.folder / DATABASE)))
             self._open()
-        except BaseException:
-            self._lock.release()
-            raise
+            self._release = stack.pop_all()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._db.close()
-        self._lock.release()
+        self._release.close()
 
     def _open(self) -> None:
         with self._guard():
-            self._db = sqlite3.connect(self.folder / DATABASE)
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
+            if version > len(migrations.STEPS):
                 raise BadInput(f"a newer mathvote wrote {self.folder}. Upgrade to open it")
             # With an exclusive lock, the log needs no shared memory, which network drives lack.
             self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.execute("PRAGMA synchronous = NORMAL")
-            if version == 0:
-                self._db.executescript(_SCHEMA)
+            migrations.migrate(self._db, version)
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -111,7 +101,7 @@ class Store:
             rows = self._db.execute("SELECT name, value FROM facts").fetchall()
         return {name: json.loads(value) for name, value in rows}
 
-    def note(self, facts: dict[str, Any], problems: Iterable[Problem] | None = None) -> None:
+    def record(self, facts: dict[str, Any], problems: Iterable[Problem] | None = None) -> None:
         """Records the facts, and with them, atomically, the problems in place of any earlier."""
         with self._guard(), self._db:
             if problems is not None:
@@ -149,8 +139,8 @@ class Store:
             span = (start, min(start + _PAGE - 1, last))
             with self._guard():
                 rows = self._db.execute(
-                    "SELECT number, line, question, expected, variant, seconds, attempts, equal "
-                    "FROM problems LEFT JOIN solutions ON problem = number "
+                    "SELECT number, line, question, expected, variant, seconds, attempts, equal, "
+                    "prompts FROM problems LEFT JOIN solutions ON problem = number "
                     "WHERE number BETWEEN ? AND ? ORDER BY number",
                     span,
                 ).fetchall()
@@ -164,8 +154,8 @@ class Store:
         equal = json.dumps(sorted(sorted(map(astuple, pair)) for pair in solved.equal))
         with self._guard(), self._db:
             self._db.execute(
-                "REPLACE INTO solutions VALUES (?, ?, ?, ?, ?)",
-                (problem, variant, solved.seconds, attempts, equal),
+                "REPLACE INTO solutions VALUES (?, ?, ?, ?, ?, ?)",
+                (problem, variant, solved.seconds, attempts, equal, solved.prompts),
             )
 
     def find_reply(self, problem: int, tool: str, request: Request) -> Reply | None:
@@ -192,9 +182,9 @@ def _digest(message: Message) -> str:
     return hashlib.sha256(f"{message.role}:{message.content}".encode()).hexdigest()[:20]
 
 
-def _solved(seconds: float, attempts: str, equal: str) -> Solved:
+def _solved(seconds: float, attempts: str, equal: str, prompts: str | None) -> Solved:
     pairs = (frozenset(Answer(*answer) for answer in pair) for pair in json.loads(equal))
-    return Solved(tuple(map(_attempt, json.loads(attempts))), seconds, frozenset(pairs))
+    return Solved(tuple(map(_attempt, json.loads(attempts))), seconds, frozenset(pairs), prompts)
 
 
 def _attempt(saved: dict[str, Any]) -> Attempt:
