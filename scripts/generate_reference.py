@@ -33,7 +33,7 @@ def without_modules(annotation: object) -> str:
 
 def signature(name: str, function: Any) -> str:
     text = re.sub(r"(?<=\()self(?:, )?", "", without_modules(inspect.signature(function)))
-    text = re.sub(r"\*\*\w+: Unpack\[\w+\]", "**keywords", text)
+    text = re.sub(r"\*\*\w+: (?:\*\w+|Unpack\[\w+\])", "**keywords", text)
     return f"{'async ' * inspect.iscoroutinefunction(function)}{name}{text}"
 
 

@@ -3,8 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mathvote import Answer
-from mathvote.answers.options import as_choice, choices, read_choice, same_option
-from mathvote.answers.reading import read_value
+from mathvote.answers.agreement import Agreement
+from mathvote.answers.choosing import as_choice, read_choice
+from mathvote.answers.question import Question
+from mathvote.answers.whole import read_whole
 
 RAMPS = "A ball rolls 9 m on ice and 2 m on turf. Which is rougher?\nOption 1: ice\nOption 2: turf."
 CLAIMS = "Statement 1: Ida has 4 hens\nStatement 2: Ida has hens\nProven or refuted or open?"
@@ -12,7 +14,7 @@ NEAREST = "Which is nearest to 19 * 21? (A) 40 (B) 400 (C) 4,000"
 
 
 def read(text):
-    return read_value(text) or Answer.text(text)
+    return read_whole(text) or Answer.text(text)
 
 
 @pytest.mark.parametrize(
@@ -21,11 +23,13 @@ def read(text):
         ("Who is faster?\nOption 1: Tina\nOption 2: Maria.", "Option 2", "maria", "Tina"),
         ("What is 2 + 3? (A) 4 (B) 5 (C) 6", "B", "5", "6"),
         ("Pick one.\nA. 1/2\nB. 1/4", "(A)", "0.5", "0.25"),
+        ("How far?\nA)20 km\nB)64 km\nC)84 km", "C", "84000 m", "84 m"),
+        ("How many? a ) 38 , b ) 27 , c ) 30", "b", "27", "30"),
     ],
 )
 def test_an_option_agrees_with_its_content(question, label, right, wrong):
-    answers = [read(text) for text in (label, right, wrong)]
-    assert same_option(question, answers) == {frozenset(answers[:2])}
+    holds = Agreement(Question(question)).holds
+    assert (holds(read(label), read(right)), holds(read(label), read(wrong))) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +59,8 @@ def test_an_option_agrees_with_its_content(question, label, right, wrong):
     ],
 )
 def test_only_a_clear_list_of_options_binds_the_answer(question, contents):
-    assert [str(option.content) for option in choices(question)] == contents
+    offered, binding = Question(question).options
+    assert [str(option.content) for option in offered if binding] == contents
 
 
 @pytest.mark.parametrize(
@@ -77,7 +82,7 @@ def test_only_a_clear_list_of_options_binds_the_answer(question, contents):
     ],
 )
 def test_which_answers_are_options(question, answer, taken):
-    choice = as_choice(read(answer), choices(question))
+    choice = as_choice(read(answer), Question(question))
     assert (choice and str(choice)) == taken
 
 
@@ -95,7 +100,7 @@ def test_which_answers_are_options(question, answer, taken):
     ],
 )
 def test_the_option_on_which_reasoning_concludes(question, reasoning, choice):
-    found = read_choice(reasoning, question)
+    found = read_choice(reasoning, Question(question))
     assert (found and str(found)) == choice
 
 
@@ -105,5 +110,5 @@ texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=14).map
 
 @given(texts, texts)
 def test_no_text_breaks_the_search_for_options(question, reasoning):
-    choice = read_choice(reasoning, question)
-    assert choice is None or as_choice(choice, choices(question)) == choice
+    choice = read_choice(reasoning, Question(question))
+    assert choice is None or as_choice(choice, Question(question)) == choice

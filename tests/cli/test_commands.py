@@ -126,3 +126,20 @@ def test_doctor_reports_each_part(flags, model):
     checks = json.loads(ailing.stdout)["checks"]
     assert (ailing.returncode, [check["ok"] for check in checks]) == (3, [False, True])
     assert "OPENAI_API_KEY" in checks[0]["detail"]
+
+
+@pytest.mark.parametrize(
+    "words", [["-5 + 3 is what?"], ["-5", "+", "3"], ["-x = 5. Find x."], ["-$5 and $3"]]
+)
+def test_a_question_may_start_with_a_minus(model, flags, words):
+    done = mathvote("solve", "--seed", "-1", *words, *flags)
+    assert (done.returncode, model.calls[0].question) == (0, " ".join(words)), done.stderr
+    assert model.calls[0].body["seed"] == -1
+
+
+def test_the_unit_is_shown(model, flags):
+    model.script = lambda call: "result = 50" if call.tool == "code" else "The answer is 50 cm."
+    assert "Answer: 50 cm\n" in mathvote("solve", "How long?", *flags).stdout
+    solution = json.loads(mathvote("solve", "How long?", "--json", *flags).stdout)
+    assert (solution["answer"], solution["unit"]) == ("50", "cm")
+    assert [attempt["unit"] for attempt in solution["attempts"]] == [None, "cm"]

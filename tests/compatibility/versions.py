@@ -52,7 +52,7 @@ class Version:
 TODAY = Version(ROOT)
 
 
-def released(commit, folder):
+def released(commit: str, folder: Path) -> Version:
     """Unpacks a release from the repository's history."""
     command = ["git", "-C", ROOT, "archive", commit, *_FOLDERS]
     done = shutil.which("git") and subprocess.run(command, capture_output=True)

@@ -76,3 +76,21 @@ def test_the_input_is_never_overwritten(tmp_path, flags):
     (tmp_path / "link.csv").symlink_to("in.csv")
     done = mathvote("solve", "--file", tmp_path / "in.csv", "--out", tmp_path / "link.csv", *flags)
     assert (done.returncode, (tmp_path / "in.csv").read_text("utf-8")) == (2, SHEET)
+
+
+def test_keys_are_checked_with_their_units(solve_file, model):
+    said = {"a?": "50 cm", "b?": "50 cents", "c?": "5 ft 4 in", "d?": "3 R 4", "e?": "50 cm"}
+    model.script = lambda call: (
+        f"result = {said[call.question]!r}"
+        if call.tool == "code"
+        else f"Answer: {said[call.question]}"
+    )
+    sheet = "Question,Key\na?,50 m\nb?,$50\nc?,5 ft 4 in\nd?,3 R 4\ne?,0.5 m\n"
+    rows = json.loads(solve_file(sheet, "out.json", "--expected=Key").read_bytes())
+    assert [[row[f"mathvote_{name}"] for name in ("answer", "unit", "check")] for row in rows] == [
+        ["50", "cm", "disputed"],
+        ["50", "cents", "disputed"],
+        ["5 ft 4 in", None, "confirmed"],
+        ["3 R 4", None, "confirmed"],
+        ["50", "cm", "confirmed"],
+    ]

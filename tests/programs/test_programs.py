@@ -16,7 +16,7 @@ def run(either_executor):
     [
         (
             "result = sorted(name for name in globals() if name[0] != '_') + ['a', 'b']",
-            "['a', 'b']",
+            "a, b",
         ),
         ("next = len = isinstance = ast = 3\nans = [next + len]", "6"),
         ("if __name__ == '__main__':\n    result = 5", "5"),

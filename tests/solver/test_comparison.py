@@ -1,25 +1,31 @@
-import asyncio
-
 import pytest
 
-from mathvote import Answer, Settings
-from mathvote.answers.agreement import agree
-from mathvote.answers.reading import read_value
-from mathvote.executors.choice import open_executor
-from mathvote.solver.comparison import Comparison
+from mathvote.answers.notation import normalize
+from mathvote.answers.question import Question
+from mathvote.answers.reading import read_key, read_stated
+from mathvote.tables.expected import read_expected
+from tests.support.comparing import agreements
+from tests.support.needs import cases
+
+
+def read(*texts):
+    return [read_key(normalize(text), Question()) for text in texts]
 
 
 def same(address, *texts):
-    answers = [read_value(text) or Answer.text(text) for text in texts]
+    answers = read(*texts)
+    return agreements(address, [("", answers)])[0].holds(*answers)
 
-    async def compare():
-        executor = open_executor(Settings(executor=address))
-        comparison = Comparison("", executor.run)
-        await comparison.add(answers)
-        await executor.close()
-        return comparison.equal
 
-    return agree(*answers, asyncio.run(compare()))
+@pytest.mark.parametrize("form", ["Therefore, the final answer is {}.", r"So $\boxed{{{}}}$."])
+@pytest.mark.parametrize("case", cases("agreement"))
+def test_case(executor, case, form):
+    question = Question(case["question"])
+    given = read_stated(form.format(case["given"]), question)
+    key = read_expected(case["key"], "point", question)
+    (agreement,) = agreements(executor.address, [(question, [given, key])])
+    assert given
+    assert (agreement.holds(given, key), agreement.holds(key, given)) == (case["agree"],) * 2
 
 
 @pytest.mark.parametrize(
@@ -39,6 +45,16 @@ def same(address, *texts):
         ("(1, 2)", "(2, 1)", False),
         ("-2, 2", "2, -2", True),
         ("2^{10}", "1025", False),
+        ("x ≤ 7", r"(-\infty, 7]", True),
+        ("x < 7", r"(-\infty, 7]", False),
+        ("x < 7", "y < 7", False),
+        ("7 >= x", "(-oo < x) & (x <= 7)", True),
+        ("1 < x < 8", "Interval.open(1, 8)", True),
+        (r"1 \pm \sqrt{2}", "1 - sqrt(2), 1 + sqrt(2)", True),
+        (r"(3, \frac{\pi}{2})", "(3, 1.57)", True),
+        (r"9\pi cm^2", "28.27 cm^2", True),
+        (r"9\pi cm^2", "28.27 m^2", False),
+        ("y = 2x + 3", "2*x + 3", True),
     ],
 )
 def test_expressions(either_executor, first, second, equal):
@@ -50,6 +66,12 @@ def test_endless_algebra_is_stopped_and_counts_as_unequal(executor):
     stopped = executor.metric("mathvote_executor_runs_total", "_limit")
     assert not same(executor.address, "9**9**9**9 / 9**9**9**9", "1")
     assert executor.metric("mathvote_executor_runs_total", "_limit") == stopped + 1
+
+
+def test_endless_algebra_affects_its_own_pair_alone(executor):
+    endless, *others = answers = read("(9**9**9**9)", "2*sqrt(3)", r"\sqrt{12}")
+    (agreement,) = agreements(executor.address, [("", answers)])
+    assert (agreement.holds(*others), agreement.holds(endless, others[0])) == (True, False)
 
 
 def test_the_vote_takes_the_outcome_and_prefers_the_exact_form(solve, model):

@@ -36,4 +36,4 @@ def need_data(name):
 
 def cases(name):
     lines = (ROOT / "tests" / "cases" / f"{name}.jsonl").read_text("utf-8").splitlines()
-    return [pytest.param(row, id=row["name"]) for row in map(json.loads, lines)]
+    return [pytest.param(row, id=row.get("name") or row["kind"]) for row in map(json.loads, lines)]

@@ -1,19 +1,19 @@
 """Public benchmarks load as published, and each answer agrees with itself and with no other."""
 
-import asyncio
+import itertools
 import json
 import re
 
 import pytest
 
-from mathvote import Answer, Settings
-from mathvote.answers.agreement import agree
-from mathvote.answers.options import as_choice, choices
-from mathvote.answers.reading import read_answer
-from mathvote.executors.choice import open_executor
-from mathvote.solver.comparison import Comparison
+from mathvote.answers.agreement import Agreement
+from mathvote.answers.choosing import as_choice
+from mathvote.answers.question import Question
+from mathvote.answers.reading import read_stated
+from mathvote.answers.values import written_in_full
 from mathvote.tables.problems import ProblemFile
 from mathvote.tables.rows import ReadOptions
+from tests.support.comparing import agreements
 from tests.support.needs import need_data
 
 FILES = [
@@ -27,56 +27,84 @@ FILES = [
 ]
 
 
+def load(name):
+    return list(ProblemFile(need_data(name), ReadOptions(), scored=True).problems())
+
+
+def boxed(text, question):
+    return read_stated(rf"So the answer is \boxed{{{text}}}.", Question.of(question))
+
+
 @pytest.mark.parametrize("name", FILES)
-def test_every_answer_is_read(name):
-    path = need_data(name)
-    problems = list(ProblemFile(path, ReadOptions(), scored=True).problems())
-    assert len(problems) == len(path.read_bytes().strip().split(b"\n"))
+def test_every_answer_agrees_with_itself(name):
+    problems = load(name)
+    assert len(problems) == len(need_data(name).read_bytes().strip().split(b"\n"))
     misread = []
-    for expected in (problem.expected for problem in problems):
-        restated = read_answer(rf"So the answer is \boxed{{{expected.written}}}.")
-        other = (
-            Answer.text(f"not {expected}")
-            if expected.value is None
-            else Answer.exact(abs(expected.value) * 2 + 1)
-        )
-        if not agree(restated, expected) or agree(other, expected):
-            misread.append((expected, restated))
+    for problem in problems:
+        question = Question.of(problem.question).as_printed
+        restated = boxed(written_in_full(problem.expected), question)
+        if not (restated and Agreement(question).holds(restated, problem.expected)):
+            misread.append((problem.expected, restated))
     assert misread == []
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_no_answer_agrees_with_a_different_one_in_its_file(name):
+    """Two numbers may agree only as near roundings, and two texts only if their words are alike."""
+    answers, holds = {each.expected for each in load(name)}, Agreement().holds
+    numbers = sorted((each for each in answers if each.kind != "text"), key=lambda a: a.value)
+    pairs = [
+        *itertools.combinations(numbers, 2),
+        *itertools.product(answers - set(numbers), answers),
+    ]
+
+    def words(answer):
+        return sorted(re.findall(r"-?\d+|[a-z]+", re.sub(r"_\{?\d+", "", str(answer).lower())))
+
+    def are_alike(first, second):
+        if first.value is None or second.value is None:
+            return [w for w in words(first) if w != "the"] == [
+                w for w in words(second) if w != "the"
+            ]
+        places = max(first.places, second.places)
+        if first.is_percentage != second.is_percentage:
+            return first.value in (second.value, second.value * 100, second.value / 100)
+        return first.value == second.value or (
+            places >= 2 and abs(first.value - second.value) <= 0.0051
+        )
+
+    assert [pair for pair in pairs if holds(*pair) and not are_alike(*pair)] == []
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if "task6" not in name])
 def test_options_are_found_in_the_multiple_choice_tasks_and_nowhere_else(name):
-    for problem in ProblemFile(need_data(name), ReadOptions(), scored=True).problems():
-        options = choices(problem.question)
-        assert bool(options) == ("task3" in name or "task7" in name), problem.question
-        assert not options or as_choice(problem.expected, options), problem.question
+    for problem in load(name):
+        question = Question.of(problem.question)
+        assert question.options.binding == ("task3" in name or "task7" in name), question
+        assert as_choice(problem.expected, question), question
+
+
+@pytest.mark.parametrize(
+    "name", ["gsm8k/test.jsonl", "gsm8k/train_first500.jsonl", "math500/test.jsonl"]
+)
+def test_rounding_as_asked_leaves_every_published_answer_right(name):
+    for problem in load(name):
+        question = Question.of(problem.question)
+        if question.rounding:
+            assert question.rounding.apply(problem.expected) == problem.expected, question
 
 
 def test_competition_answers_keep_their_meaning(executor):
     """Changing one digit must change the answer, so no part of it was dropped in reading."""
-    path = need_data("math500/test.jsonl")
-    published = [json.loads(line)["answer"] for line in path.read_text("utf-8").splitlines()]
-    problems = ProblemFile(path, ReadOptions(), scored=True).problems()
+    lines = need_data("math500/test.jsonl").read_text("utf-8").splitlines()
     pairs = []
-    for text, problem in zip(published, problems, strict=True):
+    for line, problem in zip(lines, load("math500/test.jsonl"), strict=True):
+        text = json.loads(line)["answer"]
         # The last digit that is no part of a unit or a base.
         last = r"(?<![_^])(?<!_\{)\d(?=\D*(?:[_^]\{?\d\}?)?\D*$)"
         changed = re.sub(last, lambda digit: str(int(digit[0]) % 7 + 2), text)
         if changed != text:
-            pairs.append((problem.expected, read_answer(rf"\boxed{{{changed}}}")))
-
-    async def wrongly_equal():
-        client = open_executor(Settings(executor=executor.address))
-
-        async def check(pair):
-            comparison = Comparison("", client.run)
-            await comparison.add(pair)
-            return agree(*pair, comparison.equal)
-
-        found = [pair for pair in pairs if await check(pair)]
-        await client.close()
-        return found
-
+            pairs.append(("", [problem.expected, boxed(changed, problem.question)]))
     assert len(pairs) > 450
-    assert asyncio.run(wrongly_equal()) == []
+    found = zip(agreements(executor.address, pairs), pairs, strict=True)
+    assert [pair for agreement, (_, pair) in found if agreement.holds(*pair)] == []

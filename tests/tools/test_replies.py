@@ -1,7 +1,8 @@
 import pytest
 
-from mathvote import Answer, Cause
-from mathvote.tools.arithmetic import recheck
+from mathvote import Cause
+from mathvote.answers.question import Question
+from mathvote.tools.arithmetic import find_slips
 from tests.support.needs import cases
 
 
@@ -21,6 +22,77 @@ def test_case(attempt, case, strategy):
     assert result.answer == case["answer"], result.error
     assert bool(result.error and result.cause) == (case["answer"] is None)
     assert "the tool raised" not in str(result.error)
+
+
+@pytest.mark.parametrize("case", cases("reading"))
+def test_reading(attempt, case):
+    result = attempt(case["tool"], case["reply"], case["question"])
+    printings = [result.answer, result.value and result.value.written]  # 0.75 is written 3/4.
+    assert {case["answer"], *case.get("also", ())} & set(printings), result.error
+    assert "recalculated" not in [step.label for step in result.work]
+
+
+@pytest.mark.parametrize(
+    ("tool", "reply", "question", "answer", "unit"),
+    [
+        ("math", "Symbols:{a: 5}\npatterns = a * 10\nunit = cm", "", "50", "cm"),
+        ("math", "Symbols:{unit: 5}\npatterns = unit * 10", "", "50", None),
+        ("code", "result = 50\nunit = 'km/h'  # speed", "", "50", "km/h"),
+        ("code", "unit = 5\nresult = unit * 10", "", "50", None),
+        ("code", "result = {'value': 50, 'unit': 'cm'}", "", "50", "cm"),
+        ("code", "result = 2, 'hours', 15, 'minutes'", "", "2 hours 15 minutes", None),
+        ("code", "result = dict(x=5, y=0.1 + 0.2)", "", "x = 5, y = 0.3", None),
+        (
+            "code",
+            "print('Area:', 21)\nprint('Rim:', 20)",
+            "Find the area and the rim.",
+            "Area = 21, Rim = 20",
+            None,
+        ),
+        ("code", "print(171 / 8)", "Wie viele sind es?", "21.375", None),
+        ("code", "result = 100000.1 - 100000", "", "0.1", None),
+        (
+            "code",
+            "left = 0.3\nfor coin in (0.1, 0.2):\n    left -= coin\nans = left",
+            "",
+            "0",
+            None,
+        ),
+        ("code", "result = 0.5 ** 60", "", "0.000000000000000000867361737988", None),
+        (
+            "code",
+            "result = sympy.solve('x + 2 - (x + 5)')",
+            "Solve x + 2 = x + 5.",
+            "no solution",
+            None,
+        ),
+        ("code", "result = []", "How many pears?", None, None),
+        (
+            "math",
+            "Symbols:{x: ?}\nequation: x + 2 = x + 5\npatterns = x",
+            "Solve x + 2 = x + 5.",
+            "no solution",
+            None,
+        ),
+        (
+            "math",
+            "Symbols:{x: ?}\nequation: x^2 = 4\npatterns = x",
+            "Solve x^2 = 4.",
+            "-2, 2",
+            None,
+        ),
+        (
+            "math",
+            "Symbols:{a: 25}\npatterns = a / 6\nunit = kg",
+            "How much, to 1 d.p.?",
+            "4.2",
+            "kg",
+        ),
+    ],
+)
+def test_units_parts_and_noise(attempt, tool, reply, question, answer, unit):
+    result = attempt(tool, reply, question or "A question?")
+    assert (result.answer, result.unit) == (answer, unit), result.error
 
 
 @pytest.mark.parametrize(
@@ -90,31 +162,35 @@ def test_a_programs_complex_number_agrees_with_a_written_one(solve, model):
 
 
 @pytest.mark.parametrize(
-    ("reasoning", "stated", "answer"),
+    ("reasoning", "stated", "slip"),
     [
-        ("She pays $12.08 + $9.85 = $22.03.", "22.03", "21.93"),
-        ("First 17 * 3 = 41. Then 41 + 1,000 = 1,041.", "1041", "1051"),
-        ("So 10 / 3 = 3.33.", "3.33", "3.33"),
-        ("So 53 / 4 = 14 cars.", "14", "14"),
-        ("So 1 1/2 + 2 = 3.5.", "3.5", "3.5"),
-        ("So 2 dozen + 3 + 4 = 31.", "31", "31"),
-        ("So 20 / 80 = 25%.", "25", "25"),
-        ("Half of 20 + 4 = 14.", "14", "14"),
-        ("The gap is 40 - 75 = 35.", "35", "35"),
-        ("她还有40-14=32个。", "32", "26"),
-        ("A slip, 2 + 2 = 7, that leads nowhere.", "9", "9"),
+        ("She pays $12.08 + $9.85 = $22.03.", "22.03", "21.93, not 22.03"),
+        ("First 17 * 3 = 41. Then 41 + 1,000 = 1,041.", "1041", "51, not 41"),
+        ("So 10 / 3 = 3.33.", "3.33", ""),
+        ("So 53 / 4 = 14 cars.", "14", ""),
+        ("So 1 1/2 + 2 = 3.5.", "3.5", ""),
+        ("So 2 dozen + 3 + 4 = 31.", "31", ""),
+        ("So 20 / 80 = 25%.", "25", ""),
+        ("Half of 20 + 4 = 14.", "14", ""),
+        ("The gap is 40 - 75 = 35.", "35", ""),
+        ("她还有40-14=32个。", "32", "26, not 32"),
+        ("A slip, 2 + 2 = 7, that leads nowhere.", "9", "4, not 7"),
     ],
 )
-def test_the_reasonings_arithmetic_is_done_again(attempt, reasoning, stated, answer):
+def test_the_reasonings_arithmetic_is_checked_and_never_overwritten(
+    attempt, reasoning, stated, slip
+):
     reply = f"{reasoning} The answer is {stated}."
-    assert attempt("cot", reply).answer == answer
-    assert attempt("cot", reply, strategy="paper").answer == stated
+    result = attempt("cot", reply)
+    shown = "".join(step.text for step in result.work if step.label == "recalculated")
+    assert (result.answer, shown.partition(" gives ")[2]) == (stated, slip)
 
 
 def test_arithmetic_with_decimal_commas_is_done_again():
     reasoning = "Das sind 1.200 * 2,5 = 3.500 Euro. Dazu 3.500 + 0,25 = 3.500,25 Euro."
-    correction = recheck(reasoning, Answer("decimal", "3500.25"), "Wie viel kostet es?")
-    assert str(correction.answer) == "3000.25"
+    assert find_slips(reasoning, Question("Wie viel kostet es?")) == [
+        "1200 * 2.5 gives 3000, not 3500"
+    ]
 
 
 @pytest.mark.parametrize("tool", ["math", "code", "cot"])

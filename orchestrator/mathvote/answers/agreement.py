@@ -1,93 +1,213 @@
-"""When two answers count as the same."""
+"""When two answers to one question count as the same."""
 
-import math
-import re
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+from mathvote.answers import quantities
+from mathvote.answers.conversion import convert
+from mathvote.answers.formulas import is_formula
+from mathvote.answers.options import named_key
+from mathvote.answers.parts import split_parts
+from mathvote.answers.quantities import FEWEST_ROUNDED_PLACES, Quantity, as_quantities
+from mathvote.answers.question import Question
+from mathvote.answers.texts import numerals_agree, texts_agree
+from mathvote.answers.units import read_unit
+from mathvote.answers.values import REMAINDER, TIME_OR_RATIO, read_compound
+from mathvote.answers.whole import CANONICAL, IN_A_BASE, read_whole
 from mathvote.domain.answer import Answer
 
-# Answers found equal by other means, such as algebra in the executor.
+# Answers that algebra in the executor found equal, leaving their units aside.
 Pairs = frozenset[frozenset[Answer]]
 NO_PAIRS: Pairs = frozenset()
 
-_FEWEST_ROUNDED_PLACES = 2
-_OPTION = re.compile(r"(?:option|choice)\(?(\w)\)?|\(([a-e])\)")
-_TIME = re.compile(r"0?(\d\d?)(?::(\d\d))?(?:([ap])\.?m)?")
-_ARTICLE = re.compile(r"^(?:the|an?) (?=\w{3})")
-_SYNONYMS = {"true": "yes", "false": "no"}  # As a program puts it.
-_LAYOUT = re.compile(r"\\(?:left|right|[,;! ])|[\s$]")
+_MOST_PARTS_FOR_ALGEBRA = 4
 
 
-class _Reading(NamedTuple):
-    value: Fraction
-    rounded_to: int | None
+class _Several(NamedTuple):
+    """An answer's parts. `form` is its brackets, or "" for a list, or "remainder" or "compound"."""
+
+    form: str
+    labels: list[str]
+    parts: list[Answer]
 
 
-def agree(first: Answer, second: Answer, equal: Pairs = NO_PAIRS) -> bool:
-    """Symmetric, and not transitive: 0.12 and 0.13 each agree with 1/8."""
-    if first.kind == "text" or second.kind == "text":
-        if first.kind == second.kind and _texts_agree(first.written, second.written):
+@dataclass(frozen=True)
+class Agreement:
+    """Agreement among the answers to `question`.
+
+    It is symmetric, and not transitive: 0.12 and 0.13 each agree with 1/8.
+    """
+
+    question: Question = field(default_factory=Question)
+    equal: Pairs = NO_PAIRS
+
+    def holds(self, first: Answer, second: Answer) -> bool:
+        if self._same(first, second):
             return True
-        return frozenset((first, second)) in equal
-    both = first.is_percentage != second.is_percentage
-    return any(
-        a.value == b.value or _rounds(a, b) or _rounds(b, a)
-        for a in _readings(first, both)
-        for b in _readings(second, both)
-    )
+        contents = self.content(first), self.content(second)
+        return (contents[0] is not first) != (contents[1] is not second) and self._same(*contents)
 
+    def content(self, answer: Answer) -> Answer:
+        """What the option says, if the answer names one. Otherwise the answer itself."""
+        key = named_key(answer)
+        offered = self.question.options.offered if key else ()
+        return next((option.content for option in offered if option.key == key), answer)
 
-def defers(answer: Answer, other: Answer, equal: Pairs = NO_PAIRS) -> bool:
-    """Whether `answer` only restates `other`, as a percentage or a rounding of it."""
-    if not agree(answer, other, equal):
-        return False
-    if "text" in (answer.kind, other.kind):
-        return answer.kind == "decimal" and answer.places >= _FEWEST_ROUNDED_PLACES
-    if answer.is_percentage != other.is_percentage:
-        return answer.is_percentage
-    if answer.value == other.value:
-        return answer.kind == "decimal" and other.kind == "exact"
-    return _rounds(_readings(answer, False)[0], _readings(other, False)[0])
+    def restates(self, answer: Answer, other: Answer) -> bool:
+        """Whether `answer` is only `other` again, as a percentage or a rounding of it."""
+        if not self.holds(answer, other):
+            return False
+        if "text" in (answer.kind, other.kind):
+            if self.question.rounding:  # The number is wanted, and not the formula.
+                return is_formula(answer.written) and answer.kind == "text" != other.kind
+            return answer.kind == "decimal" and answer.places >= FEWEST_ROUNDED_PLACES
+        if answer.is_percentage != other.is_percentage:
+            return answer.is_percentage
+        (one,), (two,) = as_quantities(answer), as_quantities(other)
+        if quantities.are_equal(one, two):
+            return answer.value == other.value and (answer.kind, other.kind) == ("decimal", "exact")
+        return quantities.is_rounding(one, two) and not quantities.is_rounding(two, one)
 
+    def is_as_asked(self, answer: Answer) -> bool:
+        """Whether the answer has the unit that the question names, or else spells out its parts."""
+        if wanted := read_unit(self.question.unit):
+            return read_unit(answer.unit) == wanted
+        several = _several(answer)
+        return several is not None and (several.form.isalpha() or any(several.labels))
 
-def _readings(answer: Answer, both: bool) -> list[_Reading]:
-    assert answer.value is not None
-    scales = (0, 2) if both and answer.is_percentage else (0,)
-    return [
-        _Reading(answer.value / 10**scale, answer.places + scale if answer.places else None)
-        for scale in scales
-    ]
+    def open_pairs(self, answers: Sequence[Answer]) -> list[tuple[Answer, Answer]]:
+        """The pairs that only algebra can settle. The second of each is a formula."""
+        options = [option.content for option in self.question.options.offered if option.key]
+        named = options if any(map(named_key, answers)) else []
+        pairs = (
+            sorted(pair, key=lambda each: (each.kind, each.written))
+            for first, second in itertools.combinations([*answers, *named], 2)
+            if not self.holds(first, second)
+            for pair in _algebraic_pairs(first, second)
+        )
+        return list(dict.fromkeys((first, second) for first, second in pairs if first != second))
 
+    def _same(self, first: Answer, second: Answer) -> bool:
+        if any(quantities.are_same(*pair) for pair in self._quantity_pairs(first, second)):
+            return True
+        if first.kind != "text" and second.kind != "text":
+            return False
+        if frozenset((first, second)) in self.equal or _same_words(first, second):
+            one, other = read_unit(first.unit), read_unit(second.unit)
+            return not (one and other) or 1 in convert(Fraction(1), one, other)
+        several = _several(first), _several(second)
+        return bool(several[0] and several[1] and self._same_parts(several[0], several[1]))
 
-def _rounds(rounded: _Reading, full: _Reading) -> bool:
-    """Whether `full` rounds to `rounded`, half up or half even."""
-    places = rounded.rounded_to
-    if places is None or places < _FEWEST_ROUNDED_PLACES or rounded.value == 0:
-        return False
-    scaled = full.value * 10**places
-    half_up = math.floor(abs(scaled) + Fraction(1, 2)) * (1 if scaled > 0 else -1)
-    return bool(rounded.value * 10**places in (half_up, round(scaled)))
+    def _quantity_pairs(self, first: Answer, second: Answer) -> Iterator[tuple[Quantity, Quantity]]:
+        as_share = first.is_percentage != second.is_percentage
+        forms = [(first, second)]
+        if rounding := self.question.rounding:
+            forms.append((rounding.apply(first), rounding.apply(second)))
+            if as_share:  # 0.667 is 67%, to the nearest percent.
+                forms.append(
+                    (rounding.apply(_percentage(first)), rounding.apply(_percentage(second)))
+                )
+        for one, other in forms:
+            readings = (as_quantities(each, as_share=as_share) for each in (one, other))
+            for a, b in itertools.product(*readings):
+                yield a, b
+                # A bare number may be in the unit that the question asks for.
+                if (a.unit is None) != (b.unit is None) and (unit := read_unit(self.question.unit)):
+                    yield a._replace(unit=a.unit or unit), b._replace(unit=b.unit or unit)
 
+    def _same_parts(self, first: _Several, second: _Several) -> bool:
+        forms = {first.form, second.form} - {""}
+        # A program gives "3 R 4" or "2 hours 15 minutes" as a tuple.
+        forms -= {"()"} if any(map(str.isalpha, forms)) else set()
+        if len(first.parts) != len(second.parts) or len(forms) > 1:
+            return False
+        if len(set(first.labels)) == len(first.parts) and set(first.labels) == set(second.labels):
+            by_label = dict(zip(second.labels, second.parts, strict=True))
+            return all(map(self._same, first.parts, map(by_label.__getitem__, first.labels)))
+        variables = [set(each.labels) for each in (first, second) if _are_variables(each.labels)]
+        if len(variables) == 2:
+            return False
+        is_named = any(len(set(each.labels)) > 1 for each in (first, second))
+        if "{}" not in forms and (forms or is_named or self.question.wants_order):
+            return all(map(self._same, first.parts, second.parts))
+        return self._all_matched(first.parts, second.parts) and self._all_matched(
+            second.parts, first.parts
+        )
 
-def _texts_agree(*texts: str) -> bool:
-    first, second = map(_comparable, texts)
-    if first == second:
+    def _all_matched(self, parts: list[Answer], others: list[Answer]) -> bool:
+        """Whether each part has a partner of its own, in any order."""
+        left = list(others)
+        for part in parts:
+            place = next((n for n, other in enumerate(left) if self._same(part, other)), None)
+            if place is None:
+                return False
+            del left[place]
         return True
-    one, other = _TIME.fullmatch(first), _TIME.fullmatch(second)
+
+
+def _percentage(answer: Answer) -> Answer:
+    if answer.value is None or answer.is_percentage:
+        return answer
+    return Answer("exact", f"{Answer.exact(answer.value * 100).written}%")
+
+
+def _same_words(first: Answer, second: Answer) -> bool:
+    if first.kind == second.kind:
+        return texts_agree(first.written, second.written)
+    return numerals_agree(first.written, second.written)
+
+
+def _are_variables(labels: list[str]) -> bool:
+    return all(len(label) == 1 and label.isascii() for label in labels)
+
+
+def _several(answer: Answer) -> _Several | None:
+    if answer.kind != "text":
+        return None
+    if match := REMAINDER.fullmatch(answer.written):
+        return _Several("remainder", ["", ""], [Answer.exact(int(n)) for n in match.groups()])
+    if pieces := read_compound(answer.written):
+        return _Several("compound", [""] * len(pieces), pieces)
+    if (split := split_parts(answer.written, CANONICAL)) is None:
+        return None
+    parts = [
+        read_whole(text, CANONICAL) or Answer.text(text.strip() or "?") for _, text in split.parts
+    ]
+    # In "5 apples and 3 pears", the nouns tell the parts apart.
+    nouns = ["" if read_unit(part.unit) else (part.unit or "").rstrip("s") for part in parts]
+    labels = [(label or noun).lower() for (label, _), noun in zip(split.parts, nouns, strict=True)]
+    if _are_variables(labels):  # y = 4, x = 5 is the point (5, 4).
+        order = sorted(range(len(parts)), key=labels.__getitem__)
+        labels, parts = [labels[n] for n in order], [parts[n] for n in order]
+    return _Several(split.brackets, labels, parts)
+
+
+def _algebraic_pairs(first: Answer, second: Answer) -> Iterator[tuple[Answer, Answer]]:
+    one, other = _several(first), _several(second)
     if one and other:
-        # 3:00 pm is 15:00, and may be 3:00. It is not 3:00 am.
-        on_the_dial = not (one[3] and other[3]) and one[1] == other[1]
-        same_hour = on_the_dial or _hour_of_day(one) == _hour_of_day(other)
-        return same_hour and (one[2] or "00") == (other[2] or "00")
-    return False
+        if len(one.parts) == len(other.parts):
+            few = len(one.parts) <= _MOST_PARTS_FOR_ALGEBRA
+            pairs = (
+                itertools.product(one.parts, other.parts)
+                if few
+                else zip(one.parts, other.parts, strict=True)
+            )
+            yield from (pair for each in pairs for pair in _algebraic_pairs(*each))
+        return
+    formulas = [_is_algebra(each) and not _several(each) for each in (first, second)]
+    usable = [
+        each.kind != "text" or _is_algebra(each) or _several(each) for each in (first, second)
+    ]
+    if any(formulas) and all(usable):
+        yield first, second
 
 
-def _hour_of_day(time: re.Match[str]) -> int:
-    return int(time[1]) % 12 + 12 * (time[3] == "p") if time[3] else int(time[1])
-
-
-def _comparable(text: str) -> str:
-    text = _LAYOUT.sub("", _ARTICLE.sub("", text.casefold())).rstrip(".")
-    option = _OPTION.fullmatch(text)
-    return option[1] or option[2] if option else _SYNONYMS.get(text, text)
+def _is_algebra(answer: Answer) -> bool:
+    text = answer.written
+    is_numeral = IN_A_BASE.fullmatch(text) and ("_" in text or text.isupper() or text[:2] == "0x")
+    if answer.kind != "text" or is_numeral or TIME_OR_RATIO.fullmatch(text):
+        return False
+    return is_formula(text) and not read_compound(text) and not REMAINDER.fullmatch(text)

@@ -1,168 +1,139 @@
-"""Finds numbers in text, however they are written."""
+"""Finds the numbers that are written with digits in normalized text."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from mathvote.domain.answer import Answer
-
-_PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
-    ord("，"): ", ",  # It separates clauses, never thousands.
-    ord("⁄"): "/",
-    0x3000: " ",
-    **dict.fromkeys(map(ord, "−–"), "-"),
-    **dict.fromkeys(map(ord, "\u00a0\u2009\u202f"), " "),
-    **{ord(c): " " + unicodedata.normalize("NFKC", c).replace("⁄", "/") for c in "½⅓⅔¼¾⅕⅛⅜⅝⅞"},
-}
-_LATEX = (
-    (re.compile(r"\{([,.])\}"), r"\1"),
-    (re.compile(r"(?<=\d),\\!\s?"), ","),
-    (re.compile(r"\\[,;!]|\\ "), " "),
-    (re.compile(r"\\([%$])"), r"\1"),
-    (re.compile(r"\\[dt]frac"), r"\\frac"),
-    (re.compile(r"(?<=\d)\s?(?=\\frac\s?\{?\d+\}?\s?\{?\d+\}?)"), " "),
-    (re.compile(r"\\frac ?(?:\{(-?\d+)\}|(\d)) ?(?:\{(\d+)\}|(\d))"), r"\1\2/\3\4"),
-    (re.compile(r"\\(?:text\w{0,2}|mathrm|mathbf|mbox)\{([^{}]*)\}"), r" \1 "),
-    (re.compile(r"\^\{?\\circ\}?"), "°"),
-    (re.compile(r"\\[()\[\]]|\\left|\\right"), ""),
-)
-
-# Only in a sum of money is 4k surely no algebra.
-MONEY_IN_K = re.compile(
-    r"([$€£¥]\d[\d.]{0,9})k\b(?! ?[-+*/=^$\\])|(\d)k(?= (?:dollars|euros|pounds|rupees))", re.I
-)
+from mathvote.answers.notation import DEFAULT_NOTATION, Notation
+from mathvote.domain.answer import MAX_DIGITS, Answer
 
 SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-SCALES |= {"millionen": 6, "milliarden": 9, "万": 4, "亿": 8}
+SCALES |= {"lakh": 5, "crore": 7, "millionen": 6, "milliarden": 9, "万": 4, "亿": 8}
+_MONEY_SCALES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
 
 _NUMERAL = re.compile(
     r"""
-    (?<![A-Za-z_\d.])
-    (?P<minus>(?<![)%])-[$€£¥]?)?
-    (?: (?:(?P<whole>\d+)\ (?:and\ )?(?=\d{1,3}/\d{1,3}\b))?
-        (?P<top>\d+)\ ?/\ ?(?P<bottom>0*[1-9]\d*)(?![.,]?\d)
-      | (?P<digits>
-            \d{1,3}(?:[ ']\d{3})+(?![\d/])(?:[.,]\d+)?
-          | \d+(?:[.,]\d+)*
-          | \.\d+ )
-        (?: e(?P<exponent>[-+]?\d{1,4})\b
-          | \ ?(?:[x×*·]|\\times|\\cdot)\ ?10\^\{?(?P<power>-?\d{1,4})\}? )?
+    (?<![A-Za-z_\d])
+    (?P<minus> (?<![)%])- | negative\ | (?<![\d%]\ )minus\ )?
+    (?P<currency> (?:US|CA?|AU?|NZ)?\$\ ? | [€£¥₹]\ ? | (?:Rs|Fr)\.?\ ?
+      | (?:USD|EUR|GBP|CHF|INR)\ )?
+    (?P<late_minus> (?<=[$€£¥₹])- )?
+    (?<![A-Za-z_\d](?=\d)) (?<!\d\.)
+    (?:                                                             # 2 1/2, or 2,000/3
+        (?: (?P<whole>\d++)\ (?:and\ )? (?=\d{1,3}/\d{1,3}\b(?!,\d)) )?
+        (?P<top> \d{1,3}(?:,\d{3}){1,9} | \d++ ) \ ?/\ ?
+        (?P<bottom> [1-9]\d{0,2}(?:,\d{3}){1,9}(?!\d) | (?=0*+[1-9])\d++ ) (?!\.\d)
+      | (?P<head> \d*+\.\d*+ )                                      # 0.1\overline{6}, or 0.1(6)
+        (?: \\(?:overline|bar|dot)\{(?P<period>\d{1,40})\} | \((?P<period_in_brackets>\d{1,9})\)
+          | (?<=\d)[\u0305\u0307] )
+      | (?P<digits> \d{1,3}(?:[\ ']\d{3})++(?![\d/])(?:[.,]\d++)?   # 1 200,5
+                  | \d++(?:[.,]\d++)*+ | \.\d++ )
+        (?: e(?P<exponent>[-+]?\d{1,4})\b                           # 3.2e4, or 6 × 10^{3}
+          | \ ?(?:[x×*·]|\\times|\\cdot)\ ?10\^[{(]?(?P<power>-?\d{1,4})[})]?
+          | (?P<dots>\.\.\.)
+          | \ \(?(?P<repeating>repeating|recurring)\b\)?
+          | (?P<and_a_half>\ and\ a\ half\b) )?
     )
-    (?: \ ?(?P<percent>%|percent\b|per\ cent\b|prozent\b)
-      | \ ?(?P<scale>SCALES)(?![a-z]) )?
+    (?: \ ?(?P<percent> % | percent\b | per\ cent\b | prozent\b )
+      | \ ?(?P<scale>SCALES)s?(?![a-z])
+      | (?P<money_scale>[kmb]|[mb]n)(?![a-z\d]|\ ?[-+*/=^\\])
+        (?(currency)|(?=\ dollars|\ euros|\ pounds))
+    )?
     """.replace("SCALES", "|".join(SCALES)),
     re.VERBOSE | re.IGNORECASE,
 )
-_GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+|[1-9]\d?(?:%s\d\d)+%s\d{3}"
+_GROUPED = {
+    ",": re.compile(r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}"),  # Also as in India.
+    ".": re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+"),
+}
+_REPEATED_ENDING = re.compile(r"(?P<lead>\d*?)(?P<period>\d{1,9}?)(?P=period)+")
 # A float that was printed in full has at least this many digits.
 _FLOAT_PRINTOUT = 16
-
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
-fifteen sixteen seventeen eighteen nineteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: value for value, word in enumerate(_SMALL.split())}
-_WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), start=2)}
-_PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}
-_WORD = "|".join([*_WORDS, *(scale for scale in SCALES if scale.isascii())])
-_SPELLED = re.compile(
-    r"(?P<minus>minus |negative )?"
-    rf"(?P<words>(?:{'|'.join(_WORDS)})\b(?:[ -](?:and )?(?:{_WORD})\b)*)"
-    rf"(?P<and_a_half> and a half)?(?:[ -](?P<part>{'|'.join(_PARTS)})s?\b)?",
-    re.IGNORECASE,
-)
+_LONGEST_REPEATING = 40
 
 
 class Numeral(NamedTuple):
+    """A number and its place in the text. A currency sign before it is its answer's unit."""
+
     answer: Answer
     start: int
     end: int
 
 
-class Notation(NamedTuple):
-    """What the question says about how its answer is written.
-
-    Attributes:
-        decimal_comma: 1.234 is a thousand and more, and 1,234 is one and a bit.
-        given_scale: The blank is followed by this power of ten, as in "_____ million".
-        k_is_thousand: The question writes money as $4k, so 48k is a number.
-    """
-
-    decimal_comma: bool = False
-    given_scale: int = 0
-    k_is_thousand: bool = False
-
-
-PLAIN = Notation()
-
-
-def simplify(text: str) -> str:
-    """Replaces look-alike characters, and the LaTeX that only lays a number out."""
-    text = text.translate(_PLAIN)
-    for pattern, replacement in _LATEX:
-        text = pattern.sub(replacement, text)
-    return MONEY_IN_K.sub(r"\1\2 thousand", text)
-
-
-def find_numerals(text: str, notation: Notation = PLAIN) -> Iterator[Numeral]:
-    """The numbers written with digits in simplified `text`."""
+def find_numerals(text: str, notation: Notation = DEFAULT_NOTATION) -> Iterator[Numeral]:
+    """Passes over digits that are no one number, such as a date or 0.36 repeating."""
     for match in _NUMERAL.finditer(text):
         try:
-            yield Numeral(_value(match, notation), *match.span())
+            yield _numeral(match, notation)
         except ValueError:
-            continue  # A list such as 1,2,3, a date, or too many digits.
+            continue
 
 
-def read_spelled(text: str) -> Answer | None:
-    """The number in English words with which `text` starts."""
-    match = _SPELLED.match(text[:200])
-    if match is None:
-        return None
-    total, group = 0, 0
-    for word in re.findall(r"\w+", match["words"].lower()):
-        if word == "hundred":
-            group *= 100
-        elif word in SCALES:
-            total, group = total + group * 10 ** SCALES[word], 0
-        else:
-            group += _WORDS.get(word, 0)
-    value = Fraction(total + group) + (Fraction(1, 2) if match["and_a_half"] else 0)
-    value /= _PARTS.get((match["part"] or "").lower(), 1)
-    return Answer.exact(-value if match["minus"] else value)
-
-
-def _value(match: re.Match[str], notation: Notation) -> Answer:
-    sign = -1 if match["minus"] else 1
-    power = int(match["exponent"] or match["power"] or 0)
-    if match["scale"]:
-        power += SCALES[match["scale"].lower()] - notation.given_scale
-    if match["top"]:
-        fraction = int(match["whole"] or 0) + Fraction(int(match["top"]), int(match["bottom"]))
-        answer = Answer.exact(sign * fraction * Fraction(10) ** power)
+def _numeral(match: re.Match[str], notation: Notation) -> Numeral:
+    if len(match[0]) > MAX_DIGITS:
+        raise ValueError("too many digits")
+    sign = -1 if match["minus"] or match["late_minus"] else 1
+    power, end = int(match["exponent"] or match["power"] or 0), match.end()
+    if word := match["scale"] or match["money_scale"]:
+        power += (SCALES | _MONEY_SCALES)[word.lower()] - notation.given_scale
+    elif notation.k_is_thousand and re.match(r"[kK]\b", match.string[end : end + 2]):
+        power, end = power + 3, end + 1
+    value = _value(match, notation)
+    if isinstance(value, Fraction):
+        answer = Answer.exact(sign * value * Fraction(10) ** power)
     else:
-        digits = _without_separators(match["digits"], notation.decimal_comma)
-        number = Decimal(f"{'-' if sign < 0 else ''}{digits}e{power}")
+        number = Decimal(f"{'-' if sign < 0 else ''}{value}e{power}")
         answer = Answer.decimal(number)
         if not answer.places:
             answer = Answer.exact(int(number))
         elif len(number.as_tuple().digits) >= _FLOAT_PRINTOUT:
             answer = Answer.from_float(number)
-    return Answer(answer.kind, f"{answer.written}%") if match["percent"] else answer
+    written = answer.written + "%" * bool(match["percent"])
+    currency = match["currency"] and match["currency"].strip()
+    return Numeral(Answer(answer.kind, written, currency), match.start(), end)
 
 
-def _without_separators(digits: str, decimal_comma: bool) -> str:
+def _value(match: re.Match[str], notation: Notation) -> Fraction | str:
+    """A fraction, or digits with a point as the decimal mark."""
+    if match["top"]:
+        top, bottom = (int(match[name].replace(",", "")) for name in ("top", "bottom"))
+        return int(match["whole"] or 0) + Fraction(top, bottom)
+    if head := match["head"]:
+        period = match["period"] or match["period_in_brackets"]
+        return _repeating(head, period) if period else _repeating(head[:-1], head[-1])
+    is_measured = match["currency"] or re.match(r" ?[€%]", match.string[match.end("digits") :][:2])
+    digits = _without_separators(match["digits"], notation, bool(is_measured))
+    whole, _, places = digits.partition(".")
+    if match["and_a_half"]:
+        return Fraction(digits) + Fraction(1, 2)
+    if (match["dots"] or match["repeating"]) and 0 < len(places) <= _LONGEST_REPEATING:
+        shown = places * 2 if match["repeating"] and len(places) == 1 else places
+        if ending := _REPEATED_ENDING.fullmatch(shown):
+            return _repeating(f"{whole}.{ending['lead']}", ending["period"])
+        if match["repeating"]:
+            raise ValueError("it is unclear which digits repeat")
+    return digits
+
+
+def _repeating(head: str, period: str) -> Fraction:
+    """The value of `head`, such as "0.1", with `period` after it for ever."""
+    places = len(head.partition(".")[2])
+    return Fraction(f"0{head}0") + Fraction(int(period), (10 ** len(period) - 1) * 10**places)
+
+
+def _without_separators(digits: str, notation: Notation, is_measured: bool) -> str:
     digits = re.sub("[ ']", "", digits)
     marks = re.findall("[.,]", digits)
     if not marks:
         return digits
-    last = marks[-1]
-    groups_thousands = len(marks) > 1 or (last == ".") == decimal_comma
-    if groups_thousands and re.fullmatch(_GROUPED.replace("%s", re.escape(last)), digits):
+    last, other = (".", ",") if marks[-1] == "." else (",", ".")
+    groups_thousands = len(marks) > 1 or (last == ".") == notation.decimal_comma
+    if groups_thousands and _GROUPED[last].fullmatch(digits):
         return digits.replace(last, "")
     whole, _, places = digits.rpartition(last)
-    other = "," if last == "." else "."
-    if len(marks) > 1 and not re.fullmatch(_GROUPED.replace("%s", re.escape(other)), whole):
+    is_pair = last == "," and notation.comma_separates and not is_measured
+    if is_pair or (len(marks) > 1 and not _GROUPED[other].fullmatch(whole)):
         raise ValueError(f"{digits} is not one number")
     return f"{whole.replace(other, '')}.{places}"

@@ -98,6 +98,10 @@ def _plan(file: Path, flags: dict[str, Any], *, scored: bool) -> tuple[Batch, Se
     )
     if batch.source.encoding and not reading.encoding:
         mention_encoding(str(file), batch.source.encoding, "give --encoding")
+    if unused := ", ".join(map(repr, batch.source.unused)):
+        message = f"{file} also has {unused}, which the model will not see"
+        message += ". If that is a part of the question, move it into the question's column"
+        click.echo(printable(f"mathvote: {message}"), err=True)
     return batch, settings
 
 

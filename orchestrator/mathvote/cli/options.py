@@ -128,6 +128,11 @@ batch = group(
         type=click.Choice(["point", "comma"]),
         help="The decimal mark of the file's answers.",
     ),
+    click.option(
+        "--key-form",
+        type=click.Choice(["value", "from-0", "from-1"]),
+        help="Whether a number beside a list of options is the answer, or its place in the list.",
+    ),
 )
 
 

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from mathvote.answers.values import with_unit
 from mathvote.cli.terminal import console, printable
 from mathvote.domain.results import Attempt, Decision, Solution
 
@@ -10,7 +11,7 @@ def show_solution(solution: Solution) -> None:
     out = console()
     for attempt in solution.attempts:
         out.print(_attempt(attempt), soft_wrap=True)
-    answer = f"Answer: {printable(solution.answer)}" if solution.answer else "No answer"
+    answer = f"Answer: {printable(with_unit(solution.value))}" if solution.value else "No answer"
     usage = solution.usage
     calls = f"{usage.model_calls} model call{'s' * (usage.model_calls != 1)}"
     out.print(Text(answer, "bold green" if solution.answer else "bold red"), soft_wrap=True)
@@ -20,12 +21,12 @@ def show_solution(solution: Solution) -> None:
 
 def _attempt(attempt: Attempt) -> Text:
     text = Text.assemble((f"{printable(attempt.tool)}: ", "bold cyan"))
-    if attempt.answer is None:
+    if attempt.value is None:
         text.append(
             printable(f"failed ({attempt.cause}): {' '.join(str(attempt.error).split())}"), "red"
         )
     else:
-        text.append(printable(attempt.answer), "bold")
+        text.append(printable(with_unit(attempt.value)), "bold")
     width = max((len(step.label) for step in attempt.work), default=0)
     for step in attempt.work:
         # The margin keeps a model's text from passing for ours.
@@ -36,7 +37,9 @@ def _attempt(attempt: Attempt) -> Text:
 
 
 def _how(solution: Solution) -> str:
-    standings = "; ".join(f"{c.answer} from {', '.join(c.tools)}" for c in solution.candidates)
+    standings = "; ".join(
+        f"{with_unit(c.value)} from {', '.join(c.tools)}" for c in solution.candidates
+    )
     if not solution.candidates:
         return "No tool gave one."
     return {

@@ -1,6 +1,7 @@
 """`mathvote solve`."""
 
 import contextlib
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,10 +16,28 @@ from mathvote.domain.results import Solution
 if TYPE_CHECKING:
     from mathvote.domain.settings import Settings
 
-_FILE_ONLY = ("limit", "dry_run", "token_cap", "question_column", "sheet", "encoding", "decimal")
+_FILE_ONLY = (
+    *("limit", "dry_run", "token_cap"),
+    *("question_column", "sheet", "encoding", "decimal", "key_form"),
+)
+_NO_OPTION = re.compile(r"-(?:[^-a-zA-Z]|[a-zA-Z]+[^a-zA-Z=])")
 
 
-@click.command()
+class _TakesNegativeNumbers(click.Command):
+    """Takes "-5 + 3 is what?" as the question. An unknown option is still an error."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = (each for each in self.params if isinstance(each, click.Option))
+        with_value = {flag for each in options if not each.is_flag for flag in each.opts}
+        # A leading space hides a word from the parser, and the question is stripped of it later.
+        hidden = [
+            f" {word}" if before not in with_value and _NO_OPTION.match(word) else word
+            for before, word in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, hidden)
+
+
+@click.command(cls=_TakesNegativeNumbers)
 @click.argument("question", nargs=-1)
 @click.option("--file", type=options.PATH, metavar="IN", help="JSON Lines, JSON, CSV, TSV or xlsx.")
 @click.option("--out", type=options.PATH, metavar="OUT", help="A copy of IN, with the answers.")
@@ -54,7 +73,7 @@ def solve(
 
     from mathvote.cli.solution_view import show_solution
 
-    text = read_text("-") if question == ("-",) else " ".join(question)
+    text = read_text("-") if question == ("-",) else " ".join(word.lstrip(" ") for word in question)
     solution = asyncio.run(_solve(text, options.settings_from(flags)))
     if as_json:
         print_json(solution.to_dict())

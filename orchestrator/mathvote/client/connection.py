@@ -6,10 +6,10 @@ from typing import Any
 
 import grpc
 
+from mathvote.answers.question import check_question
 from mathvote.domain.errors import BadInput, MathvoteError, Unavailable
 from mathvote.domain.results import Attempt, Solution
 from mathvote.domain.settings import Settings
-from mathvote.solver.method import check_question
 from mathvote.system import addresses
 from mathvote.transport import messages
 from mathvote.transport.channels import Channel, TlsFiles, error_details

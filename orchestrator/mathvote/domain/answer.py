@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Literal, Self
 
 MAX_DIGITS = 10_000
 MAX_TEXT = 1_000
+MAX_UNIT = 100
 
 _FLOAT_DIGITS = 12
 # A terminating fraction is printed as a decimal up to this many places.
@@ -26,12 +27,17 @@ class Answer:
         kind: "exact" for a number known in full, "decimal" for one that may have been rounded,
             "text" for anything else.
         written: The answer in a form that loses nothing: "26/3", "8.70", "25%", "12:30".
+        unit: The unit as it was written, such as "cm", "$" or "pears", if one was given. `==`
+            leaves it aside, so it does not tell whether two answers agree.
     """
 
     kind: Literal["exact", "decimal", "text"]
     written: str
+    unit: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
+        if self.unit is not None and not 0 < len(self.unit) <= MAX_UNIT:
+            raise ValueError(f"a unit must have 1 to {MAX_UNIT} characters")
         if self.kind == "text":
             if not 0 < len(self.written) <= MAX_TEXT:
                 raise ValueError(f"a text answer must have 1 to {MAX_TEXT} characters")
@@ -63,6 +69,10 @@ class Answer:
     @classmethod
     def text(cls, value: str) -> Self:
         return cls("text", " ".join(value.split()))
+
+    def with_unit(self, unit: str | None) -> Self:
+        """The same answer in `unit`, such as "km/h". Nothing is converted."""
+        return replace(self, unit=unit)
 
     @cached_property
     def value(self) -> Fraction | None:

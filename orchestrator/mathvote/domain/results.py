@@ -90,11 +90,17 @@ class Attempt:
         """The answer as it is printed."""
         return None if self.value is None else str(self.value)
 
+    @property
+    def unit(self) -> str | None:
+        """The answer's unit, if the tool gave one."""
+        return self.value.unit if self.value else None
+
     def to_dict(self) -> dict[str, Any]:
         """The attempt as `mathvote solve --json` prints it."""
         return {
             "tool": self.tool,
             "answer": self.answer,
+            "unit": self.unit,
             "error": self.error,
             "cause": self.cause and self.cause.value,
             "work": [asdict(step) for step in self.work],
@@ -128,6 +134,11 @@ class Solution:
         return None if self.value is None else str(self.value)
 
     @property
+    def unit(self) -> str | None:
+        """The answer's unit, such as "cm". None if it has none, or has several, as "5 ft 4 in"."""
+        return self.value.unit if self.value else None
+
+    @property
     def number(self) -> float | None:
         """The nearest float to the answer, if it is a number."""
         return None if self.value is None else self.value.number
@@ -145,11 +156,15 @@ class Solution:
         """The object that `mathvote solve --json` prints."""
         return {
             "answer": self.answer,
+            "unit": self.unit,
             "number": self.number,
             "decision": self.decision.value,
             "agreement": self.agreement,
             "attempts": [attempt.to_dict() for attempt in self.attempts],
-            "candidates": [{"answer": c.answer, "tools": list(c.tools)} for c in self.candidates],
+            "candidates": [
+                {"answer": c.answer, "unit": c.value.unit, "tools": list(c.tools)}
+                for c in self.candidates
+            ],
             "usage": asdict(self.usage),
             "seconds": round(self.seconds, 3),
             "request_id": self.request_id,

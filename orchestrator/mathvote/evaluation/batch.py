@@ -72,7 +72,9 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
                 solution = await worker.solve(problem, batch.variants[variant], ledger)
                 comparison = Comparison(problem.question, worker.executor.run)
                 await comparison.add([problem.expected, *(a.value for a in solution.attempts)])
-                solved = Solved(solution.attempts, solution.seconds, comparison.equal, prompts)
+                solved = Solved(
+                    solution.attempts, solution.seconds, comparison.agreement.equal, prompts
+                )
                 store.save_solution(problem.number, variant, solved)
             except Unavailable as error:
                 in_a_row += 1

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mathvote.answers.agreement import agree
+from mathvote.answers.agreement import Agreement
+from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Decision, Solution
@@ -32,10 +33,11 @@ class Marked:
     problem: Problem
     solved: Solved
     solution: Solution
+    agreement: Agreement
 
     def is_right(self, answer: Answer | None) -> bool:
         expected = self.problem.expected
-        return bool(answer and expected and agree(answer, expected, self.solved.equal))
+        return bool(answer and expected and self.agreement.holds(answer, expected))
 
     @property
     def right(self) -> bool:
@@ -52,8 +54,9 @@ class Marked:
 
 
 def mark(problem: Problem, solved: Solved, vote: Vote) -> Marked:
-    solution = vote.take(solved.attempts, solved.equal)
-    return Marked(problem, solved, replace(solution, seconds=solved.seconds))
+    agreement = Agreement(Question.of(problem.question), solved.equal)
+    solution = vote.take(solved.attempts, agreement)
+    return Marked(problem, solved, replace(solution, seconds=solved.seconds), agreement)
 
 
 def mark_all(store: Store, vote: Vote) -> Iterator[tuple[Problem, Marked | None]]:
@@ -69,9 +72,10 @@ def describe(problem: Problem, marked: Marked | None) -> dict[str, Any]:
         "row": problem.line,
         "question": problem.question,
         "expected": problem.expected and problem.expected.written,
+        "expected_unit": problem.expected and problem.expected.unit,
         "pending": marked is None,
         "right": marked and marked.right,
     }
     solution = marked.solution.to_dict() if marked else {}
-    kept = ("answer", "decision", "agreement", "attempts", "candidates", "usage", "seconds")
+    kept = ("answer", "unit", "decision", "agreement", "attempts", "candidates", "usage", "seconds")
     return line | {name: solution[name] for name in kept if name in solution}

@@ -19,7 +19,8 @@ CREATE TABLE solutions (problem INTEGER, variant TEXT, seconds REAL NOT NULL,
     attempts TEXT NOT NULL, equal TEXT NOT NULL, PRIMARY KEY (problem, variant));
 """
 
-# Each solution names its prompts, so that a run can outlive a change of them.
+# Each solution names its prompts, so that a run can outlive a change of them. An answer's JSON
+# may also have a unit.
 _VERSION_2 = """
 ALTER TABLE solutions ADD COLUMN prompts TEXT;
 UPDATE solutions

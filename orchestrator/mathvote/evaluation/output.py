@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from mathvote.answers.values import with_unit
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Attempt
 from mathvote.evaluation.marking import Marked, mark_all
@@ -41,6 +42,9 @@ class Output:
             dict.fromkeys(name for row in table.rows() for name in row.fields or ())
         )
         names = ["answer", "decision", *(["check", "work"] if checking else [])]
+        solutions = (marked.solution for _, marked in mark_all(store, vote) if marked)
+        self._has_units = any(solution.unit for solution in solutions)
+        names += ["unit"] * self._has_units
         # A file that is itself an output keeps the answers that it has.
         suffixes = itertools.chain([""], (f"_{count}" for count in itertools.count(2)))
         choices = ([f"mathvote_{name}{suffix}" for name in names] for suffix in suffixes)
@@ -95,16 +99,17 @@ class Output:
     def _cells(self, marked: Marked | None) -> list[str | None]:
         if marked is None:
             self.counts["pending"] += 1
-            return [None, "pending", "pending", None][: len(self._added)]
+            return [None, "pending", *["pending", None] * self._checking, *[None] * self._has_units]
         solution = marked.solution
         self.counts[marked.check if self._checking else solution.decision.value] += 1
+        unit = [solution.unit] * self._has_units
         if not self._checking:
-            return [solution.answer, solution.decision.value]
+            return [solution.answer, solution.decision.value, *unit]
         shown = solution.attempts if marked.check != "confirmed" else ()
         work = "\n\n".join(map(_work, shown))[:_LONGEST_WORK]
-        return [solution.answer, solution.decision.value, marked.check, work or None]
+        return [solution.answer, solution.decision.value, marked.check, work or None, *unit]
 
 
 def _work(attempt: Attempt) -> str:
-    outcome = attempt.answer or f"no answer ({attempt.error})"
+    outcome = with_unit(attempt.value) if attempt.value else f"no answer ({attempt.error})"
     return "\n".join([f"{attempt.tool}: {outcome}", *(step.text for step in attempt.work)])

@@ -18,6 +18,8 @@ from mathvote.voting.vote import Vote
 
 FORMAT_VERSION = 1
 
+_SOURCE = ("file_sha256", "sheet", "question_column", "answer_column", "decimal", "key_form")
+
 
 @dataclass
 class _Tally:
@@ -103,9 +105,18 @@ def _is_right_in(row: paper.Row, problem: Problem, solved: Solved) -> bool:
 def compare(first: Store, first_vote: Vote, second: Store, second_vote: Vote) -> dict[str, Any]:
     """How the second run differs from the first, on the problems that both have solved."""
     rates, calls, changes = (Rate(), Rate()), [0, 0], Counter[tuple[bool, bool]]()
+    # Two versions may read one file differently.
+    one_source, other_source = (
+        [store.facts()["settings"].get(name) for name in _SOURCE] for store in (first, second)
+    )
+    same_file = one_source == other_source
     runs = mark_all(first, first_vote), mark_all(second, second_vote)
     for (problem, one), (counterpart, other) in zip(*runs, strict=False):
-        if (problem.question, problem.expected) != (counterpart.question, counterpart.expected):
+        differs = (problem.question, problem.expected) != (
+            counterpart.question,
+            counterpart.expected,
+        )
+        if differs and not same_file:
             raise BadInput(
                 f"problem {problem.number} differs between {first.folder} and {second.folder}. "
                 "Compare runs of the same file"

@@ -151,7 +151,9 @@ class Store:
 
     def save_solution(self, problem: int, variant: str, solved: Solved) -> None:
         attempts = json.dumps([asdict(attempt) for attempt in solved.attempts])
-        equal = json.dumps(sorted(sorted(map(astuple, pair)) for pair in solved.equal))
+        equal = json.dumps(
+            sorted(sorted((a.kind, a.written) for a in pair) for pair in solved.equal)
+        )
         with self._guard(), self._db:
             self._db.execute(
                 "REPLACE INTO solutions VALUES (?, ?, ?, ?, ?, ?)",

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
+from mathvote.answers.question import check_question
 from mathvote.domain.errors import Unavailable
 from mathvote.gateway.choices import choose_method
 from mathvote.gateway.keyring import Keyring, Tenant
@@ -13,7 +14,6 @@ from mathvote.gateway.quotas.enforcement import Quotas
 from mathvote.gateway.record import Record
 from mathvote.gateway.refusals import RETRY_SECONDS, for_tenant
 from mathvote.solver.core import Caller, Core, Event
-from mathvote.solver.method import check_question
 from mathvote.telemetry import metrics
 
 

@@ -30,8 +30,11 @@ class Unsolved(Exception):
     """The equations are well formed, and give no answer."""
 
 
-def main(equations: Sequence[tuple[str, str]], pattern: str) -> Any:
-    """Returns the value of the formula `pattern`, given the two sides of each equation."""
+def main(equations: Sequence[tuple[str, str]], pattern: str, every_root: bool = False) -> Any:
+    """Returns the value of the formula `pattern`, given the two sides of each equation.
+
+    With `every_root`, the question is itself an equation: a negative root counts, and so does none.
+    """
     symbols: dict[str, str] = {}
 
     def rename(name: re.Match[str]) -> str:
@@ -47,6 +50,8 @@ def main(equations: Sequence[tuple[str, str]], pattern: str) -> Any:
     facts = [read(left) - read(right) for left, right in equations]
     wanted = read(pattern)
     solutions = sympy.solve(facts, dict=True)
+    if not solutions and every_root and any(sympy.simplify(fact) != 0 for fact in facts):
+        return "no solution"
     if not solutions:
         raise Unsolved("the equations have no solution")
     values = {sympy.simplify(wanted.subs(solution)) for solution in solutions}
@@ -54,5 +59,6 @@ def main(equations: Sequence[tuple[str, str]], pattern: str) -> Any:
         raise Unsolved("the equations leave the answer open")
     # A word problem means the real root, and of two real roots the positive one.
     values = {value for value in values if value.is_real} or values
-    values = {value for value in values if value.is_positive} or values
+    if not every_root:
+        values = {value for value in values if value.is_positive} or values
     return ", ".join(sorted(map(str, values))) if len(values) > 1 else values.pop()

@@ -5,6 +5,7 @@ import contextlib
 import logging
 import signal
 
+from mathvote.answers.conversion import load_registry
 from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.keyring import Keyring
 from mathvote.gateway.overload import Overload
@@ -45,6 +46,7 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
     core, keyring = Core(_with_defaults(settings)), Keyring(settings.tenants)
     for tool in settings.tools:
         core.backend_for(tool)  # Its imports would otherwise stall the first call to Valkey.
+    load_registry()
     shared = settings.valkey_url and SharedLedger(settings.valkey_url, settings.valkey_password)
     quotas = Quotas(shared or LocalLedger())
     gateway = Gateway(core, keyring, quotas, overload, log_questions=settings.log_questions)

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mathvote.answers.options import as_choice, choices
+from mathvote.answers.choosing import as_choice
+from mathvote.answers.question import Question
+from mathvote.answers.values import written_in_full
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.protocols import AttemptFailed, Context, Message, Run
@@ -20,6 +22,7 @@ from mathvote.voting.strategies import Plan
 
 _LONGEST_STEP = 64_000
 _LONGEST_QUOTED_ERROR = 400
+_THINKING_TAGS = (("<think>", "</think>"), ("[THINK]", "[/THINK]"), ("<thinking>", "</thinking>"))
 _ENDINGS = {
     "cut_off": (Cause.TRUNCATED, "the reply was cut off at the token limit. Raise --max-tokens"),
     "overflow": (Cause.LIMIT, "the prompt does not fit the model's context. Lower --shots"),
@@ -57,7 +60,7 @@ class Session:
         self._asked = 0
         self._first_reply = ""
 
-    async def attempt(self, question: str) -> Outcome:
+    async def attempt(self, question: Question) -> Outcome:
         tool = self._plan.tool
         context = Context(
             model=self,
@@ -72,7 +75,7 @@ class Session:
             value = await find_tool(tool).attempt(question, context)
             if not isinstance(value, Answer):
                 raise TypeError("a tool must return an Answer")
-            result = Attempt(tool=tool, value=_within_options(value, question))
+            result = Attempt(tool=tool, value=self._as_asked(value, question))
         except AttemptFailed as failure:
             result = Attempt(tool=tool, cause=failure.cause, error=str(failure))
         except Unavailable as error:
@@ -101,8 +104,7 @@ class Session:
             messages = [*messages, *retry]
         reply = await self._backend.complete(replace(self._template, messages=tuple(messages)))
         self._usage += reply.usage
-        # Some chat templates open the thinking themselves, so only the closing tag is reliable.
-        text = reply.text.rpartition("</think>")[2].partition("<think>")[0].strip("\r\n").rstrip()
+        text = _without_thinking(reply.text)
         if reply.ending in _ENDINGS:
             if reply.text:
                 self._show("reply", reply.text)
@@ -122,10 +124,21 @@ class Session:
     def _show(self, label: str, text: str) -> None:
         self._work.append(Step(label, text[:_LONGEST_STEP]))
 
+    def _as_asked(self, answer: Answer, question: Question) -> Answer:
+        """The answer among the question's options, and rounded as the question asks."""
+        chosen = as_choice(answer, question)
+        if chosen is None:
+            offered = "; ".join(f"{option.content!s:.80}" for option in question.options.offered)
+            message = f"{answer!s:.80} is none of the options: {offered}"
+            raise AttemptFailed(Cause.UNREADABLE, message)
+        rounded = question.rounding.apply(chosen) if question.rounding else chosen
+        if rounded is not chosen:
+            self._show("rounded from", written_in_full(chosen))
+        return rounded
 
-def _within_options(answer: Answer, question: str) -> Answer:
-    options = choices(question)
-    if chosen := as_choice(answer, options) if options else answer:
-        return chosen
-    offered = "; ".join(f"{option.content!s:.80}" for option in options)
-    raise AttemptFailed(Cause.UNREADABLE, f"{answer!s:.80} is none of the options: {offered}")
+
+def _without_thinking(reply: str) -> str:
+    """Some chat templates open the thinking themselves, so only a closing tag is reliable."""
+    for opening, closing in _THINKING_TAGS:
+        reply = reply.rpartition(closing)[2].partition(opening)[0]
+    return reply.strip("\r\n").rstrip()

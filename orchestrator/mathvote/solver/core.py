@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from mathvote.answers.question import Question, check_question
 from mathvote.domain.errors import Unavailable
 from mathvote.domain.results import Attempt, Solution
 from mathvote.domain.settings import Settings
@@ -15,7 +16,7 @@ from mathvote.models.backend import Backend
 from mathvote.models.catalog import ModelChoice, OpenBackend, choose, open_backend
 from mathvote.solver.attempt import Outcome, Session
 from mathvote.solver.comparison import Comparison
-from mathvote.solver.method import Method, check_question
+from mathvote.solver.method import Method
 from mathvote.system.tasks import cancel_all
 from mathvote.tools.registry import find_tool
 
@@ -91,7 +92,10 @@ class Core:
         outcomes: list[Outcome] = []
         outages: list[Unavailable] = []
         attempts: list[Attempt] = []
-        solution, strategy = method.vote.take(attempts), method.make_strategy()
+        solution, strategy = (
+            method.vote.take(attempts, comparison.agreement),
+            method.make_strategy(),
+        )
         while plans := strategy.next_round(attempts, solution.candidates):
             backends = [caller.wrap(self.backend_for(p.tool, method.model), p.tool) for p in plans]
             tasks = [
@@ -112,7 +116,7 @@ class Core:
                 await comparison.add(attempt.value for attempt in attempts)
             except Unavailable as outage:
                 outages.append(caller.reword(outage))
-            solution = method.vote.take(attempts, comparison.equal, method.tools)
+            solution = method.vote.take(attempts, comparison.agreement, method.tools)
             if outages and caller.all_or_nothing:
                 break
         if outages and (caller.all_or_nothing or solution.value is None):
@@ -124,7 +128,7 @@ class Core:
         await asyncio.gather(self.executor.connect(), return_exceptions=True)
 
 
-async def _attempt(session: Session, question: str, caller: Caller) -> Outcome:
+async def _attempt(session: Session, question: Question, caller: Caller) -> Outcome:
     outcome = await session.attempt(question)
     if outcome.outage is None:
         return outcome

@@ -1,4 +1,4 @@
-"""How one question is to be solved, and which questions are accepted."""
+"""How one question is to be solved."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,8 +9,6 @@ from mathvote.tools.prompts import EXAMPLES
 from mathvote.tools.registry import find_tool
 from mathvote.voting.strategies import STRATEGIES, Strategy
 from mathvote.voting.vote import NO_PRIORITY, Vote
-
-MAX_QUESTION = 16_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,21 +83,3 @@ def check_priority(priority: str) -> None:
             find_tool(priority)
         except BadInput as error:
             raise BadInput(f"the priority is wrong: {error}, {NO_PRIORITY}") from None
-
-
-def check_question(question: str) -> str:
-    """Returns the question as the model will see it."""
-    if not isinstance(question, str):
-        raise BadInput(f"the question must be text, not {type(question).__name__}")
-    question = question.strip()
-    if not question:
-        raise BadInput("the question is empty. Give a math problem in words")
-    if len(question) > MAX_QUESTION:
-        raise BadInput(
-            f"the question has {len(question):,} characters. Shorten it to {MAX_QUESTION:,}"
-        )
-    try:
-        question.encode()
-    except UnicodeEncodeError:
-        raise BadInput("the question is not valid Unicode. Send it as UTF-8") from None
-    return question

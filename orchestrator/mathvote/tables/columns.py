@@ -24,6 +24,7 @@ ANSWER = (
     *("answer", "finalanswer", "correctanswer", "expectedanswer", "answerkey", "expected"),
     *("groundtruth", "gt", "gold", "target", "solution", "result", "label", "output"),
     *("antwort", "lösung", "ergebnis", "respuesta", "réponse", "答案", "a"),
+    *("correct", "correctoption", "correctchoice", "answerindex", "answeridx", "targetscores"),
 )
 
 

@@ -5,13 +5,16 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from mathvote.answers.numerals import Notation, simplify
-from mathvote.answers.reading import read_answer, read_value, read_whole
+from mathvote.answers.notation import normalize
+from mathvote.answers.question import Question
+from mathvote.answers.reading import read_answer, read_key
+from mathvote.answers.whole import read_whole
 from mathvote.domain.answer import MAX_TEXT, Answer
 from mathvote.domain.errors import BadInput
 from mathvote.tables.grid import is_blank
 from mathvote.tables.sheets import Percentage
 
+_LONGEST_CELL = 20_000
 _NUMBER = r"[-+]?[$€£]? ?(%s)(?: ?[^\d,.]*)?"
 # Could be a thousand and more, or one and a bit.
 _EITHER = re.compile(_NUMBER % r"[1-9]\d{0,2}[.,]\d{3}")
@@ -34,15 +37,15 @@ def decimal_mark(cells: Iterable[object], delimiter: str | None) -> str | None:
     return None if shown or delimiter == ";" else "point"
 
 
-def read_expected(cell: object, mark: str | None) -> Answer | None:
+def read_expected(cell: object, mark: str | None, question: Question) -> Answer | None:
     """None if the cell is empty."""
     try:
-        return _read(cell, mark)
+        return _read(cell, mark, question)
     except ValueError as error:
         raise BadInput(f"the answer is unusable: {error}") from None
 
 
-def _read(cell: object, mark: str | None) -> Answer | None:
+def _read(cell: object, mark: str | None, question: Question) -> Answer | None:
     if is_blank(cell):
         return None
     match cell:
@@ -51,7 +54,7 @@ def _read(cell: object, mark: str | None) -> Answer | None:
         case int():
             return Answer.exact(cell)
         case Percentage():
-            return read_value(str(cell))
+            return read_whole(str(cell))
         case float() | Decimal():
             return Answer.from_float(cell)
         case datetime.time():
@@ -62,20 +65,22 @@ def _read(cell: object, mark: str | None) -> Answer | None:
                 "ratios. Format the column as text, and type it again"
             )
         case {"number": number, "spans": list(spans), "date": dict(date)}:  # DROP, in NumGLUE.
-            return _read(number or spans or " ".join(map(str, filter(None, date.values()))), mark)
+            return _read(
+                number or spans or " ".join(map(str, filter(None, date.values()))), mark, question
+            )
         case list():
-            return _read(cell[0] if len(cell) == 1 else ", ".join(map(str, cell)), mark)
+            return _read(cell[0] if len(cell) == 1 else ", ".join(map(str, cell)), mark, question)
         case str():
-            return _read_text(cell, mark)
+            return _read_text(cell, mark, question)
     raise ValueError("it is neither a number nor text")
 
 
 def _final_part(cell: str) -> str:
     """GSM8K gives a worked solution, then "#### 18". A spreadsheet marks text with a quote."""
-    return simplify(cell.rpartition("####")[2]).strip().removeprefix("'")
+    return normalize(cell.rpartition("####")[2][-_LONGEST_CELL:]).strip().removeprefix("'")
 
 
-def _read_text(cell: str, mark: str | None) -> Answer | None:
+def _read_text(cell: str, mark: str | None, question: Question) -> Answer | None:
     text = _final_part(cell)
     if not text or _MISSING.fullmatch(text):
         return None
@@ -85,11 +90,10 @@ def _read_text(cell: str, mark: str | None) -> Answer | None:
     if mark is None and _EITHER.fullmatch(text):
         raise ValueError(f"{text} has two readings. Give --decimal point or --decimal comma")
     if "\\boxed{" in text:
-        return read_answer(text)
+        return read_answer(text, question)
     if len(text) > MAX_TEXT or "\n" in text:
         raise ValueError(
             "it looks like a worked solution. Name another column with --answer-column"
         )
-    if mark == "point" and re.fullmatch(r"-?\d+,\d\d?", text):  # A pair.
-        return Answer.text(text.replace(",", ", "))
-    return read_whole(text, Notation(decimal_comma=mark == "comma"))
+    marks = question.in_notation(decimal_comma=mark == "comma", comma_separates=mark == "point")
+    return read_key(text, marks)

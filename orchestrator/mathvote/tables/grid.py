@@ -54,6 +54,7 @@ class Grid:
         self, read: Callable[[], Iterator[Cells]], given: str | None, delimiter: str | None = None
     ) -> None:
         self._read, self.delimiter = read, delimiter
+        self.shared: dict[str, str] = {}
         top = list(itertools.islice((row for row in read() if filled(row[1])), HEADER_WITHIN))
         if not top:
             raise BadInput("it is empty")

@@ -8,45 +8,43 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from mathvote.answers.question import check_question
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput
-from mathvote.solver.method import check_question
-from mathvote.tables import columns
 from mathvote.tables.delimited import open_delimited
 from mathvote.tables.expected import decimal_mark, read_expected
 from mathvote.tables.grid import is_blank, is_prose
+from mathvote.tables.keys import as_key, find_key_form
+from mathvote.tables.layout import Layout, find_layout
 from mathvote.tables.records import Records
 from mathvote.tables.rows import MAX_FILE_BYTES, MAX_ROWS, Problem, ReadOptions, Row, Table
 from mathvote.tables.sheets import open_sheet
 from mathvote.tables.text import detect_encoding
 
-_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\0")
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-
-
-class _Layout(NamedTuple):
-    """The columns of a row. Benchmarks spread a question over several: `parts`, with labels."""
-
-    question: str | None
-    answer: str | None
-    parts: tuple[tuple[str, str], ...]
 
 
 class ProblemFile:
     """With `scored`, every row must have a question and an answer. Otherwise answers are read
     only from a column that the options name, and rows without a question are passed over.
+
+    Attributes:
+        unused: The columns read so far that look like a part of the question, and are left out.
     """
 
     def __init__(self, path: Path, options: ReadOptions, *, scored: bool) -> None:
         self.path, self._options, self._scored = path, options, scored
         self.encoding: str | None = None
+        self.unused: dict[str, None] = {}
+        self._has_answers = scored or options.answer_column is not None
         self._layout = lru_cache(maxsize=64)(self._find_layout)
         self._unnamed: tuple[str | None, str | None] = (None, None)
         with self._naming_the_file():
             self.table = self._open()
             self._unnamed = self._find_unnamed_columns()
+            next(self._laid_out_rows(), None)
 
     def identity(self) -> dict[str, Any]:
         with self.path.open("rb") as file:
@@ -61,12 +59,15 @@ class ProblemFile:
 
     def problems(self) -> Iterator[Problem]:
         with self._naming_the_file():
-            mark = self._options.decimal or self._find_decimal_mark()
+            mark, form = self._options.decimal, self._options.key_form or "value"
+            if self._has_answers:
+                mark = mark or self._find_decimal_mark()
+                form = self._options.key_form or find_key_form(self._laid_out_rows())
             number = 0
             for row in self._data_rows():
                 assert row.fields is not None
                 try:
-                    if problem := self._read(row.fields, mark):
+                    if problem := self._read(row.fields, mark, form):
                         number += 1
                         yield Problem(number, row.line, *problem)
                 except BadInput as error:
@@ -125,40 +126,35 @@ class ProblemFile:
         others = [name for name in names if name != question and not is_blank(first[name])]
         return question, others[0] if len(others) == 1 else None
 
-    def _find_layout(self, names: tuple[str, ...]) -> _Layout:
+    def _find_layout(self, names: tuple[str, ...]) -> Layout:
         given = self._options
-        question = columns.find(names, columns.QUESTION, given.question_column or self._unnamed[0])
-        answer = None
-        if self._scored or given.answer_column:
-            others = names if given.answer_column else [n for n in names if n != question]
-            answer = columns.find(others, columns.ANSWER, given.answer_column or self._unnamed[1])
-        if question is None or given.question_column:
-            return _Layout(question, answer, (("", question),) if question else ())
-        keyed = {columns.canonical(name): name for name in names}
-        before = [("", keyed[key]) for key in ("passage", "context", "body") if key in keyed]
-        after = [
-            (f"{match[1].title()} {match[2].upper()}: ", name)
-            for key, name in keyed.items()
-            if (match := re.fullmatch(r"(statement|option)(\d|[a-e])", key))
-        ]
-        after += [("", keyed[key]) for key in ("options", "choices") if key in keyed]
-        own = [] if any(name == question for _, name in after) else [("", question)]
-        return _Layout(question, answer, (*before, *own, *after))
+        layout = find_layout(
+            names,
+            given.question_column or self._unnamed[0],
+            (given.answer_column or self._unnamed[1]) if self._has_answers else None,
+            wants_answer=self._has_answers,
+            alone=bool(given.question_column),
+        )
+        self.unused |= dict.fromkeys(layout.unused)
+        return layout
+
+    def _laid_out_rows(self) -> Iterator[tuple[Layout, dict[str, Any]]]:
+        fields = (row.fields or {} for row in self._data_rows())
+        return ((self._layout(tuple(each)), each) for each in fields)
 
     def _find_decimal_mark(self) -> str | None:
-        if not (self._scored or self._options.answer_column):
-            return None
-        fields = (row.fields or {} for row in self._data_rows())
-        cells = (each.get(self._layout(tuple(each)).answer or "") for each in fields)
+        cells = (fields.get(layout.answer or "") for layout, fields in self._laid_out_rows())
         return decimal_mark(cells, self.table.delimiter)
 
-    def _read(self, fields: dict[str, Any], mark: str | None) -> tuple[str, Answer | None] | None:
+    def _read(
+        self, fields: dict[str, Any], mark: str | None, form: str
+    ) -> tuple[str, Answer | None] | None:
         layout = self._layout(tuple(fields))
         if layout.question is None:
             raise _no_column(
                 fields, self._options.question_column or "question", "--question-column"
             )
-        if layout.answer is None and (self._scored or self._options.answer_column):
+        if layout.answer is None and self._has_answers:
             flag = "--answer-column" if self._scored else "--expected"
             raise _no_column(fields, self._options.answer_column or "answer", flag)
         if is_blank(fields[layout.question]):
@@ -167,18 +163,12 @@ class ProblemFile:
             return None
         if isinstance(fields[layout.question], dict | list):
             raise BadInput(f"{layout.question!r} is not text. Name another with --question-column")
-        parts = {label + name: (label, _text(fields[name])) for label, name in layout.parts}
-        question = check_question("\n".join(label + text for label, text in parts.values() if text))
-        expected = read_expected(fields[layout.answer], mark) if layout.answer else None
+        question = check_question(layout.text(fields, self.table.shared))
+        key = as_key(fields[layout.answer], form, layout, fields) if layout.answer else None
+        expected = read_expected(key, mark, question)
         if self._scored and not expected:
             raise BadInput("the answer is missing. Fill it in, or remove the row")
         return question, expected
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, list):
-        return "\n".join(map(str, cell))
-    return "" if cell is None else str(cell).translate(_INVISIBLE).strip()
 
 
 def _no_column(fields: dict[str, Any], wanted: str, flag: str) -> BadInput:

@@ -12,6 +12,8 @@ from mathvote.domain.errors import BadInput
 from mathvote.tables import columns, text
 from mathvote.tables.rows import MAX_ROW_CHARACTERS, Row
 
+_MOST_SHARED = 100
+
 
 class _Utf8:
     """A text file as the bytes that ijson wants."""
@@ -35,6 +37,7 @@ class Records:
     def __init__(self, path: Path, encoding: str, question_column: str | None) -> None:
         self._path, self._encoding = path, encoding
         self._prefix = self._find_rows(question_column)
+        self.shared = self._find_shared_text() if (self._prefix or "").endswith(".item") else {}
 
     def rows(self) -> Iterator[Row]:
         for line, record in self._lines() if self._prefix is None else self._items():
@@ -64,6 +67,16 @@ class Records:
                 ):
                     break
         return "" if first.rstrip() == "{" else None
+
+    def _find_shared_text(self) -> dict[str, str]:
+        """The strings beside the list of rows. A fault in the file is left for `rows` to name."""
+        found: dict[str, str] = {}
+        with self._open() as source, contextlib.suppress(ijson.JSONError, UnicodeError):
+            for prefix, event, value in ijson.parse(source, multiple_values=True):
+                source.since_row = 0
+                if event == "string" and "." not in prefix and len(found) < _MOST_SHARED:
+                    found[prefix] = value
+        return found
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[_Utf8]:

@@ -1,6 +1,6 @@
 """What every kind of file is read into, and the limits on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -46,6 +46,7 @@ class ReadOptions:
     sheet: str | None = None
     encoding: str | None = None
     decimal: str | None = None
+    key_form: str | None = None
 
 
 class Table(Protocol):
@@ -56,6 +57,10 @@ class Table(Protocol):
     @property
     def columns(self) -> list[str] | None:
         """The names, if this is a grid. Without a header, they are "1", "2" and so on."""
+
+    @property
+    def shared(self) -> Mapping[str, str]:
+        """The text that the file has outside its rows, by name."""
 
     def rows(self) -> Iterator[Row]:
         """Reads the file anew, a row at a time."""

@@ -17,7 +17,8 @@ def detect_encoding(path: Path) -> str:
         pieces = iter(lambda: file.readline(_SAMPLE_LINE_BYTES), b"")
         telling = (piece for piece in pieces if not piece.isascii() or b"\0" in piece)
         sample = b"".join(itertools.islice(telling, _SAMPLE_LINES))
-    return encoding_of(sample + b" " * (-len(sample) % 4))  # UTF-32 needs whole characters.
+    # In UTF-16 and UTF-32, the sample stops inside its last line ending.
+    return encoding_of(sample + bytes(-len(sample) % 4 if b"\0" in sample else 0))
 
 
 def lines(path: Path, encoding: str) -> Iterator[str]:

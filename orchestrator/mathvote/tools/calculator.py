@@ -11,6 +11,7 @@ MAX_DEPTH = 32
 MAX_DIGITS = 1_000
 
 _MAX_BITS = math.ceil(MAX_DIGITS * math.log2(10))
+_LARGEST_FACTORIAL = 449
 _TOKEN = re.compile(r"\d+\.?\d*(?:e[-+]?\d{1,3}\b)?|\.\d+|(?:math\.)?[^\W\d]\w*|\*\*|//|\S")
 _SPELLINGS = {"×": "*", "·": "*", "÷": "/", "^": "**", "[": "(", "]": ")", "{": "(", "}": ")"}
 
@@ -28,29 +29,33 @@ class TooLarge(CalculatorError):
 
 
 @dataclass(frozen=True)
-class Quantity:
-    """A number. It is inexact once a root or pi has entered it.
+class Number:
+    """A value in a formula. A percentage is its number over 100, unless the formula divides it by
+    100 itself: given `rate: 15%`, `price * rate` and `price * rate / 100` are the same.
 
-    Given `rate: 15%`, models write both `price * rate` and `price * rate / 100`, and mean the
-    same. So a quantity counts the percentages and the literal 100s among its factors (negative
-    for divisors), and a 100 that only repeats a percent sign's work is undone.
+    Attributes:
+        exact: False once a root or pi has entered it.
+        to_face: For each percentage among its factors, what turns that into its face value.
+        hundredths: How often the formula has divided it by 100, with no percentage to take that up.
+        literal: It is a percentage, or is made of the formula's own digits.
     """
 
     value: Fraction
     exact: bool = True
-    percents: int = 0
-    hundreds: int = 0
+    to_face: tuple[Fraction, ...] = ()
+    hundredths: int = 0
+    literal: bool = False
 
     def __post_init__(self) -> None:
         if _bits(self.value) > _MAX_BITS:
             raise TooLarge(f"a number has more than {MAX_DIGITS} digits")
 
 
-def percentage(face_value: Fraction) -> Quantity:
-    return Quantity(face_value / 100, percents=1)
+def percentage(face_value: Fraction) -> Number:
+    return Number(face_value / 100, to_face=(Fraction(100),), literal=True)
 
 
-def calculate(formula: str, look_up: Callable[[str], Quantity | None]) -> Quantity:
+def calculate(formula: str, look_up: Callable[[str], Number | None]) -> Number:
     """`look_up` gives the value of a symbol, or None."""
     if len(formula) > MAX_LENGTH:
         raise TooLarge(f"the formula is longer than {MAX_LENGTH} characters")
@@ -63,12 +68,12 @@ def calculate(formula: str, look_up: Callable[[str], Quantity | None]) -> Quanti
 
 
 class _Parser:
-    def __init__(self, formula: str, look_up: Callable[[str], Quantity | None]) -> None:
+    def __init__(self, formula: str, look_up: Callable[[str], Number | None]) -> None:
         self._tokens = [_SPELLINGS.get(token, token) for token in _TOKEN.findall(formula)][::-1]
         self._look_up = look_up
         self._depth = 0
 
-    def whole(self) -> Quantity:
+    def whole(self) -> Number:
         result = self._sum()
         if self._tokens:
             raise CalculatorError(f"{self._peek()!r} is out of place")
@@ -80,14 +85,14 @@ class _Parser:
     def _take(self, *choices: str) -> str:
         return self._tokens.pop() if self._peek() in choices else ""
 
-    def _sum(self) -> Quantity:
+    def _sum(self) -> Number:
         left = self._product()
         while sign := self._take("+", "-"):
             right = self._product()
-            left = _add(left, right if sign == "+" else replace(right, value=-right.value))
+            left = _add(left, right if sign == "+" else _negated(right))
         return left
 
-    def _product(self) -> Quantity:
+    def _product(self) -> Number:
         left = self._signed()
         while True:
             if self._peek() == "x" and self._look_up("x") is None:
@@ -97,25 +102,27 @@ class _Parser:
                 return left
             left = _combine(operator or "*", left, self._signed())
 
-    def _signed(self) -> Quantity:
+    def _signed(self) -> Number:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise TooLarge(f"the formula is nested more than {MAX_DEPTH} deep")
         if sign := self._take("+", "-"):
             result = self._signed()
-            result = replace(result, value=-result.value) if sign == "-" else result
+            result = _negated(result) if sign == "-" else result
         else:
             result = self._operand()
+            if self._take("!"):
+                result = Number(Fraction(_factorial(result.value)), result.exact)
             if self._peek() == "%" and not re.match(r"[\w(.]", self._peek(1)):
                 self._tokens.pop()
-                if not result.percents:
+                if not result.to_face:
                     result = replace(percentage(result.value), exact=result.exact)
             if self._take("**"):
                 result = _power(result, self._signed())
         self._depth -= 1
         return result
 
-    def _operand(self) -> Quantity:
+    def _operand(self) -> Number:
         if not self._tokens:
             raise CalculatorError("the formula ends too early")
         if self._peek() == "(":
@@ -125,8 +132,7 @@ class _Parser:
             return first
         token = self._tokens.pop().removeprefix("math.")
         if re.match(r"\.?\d", token):
-            value = Fraction(token)
-            return Quantity(value, hundreds={Fraction(100): 1, Fraction(1, 100): -1}.get(value, 0))
+            return Number(Fraction(token), literal=True)
         if self._peek() == "(" and token.lower() in _FUNCTIONS:
             return _call(token.lower(), self._arguments())
         if not token.isidentifier():
@@ -134,10 +140,10 @@ class _Parser:
         if (symbol := self._look_up(token)) is not None:
             return symbol
         if token in ("pi", "π"):
-            return Quantity(Fraction(math.pi), exact=False)
+            return Number(Fraction(math.pi), exact=False)
         raise CalculatorError(f"the symbol {token} has no value")
 
-    def _arguments(self) -> list[Quantity]:
+    def _arguments(self) -> list[Number]:
         self._take("(")
         arguments = [self._sum()]
         while self._take(","):
@@ -151,59 +157,80 @@ def _bits(value: Fraction) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 
 
-def _add(left: Quantity, right: Quantity) -> Quantity:
-    # In 100 - rate, the 100 is 100%.
-    if left.percents == 1 and right.hundreds == 1 and abs(right.value) == 100:
-        right = percentage(right.value)
-    if right.percents == 1 and left.hundreds == 1 and abs(left.value) == 100:
-        left = percentage(left.value)
-    percents = left.percents if left.percents == right.percents else 0
-    return Quantity(left.value + right.value, left.exact and right.exact, percents)
+def _negated(number: Number) -> Number:
+    return replace(number, value=-number.value)
 
 
-def _combine(operator: str, left: Quantity, right: Quantity) -> Quantity:
+def _add(left: Number, right: Number) -> Number:
+    total = Number(left.value + right.value, left.exact and right.exact)
+    are_literal = left.literal and right.literal
+    # 15% + 5% is a percentage. So is 100 - 15%, if the formula goes on to divide it by 100.
+    faces = [
+        each.value * each.to_face[0] if each.to_face else each.value
+        for each in (left, right)
+        if each.to_face or (are_literal and abs(each.value) == 100)
+    ]
+    if len(faces) == 2 and (left.to_face or right.to_face) and total.value:
+        return replace(total, to_face=(sum(faces) / total.value,), literal=are_literal)
+    return replace(total, literal=are_literal)
+
+
+def _combine(operator: str, left: Number, right: Number) -> Number:
     exact = left.exact and right.exact
     if operator == "//":
-        return Quantity(Fraction(left.value // right.value), exact)
+        return Number(Fraction(left.value // right.value), exact)
     if operator in ("%", "mod"):
-        return Quantity(left.value % right.value, exact)
-    power = 1 if operator == "*" else -1
-    value = left.value * right.value**power
-    percents, hundreds = (
-        left.percents + power * right.percents,
-        left.hundreds + power * right.hundreds,
-    )
-    while percents * hundreds < 0:
-        step = 1 if percents > 0 else -1
-        value, percents, hundreds = value * Fraction(100) ** step, percents - step, hundreds + step
-    return Quantity(value, exact, percents, hundreds)
+        return Number(left.value % right.value, exact)
+    if operator == "/":  # A percentage that divides is not itself divided by 100.
+        right = Number(1 / right.value, right.exact, literal=right.literal and not right.to_face)
+    value, to_face = left.value * right.value, left.to_face + right.to_face
+    hundredths = _hundredths(left) + _hundredths(right)
+    if taken := min(hundredths, len(to_face)):
+        value *= math.prod(to_face[:taken])
+    literal = left.literal and right.literal and not to_face
+    return Number(value, exact, to_face[taken:], hundredths - taken, literal)
 
 
-def _power(base: Quantity, exponent: Quantity) -> Quantity:
+def _hundredths(number: Number) -> int:
+    is_one = number.literal and not number.to_face and number.value == Fraction(1, 100)
+    return max(number.hundredths, is_one)
+
+
+def _factorial(value: Fraction) -> int:
+    if value.denominator != 1 or value < 0:
+        raise Undefined("a factorial of a fraction or a negative number")
+    if value > _LARGEST_FACTORIAL:
+        raise TooLarge(f"a factorial has more than {MAX_DIGITS} digits")
+    return math.factorial(int(value))
+
+
+def _power(base: Number, exponent: Number) -> Number:
     top, bottom = exponent.value.as_integer_ratio()
     exact = base.exact and exponent.exact
     if bottom == 1:
         if (_bits(base.value) - 1) * abs(top) > _MAX_BITS:
             raise TooLarge(f"a power has more than {MAX_DIGITS} digits")
-        return Quantity(base.value**top, exact)
+        return Number(base.value**top, exact)
     if base.value < 0:
         raise Undefined("a root of a negative number")
     if bottom <= _MAX_BITS:
         root = Fraction(*(round(part ** (1 / bottom)) for part in base.value.as_integer_ratio()))
         if root**bottom == base.value:
-            return _power(Quantity(root, exact), Quantity(Fraction(top)))
-    return Quantity(Fraction(float(base.value) ** float(exponent.value)), exact=False)
+            return _power(Number(root, exact), Number(Fraction(top)))
+    return Number(Fraction(float(base.value) ** float(exponent.value)), exact=False)
 
 
 def _round(value: Fraction, places: Fraction = Fraction(0)) -> Fraction:
     """Half away from zero, as at school."""
-    unit = _power(Quantity(Fraction(10)), Quantity(Fraction(-int(places)))).value
+    unit = _power(Number(Fraction(10)), Number(Fraction(-int(places)))).value
     return math.floor(abs(value) / unit + Fraction(1, 2)) * unit * (-1 if value < 0 else 1)
 
 
 _FUNCTIONS: dict[str, Callable[..., Fraction | int]] = {
     "abs": abs,
     "ceil": math.ceil,
+    "comb": lambda n, k: _factorial(n) // (_factorial(k) * _factorial(n - k)),
+    "factorial": _factorial,
     "floor": math.floor,
     "int": math.trunc,
     "max": lambda *values: max(values),
@@ -214,10 +241,10 @@ _FUNCTIONS: dict[str, Callable[..., Fraction | int]] = {
 }
 
 
-def _call(name: str, arguments: list[Quantity]) -> Quantity:
+def _call(name: str, arguments: list[Number]) -> Number:
     try:
         value = Fraction(_FUNCTIONS[name](*(argument.value for argument in arguments)))
     except TypeError:
         raise CalculatorError(f"{name} does not take {len(arguments)} arguments") from None
-    result = Quantity(value, all(argument.exact for argument in arguments))
-    return _power(result, Quantity(Fraction(1, 2))) if name == "sqrt" else result
+    result = Number(value, all(argument.exact for argument in arguments))
+    return _power(result, Number(Fraction(1, 2))) if name == "sqrt" else result

@@ -1,24 +1,21 @@
 """The Code Tool: the model writes Python, and the executor runs it."""
 
+import contextlib
 import re
-import textwrap
 
+from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
-from mathvote.domain.protocols import Context
+from mathvote.domain.protocols import AttemptFailed, Context, Run
 from mathvote.programs.source import calling
-from mathvote.tools.conversation import nothing_in, own_part, prompt
+from mathvote.tools.blocks import read_programs
+from mathvote.tools.conversation import nothing_in, own_part, prompt, with_declared_unit
 from mathvote.tools.prompts import CODE_INSTRUCTION
 from mathvote.tools.runs import answer_of
 
 _SHOWN_OUTPUT = 4_000
+# What is left when floats nearly cancel: 0.0000000000000000277 or 0.100000000006.
+_MAY_BE_NOISE = re.compile(r"\.\d*?(?:0{7}|9{7})")
 
-_FENCED = re.compile(r"^[ \t]*```([^\n`]*)\n(.*?)(?:```[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
-_PYTHON = ("", "python", "python3", "py")
-_CODE_LINE = re.compile(
-    r"[ \t]*(?:(?:def|class|import) \w|from \S+ import|(?:for|while|if) .*:|print\(|@\w"
-    r"|[^\W\d][\w.]*(?:, ?\w+)* ?[-+*/]?=|[^\W\d][\w.]*\(.*\)\s*$)"
-)
-_PROSE_LINE = re.compile(r"(?:[A-Z][a-z']*,?(?: [\w']+,?){2,}[^=]*|Output:.*|```.*)$")
 # Models often use these without importing them.
 _IMPORTS = {
     r"\bmath\.": "import math",
@@ -38,47 +35,44 @@ class CodeTool:
     uses_executor = True
 
     async def attempt(self, question: str, context: Context) -> Answer:
+        question = Question.of(question)
         messages = prompt(CODE_INSTRUCTION, lambda example: example.code, context.shots, question)
         reply = own_part(await context.model.ask(messages))
-        program = read_program(reply)
-        if not program:
+        programs = read_programs(reply)
+        if not programs:
             context.show("reply", reply)
             raise nothing_in(reply, "program")
-        context.show("program", program)
-        imports = _imports_for(program)
-        run = await context.executor.run(calling("harness", program, imports))
+        program, run = await _first_that_runs(programs, context)
         if run.stdout:
             context.show("output", run.stdout[-_SHOWN_OUTPUT:])
-        return answer_of(run, question)
+        answer = answer_of(run, question)
+        if answer.kind == "decimal" and _MAY_BE_NOISE.search(answer.written):
+            with contextlib.suppress(AttemptFailed):
+                answer = answer_of(await _run(program, context, without_noise=True), question)
+        return with_declared_unit(answer, program)
 
 
-def read_program(reply: str) -> str:
-    blocks: list[str] = []
-    for language, body in _FENCED.findall(reply):
-        is_code = language.strip().lower() in _PYTHON and any(
-            map(_CODE_LINE.match, body.split("\n"))
-        )
-        if is_code:
-            blocks.append(textwrap.dedent(body).strip("\r\n"))
-            if re.search(r"^\s*(?:result ?=|print\()", body, re.MULTILINE):
-                break
-    return "\n".join(blocks) if blocks else _unfenced(reply.removeprefix("A:"))
+async def _first_that_runs(programs: list[str], context: Context) -> tuple[str, Run]:
+    """Passes over snippets, which lack a name or are no Python. If all do, the first one counts."""
+    runs, shown = [], programs[0]
+    try:
+        for program in programs:
+            runs.append(await _run(program, context))
+            if not (runs[-1].error or "").startswith(("NameError", "SyntaxError")):
+                shown = program
+                return program, runs[-1]
+        return shown, runs[0]
+    finally:
+        context.show("program", shown)
+
+
+async def _run(program: str, context: Context, *, without_noise: bool = False) -> Run:
+    return await context.executor.run(
+        calling("harness", program, _imports_for(program), without_noise)
+    )
 
 
 def _imports_for(program: str) -> str:
     lines = [line for use, line in _IMPORTS.items() if re.search(use, program)]
     lines += [f"from math import {name}" for name in sorted(set(_MATH_NAMES.findall(program)))]
     return "\n".join(lines)
-
-
-def _unfenced(reply: str) -> str:
-    lines = reply.split("\n")
-    start = next((i for i, line in enumerate(lines) if _CODE_LINE.match(line)), len(lines))
-    kept: list[str] = []
-    in_string = False
-    for line in lines[start:]:
-        if not in_string and _PROSE_LINE.match(line):
-            break
-        kept.append(line)
-        in_string ^= line.count('"""') % 2 == 1
-    return textwrap.dedent("\n".join(kept)).strip()

@@ -3,12 +3,24 @@
 import re
 from collections.abc import Callable
 
-from mathvote.answers.reading import declines
+from mathvote.answers.formulas import is_formula
+from mathvote.answers.notation import normalize, trim
+from mathvote.answers.statements import declines
+from mathvote.answers.units import read_unit
+from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Message
 from mathvote.domain.results import Cause
 from mathvote.tools.prompts import EXAMPLES, Example
 
-_NEXT_QUESTION = re.compile(r"\n\n?(?:Q|Question|Problem) ?[:：]")
+_NEXT_QUESTION = re.compile(
+    r"""  # Q: ...; **Question 2:** ...; ### Problem
+    ^ [\#*\ ]{0,8} (?:Next\ |New\ |Another\ )? (?:Q|[Qq]uestion|[Pp]roblem) (?:\ ?\d{1,3})? \*{0,2}
+    (?: \ ?[:：] | (?<!Q)\ ?$ )
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_UNIT_LINE = re.compile(r"^units? ?[=:] ?([^#\n]{1,60})", re.IGNORECASE | re.MULTILINE)
+_ANSWERED = re.compile(r"=|answer is|\\boxed", re.IGNORECASE)
 
 
 def prompt(
@@ -23,10 +35,24 @@ def prompt(
 
 def own_part(reply: str) -> str:
     """Drops a further question that the model invented and went on to answer."""
-    for match in _NEXT_QUESTION.finditer(reply):
-        if re.search(r"=|answer is", reply[: match.start()][-2000:]):
-            return reply[: match.start()]
-    return reply
+    answered = _ANSWERED.search(reply)
+    heading = answered and _NEXT_QUESTION.search(reply, answered.end())
+    return reply[: heading.start()].rstrip() if heading else reply
+
+
+def with_declared_unit(answer: Answer, reply: str) -> Answer:
+    """Gives a number the unit of a line such as `unit = "cm"` in an equation or a program."""
+    declared = [
+        trim(line[1].strip("\"' ")) for line in _UNIT_LINE.finditer(normalize(reply[-2_000:]))
+    ]
+    is_number = answer.value is not None or is_formula(answer.written)
+    if (
+        answer.unit
+        or answer.is_percentage
+        or not (is_number and declared and read_unit(declared[-1]))
+    ):
+        return answer
+    return answer.with_unit(declared[-1])
 
 
 def nothing_in(reply: str, wanted: str) -> AttemptFailed:

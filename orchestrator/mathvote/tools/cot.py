@@ -1,11 +1,14 @@
 """The CoT Tool: one call reasons step by step, and a second extracts the final answer."""
 
-from mathvote.answers.options import read_choice
-from mathvote.answers.reading import declines, read_answer, read_stated
+from mathvote.answers.agreement import Agreement
+from mathvote.answers.choosing import read_choice
+from mathvote.answers.question import Question
+from mathvote.answers.reading import read_answer, read_stated
+from mathvote.answers.statements import declines, is_remark
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Context, Message
 from mathvote.domain.results import Cause
-from mathvote.tools.arithmetic import recheck
+from mathvote.tools.arithmetic import find_slips
 from mathvote.tools.conversation import nothing_in, own_part, prompt
 from mathvote.tools.prompts import COT_EXTRACTION, COT_INSTRUCTION
 
@@ -14,25 +17,27 @@ class CotTool:
     name = "cot"
 
     async def attempt(self, question: str, context: Context) -> Answer:
+        question = Question.of(question)
         messages = prompt(COT_INSTRUCTION, lambda example: example.cot, context.shots, question)
         reasoning = own_part(await context.model.ask(messages))
         context.show("reasoning", reasoning)
         stated = read_choice(reasoning, question) or read_stated(reasoning, question)
         if stated is None and declines(reasoning):
             raise nothing_in(reasoning, "answer")  # Pressed for an answer, it would invent one.
-        if context.faithful or stated is None:
-            messages += [Message("assistant", reasoning), Message("user", COT_EXTRACTION)]
-            reasoned = stated or read_answer(reasoning, question)
-            stated = await _extract(messages, reasoned, question, context)
-        if not context.faithful and (correction := recheck(reasoning, stated, question)):
-            context.show("recalculated", "\n".join(correction.steps))
-            return correction.answer
-        return stated
+        if not context.faithful and (slips := find_slips(reasoning, question)):
+            context.show("recalculated", "\n".join(slips))
+        if stated and not context.faithful:
+            return stated
+        messages += [Message("assistant", reasoning), Message("user", COT_EXTRACTION)]
+        return await _extract(
+            messages, stated or read_answer(reasoning, question), question, context
+        )
 
 
 async def _extract(
-    messages: list[Message], reasoned: Answer | None, question: str, context: Context
+    messages: list[Message], reasoned: Answer | None, question: Question, context: Context
 ) -> Answer:
+    """Asks for the answer alone. `reasoned` is the only answer that the reasoning can mean."""
     try:
         final = own_part(await context.model.ask(messages))
     except AttemptFailed as failure:
@@ -40,15 +45,14 @@ async def _extract(
             return reasoned
         raise
     context.show("final answer", final)
-    if chosen := read_choice(final, question):
-        return chosen
-    extracted = read_answer(final, question)
+    extracted = read_choice(final, question) or read_answer(final, question)
     # Asked for the answer alone, a model may reply with a remark: "That is all."
-    remark = (
-        extracted and extracted.kind == "text" and extracted.written not in messages[-2].content
-    )
-    if remark and reasoned and reasoned.kind != "text":
+    is_new_text = extracted and extracted.kind == "text" and not any(map(str.isdigit, final))
+    is_new_text = is_new_text and str(extracted).lower() not in messages[-2].content.lower()
+    if reasoned and (is_remark(final) or (is_new_text and reasoned.kind != "text")):
         return reasoned
-    if answer := extracted or reasoned:
-        return answer
-    raise nothing_in(final, "answer")
+    if extracted is None:
+        raise nothing_in(final, "clear answer")
+    # It often leaves the unit out.
+    is_same = reasoned and not extracted.unit and Agreement().holds(extracted, reasoned)
+    return extracted.with_unit(reasoned.unit) if reasoned and is_same else extracted

@@ -1,32 +1,48 @@
 """Reads the Math Tool's reply into symbols and a pattern, and evaluates them."""
 
+import itertools
 import re
 from dataclasses import dataclass
 
-from mathvote.answers.numerals import Notation, find_numerals, simplify
-from mathvote.tools.calculator import CalculatorError, Quantity, TooLarge, calculate, percentage
+from mathvote.answers.notation import Notation, normalize
+from mathvote.answers.numerals import find_numerals
+from mathvote.tools.calculator import CalculatorError, Number, TooLarge, calculate, percentage
 
 MAX_SYMBOLS = 64
 
 _LONGEST_REPLY = 20_000
+_MOST_HEADINGS = 8
 _LONGEST_CHAIN = 16
 _NAME = r"[^\W\d][\w' ]{0,60}"
-_SYMBOLS = re.compile(r"symbols? ?[:=]?\s*(?:\{([^{}]*)\}|([^{}]*?)(?=\n\W*patterns?\b))", re.I)
-_ENTRY = re.compile(rf"(?:^|[,;\n])[\s\"'-]*({_NAME}(?:-\w{{1,30}}){{0,4}})[\"']? ?[:=]")
+_SYMBOLS = re.compile(
+    r"""  # Symbols:{a: 1, b: 2}, or the same without braces up to the line of the pattern
+    symbols? \ ?[:=]? \s? (?: \{ ([^{}]{0,5000}+) \} | ([^{}]{0,5000}?) (?=\n\W{0,9}patterns?\b) )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_ENTRY = re.compile(rf"(?:^|[,;\n])[\s\"'-]{{0,9}}+({_NAME}(?:-\w{{1,30}}){{0,4}})[\"']? ?[:=]")
 # An entry whose key is no name, such as "2x + 1: ?", is not part of the value before it.
 _NAMELESS = re.compile(r"[,;] [^,;:]{1,60}:.*", re.DOTALL)
-_PATTERN = re.compile(r"\bpatterns? ?[:=]\s*(.+)", re.IGNORECASE)
-_DEFINITION = re.compile(r"^[ -]*([^\W\d]\w*) ?= ?(.+)", re.MULTILINE)
-_FACT = re.compile(r"^[ -]*equations?(?: ?\d+)? ?:(.+)|^([^=:\n]*[-+*/][^=:\n]*=.+)", re.I | re.M)
-_UNKNOWN = ("?", "", "unknown")
-_EMPHASIS = re.compile(
-    r"\*\*(?=symbols?|patterns?)|(?:(?<=symbols)|(?<=pattern)|(?<=patterns))(:?)\*\*", re.I
+_PATTERN = re.compile(r"\bpatterns? ?[:=]\s?(.+)", re.IGNORECASE)
+_DEFINITION = re.compile(r"^[ -]*+([^\W\d]\w*+) ?= ?(.+)", re.MULTILINE)
+_FACT = re.compile(
+    r"""  # equation: x - b = 57; or a bare L + T = 52
+    ^[\ -]*+ equations? (?:\ ?\d++)? \ ?: (.+) | ^( [^-+*/=:\n]*+ [-+*/] [^=:\n]*+ = .+ )
+    """,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
+_UNKNOWN = ("?", "", "unknown")
 _OPERATORS = {"\\times": "*", "\\cdot": "*", "\\div": "/", "\\_": "_", "`": "", "$": ""}
-_UNIT = re.compile(r"(?: ?[^\W\d]++(?:/[^\W\d]++|\^\d)?\.?| ?[°€£¥]| \([^()]*\))*+")
-_REMARK = re.compile(r"#| \((?=[a-z]+ [a-z]+ [a-z]+)")
-_COMMENT = re.compile(r"(?<=[\w)%,;?]) +# [^{}\n]{0,300}+$", re.MULTILINE)
-_FRACTION = re.compile(r"\\frac\{([^{}]*)\}\{([^{}]*)\}")
+_UNIT = re.compile(
+    r"""  # What may follow a symbol's number: km/h; cm^2; €; (the price)
+    (?: \ ?[^\W\d]++ (?:/[^\W\d]++|\^\d)? \.? | \ ?[°€£¥] | \ \([^()]*+\) )*+
+    """,
+    re.VERBOSE,
+)
+_REMARK = re.compile(r"#| \((?=[a-z]++ [a-z]++ [a-z])")
+_COMMENT = re.compile(r"(?<=[\w)%,;?]) # [^{}\n]{0,300}+$", re.MULTILINE)
+_FRACTION = re.compile(r"\\frac\{([^{}]{0,300}+)\}\{([^{}]{0,300}+)\}")
+_POWER = re.compile(r"\^\{(-?\d{1,4})\}")
 
 
 @dataclass(frozen=True)
@@ -44,12 +60,13 @@ class Equation:
 
 
 def read_equation(reply: str) -> Equation | None:
-    text = _EMPHASIS.sub(r"\1", simplify(reply[:_LONGEST_REPLY]))
+    text = _POWER.sub(r"^(\1)", normalize(reply[:_LONGEST_REPLY]))
     text = _FRACTION.sub(r"((\1)/(\2))", text)
     for written, plain in _OPERATORS.items():
         text = text.replace(written, plain)
     text = _COMMENT.sub("", text)
-    block = _SYMBOLS.search(text)
+    headings = itertools.islice(re.finditer("(?i)symbol", text), _MOST_HEADINGS)
+    block = next(filter(None, (_SYMBOLS.match(text, each.start()) for each in headings)), None)
     pattern = _PATTERN.search(text, block.end() if block else 0) or _PATTERN.search(text)
     if pattern is None:
         return None
@@ -87,15 +104,15 @@ def as_system(equation: Equation, notation: Notation) -> tuple[list[tuple[str, s
     return system, _spaceless(equation.pattern, equation)
 
 
-def evaluate(equation: Equation, notation: Notation) -> Quantity:
+def evaluate(equation: Equation, notation: Notation) -> Number:
     if len(equation.symbols) > MAX_SYMBOLS:
         raise TooLarge(f"there are more than {MAX_SYMBOLS} symbols")
     texts = {_joined(name): text for name, text in equation.symbols.items()}
     folded = {name.casefold(): name for name in texts}
-    values: dict[str, Quantity] = {}
+    values: dict[str, Number] = {}
     chain: list[str] = []
 
-    def look_up(written: str) -> Quantity | None:
+    def look_up(written: str) -> Number | None:
         name = written if written in texts else folded.get(written.casefold())
         if name is None or name in chain:
             return None
@@ -111,7 +128,7 @@ def evaluate(equation: Equation, notation: Notation) -> Quantity:
                 chain.pop()
         return values[name]
 
-    def formula(text: str) -> Quantity:
+    def formula(text: str) -> Number:
         text = _spaceless(text, equation)
         if "(" not in text:  # Or the comma could separate arguments.
             text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
@@ -141,12 +158,12 @@ def _joined(name: str) -> str:
     return re.sub(r"[ '-]", "_", name)
 
 
-def _literal(text: str, notation: Notation) -> Quantity | None:
+def _literal(text: str, notation: Notation) -> Number | None:
     """A number with at most a currency before it and a unit after it."""
     numeral = next(find_numerals(text, notation), None)
-    if numeral is None or numeral.answer.value is None or text[: numeral.start].strip("€£¥+ "):
+    if numeral is None or numeral.answer.value is None or text[: numeral.start].strip("+ "):
         return None
     if not _UNIT.fullmatch(text[numeral.end :]):
         return None
     value = numeral.answer.value
-    return percentage(value) if numeral.answer.is_percentage else Quantity(value)
+    return percentage(value) if numeral.answer.is_percentage else Number(value)

@@ -3,14 +3,14 @@
 import re
 from decimal import Decimal
 
-from mathvote.answers.numerals import Notation
-from mathvote.answers.reading import notation_of
+from mathvote.answers.notation import Notation
+from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Context
 from mathvote.domain.results import Cause
 from mathvote.programs.source import calling
 from mathvote.tools.calculator import CalculatorError, TooLarge, Undefined
-from mathvote.tools.conversation import nothing_in, own_part, prompt
+from mathvote.tools.conversation import nothing_in, own_part, prompt, with_declared_unit
 from mathvote.tools.equation import Equation, as_system, evaluate, read_equation
 from mathvote.tools.prompts import MATH_INSTRUCTION, MATH_STEPS_INSTRUCTION, Example
 from mathvote.tools.runs import answer_of
@@ -37,18 +37,22 @@ class MathTool:
             context.show("reply", reply)
             raise nothing_in(reply, "line 'patterns = ...'")
         context.show("equation", str(equation))
-        notation = notation_of(question)
-        try:
-            return _calculate(equation, notation)
-        except CalculatorError as error:
-            if context.faithful or not equation.facts or type(error) is not CalculatorError:
-                raise AttemptFailed(_CAUSES[type(error)], str(error)) from None
-        program = calling("algebra", *as_system(equation, notation))
-        run = await context.executor.run(program)
-        if run.status == "error":  # The error quotes our program, which the model never saw.
-            reason = _UNSOLVED.match(run.error or "")
-            raise AttemptFailed(Cause.PROGRAM, reason[1] if reason else _MALFORMED)
+        return with_declared_unit(await _solve(equation, Question.of(question), context), reply)
+
+
+async def _solve(equation: Equation, question: Question, context: Context) -> Answer:
+    """By the calculator, or by algebra in the executor if there are unknowns."""
+    try:
+        return _calculate(equation, question.notation)
+    except CalculatorError as error:
+        if context.faithful or not equation.facts or type(error) is not CalculatorError:
+            raise AttemptFailed(_CAUSES[type(error)], str(error)) from None
+    system, pattern = as_system(equation, question.notation)
+    run = await context.executor.run(calling("algebra", system, pattern, question.wants_solutions))
+    if run.status != "error":
         return answer_of(run, question)
+    reason = _UNSOLVED.match(run.error or "")  # The rest quotes our program, not the model's.
+    raise AttemptFailed(Cause.PROGRAM, reason[1] if reason else _MALFORMED)
 
 
 def _calculate(equation: Equation, notation: Notation) -> Answer:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 _ABSTAIN = "If it is no math problem, or a needed fact is missing, reply: This cannot be answered."
+_IN_THE_UNIT = "Answer in the unit that the question asks for."
 
 MATH_INSTRUCTION = (
     "Turn the math problem into a formula. Name the numbers that matter in Symbols, then give "
-    "the formula for the answer in patterns. Reply with these two lines only:\n"
+    "the formula for the answer in patterns. Reply with these lines only:\n"
     "Symbols:{name: number, name: number}\n"
-    f"patterns = formula\n{_ABSTAIN}"
+    f"patterns = formula\nunit = unit, if the answer has one\n{_IN_THE_UNIT} {_ABSTAIN}"
 )
 
 # The Math Tool's instruction under the adaptive strategy.
@@ -16,21 +17,22 @@ MATH_STEPS_INSTRUCTION = (
     "Turn the math problem into formulas, and do no arithmetic. Name the numbers that matter in "
     "Symbols. Write a line 'name = formula' for each step. Where a value must be solved for, give "
     "it as ? in Symbols, and write a line 'equation: left = right' for each fact about it. End "
-    f"with 'patterns = formula' for the answer. {_ABSTAIN}"
+    f"with 'patterns = formula' for the answer, and 'unit = ...' if it has one. "
+    f"{_IN_THE_UNIT} {_ABSTAIN}"
 )
 
 CODE_INSTRUCTION = (
     "Solve the math problem with Python. Write a function math_tool that returns the answer, "
-    "with the numbers that matter as default arguments. End with result = math_tool(). "
-    f"Reply with code only. {_ABSTAIN}"
+    "with the numbers that matter as default arguments. End with result = math_tool(), and "
+    f"unit = '...' if it has one. {_IN_THE_UNIT} Reply with code only. {_ABSTAIN}"
 )
 
 COT_INSTRUCTION = (
-    f"Solve the math problem step by step, briefly. {_ABSTAIN} "
-    "Otherwise end with: Therefore, the final answer is ..."
+    f"Solve the math problem step by step, briefly. {_IN_THE_UNIT} {_ABSTAIN} "
+    "Otherwise end with: Therefore, the final answer is ..., and its unit if it has one."
 )
 
-COT_EXTRACTION = "Give only the final answer."
+COT_EXTRACTION = "Give only the final answer, whole and with its unit."
 
 REPAIR = "That failed: {}\nSolve the same problem again, in the same format, without that fault."
 
@@ -53,20 +55,21 @@ EXAMPLES = (
     Example(
         question="A tank held 46.5 liters of rainwater. Imani drained 12.75 liters and picked "
         "9 tomatoes. The tank now holds _____ liters.",
-        math="Symbols:{held: 46.5, drained: 12.75}\npatterns = held - drained",
+        math="Symbols:{held: 46.5, drained: 12.75}\npatterns = held - drained\nunit = liters",
         code="def math_tool(held=46.5, drained=12.75):\n"
         "    return held - drained\n"
-        "result = math_tool()",
+        "result = math_tool()\nunit = 'liters'",
         cot="The tomatoes do not matter. Draining lowers the water: 46.5 - 12.75 = 33.75. "
-        "Therefore, the final answer is 33.75.",
+        "Therefore, the final answer is 33.75 liters.",
     ),
     Example(
         question="A ferry made 8 equal trips and burned 347 liters of fuel in all. "
         "It burned _____ liters on each trip.",
-        math="Symbols:{trips: 8, total: 347}\npatterns = total / trips",
-        code="def math_tool(trips=8, total=347):\n    return total / trips\nresult = math_tool()",
+        math="Symbols:{trips: 8, total: 347}\npatterns = total / trips\nunit = liters",
+        code="def math_tool(trips=8, total=347):\n    return total / trips\n"
+        "result = math_tool()\nunit = 'liters'",
         cot="The total is shared by 8 trips: 347 / 8 = 43.375. "
-        "Therefore, the final answer is 43.375.",
+        "Therefore, the final answer is 43.375 liters.",
     ),
     Example(
         question="Oskar had some stamps. After he mailed 38 of them, 57 were left. "
@@ -82,26 +85,27 @@ EXAMPLES = (
     Example(
         question="A potter fired 31 mugs, but 7 cracked. She sells the rest for $6 each. "
         "How much does she earn?",
-        math="Symbols:{fired: 31, cracked: 7, price: 6}\npatterns = (fired - cracked) * price",
+        math="Symbols:{fired: 31, cracked: 7, price: 6}\npatterns = (fired - cracked) * price\n"
+        "unit = dollars",
         math_steps="Symbols:{fired: 31, cracked: 7, price: 6}\n"
         "sold = fired - cracked\n"
-        "patterns = sold * price",
+        "patterns = sold * price\nunit = dollars",
         code="def math_tool(fired=31, cracked=7, price=6):\n"
         "    sold = fired - cracked\n"
         "    return sold * price\n"
-        "result = math_tool()",
+        "result = math_tool()\nunit = 'dollars'",
         cot="She sells 31 - 7 = 24 mugs. They earn 24 * 6 = 144 dollars. "
-        "Therefore, the final answer is 144.",
+        "Therefore, the final answer is 144 dollars.",
     ),
     Example(
         question="Noor's rope is 0.85 meter long. That is 0.3 meter longer than Ravi's rope. "
         "Ravi's rope is _____ meter long.",
-        math="Symbols:{noor: 0.85, longer: 0.3}\npatterns = noor - longer",
+        math="Symbols:{noor: 0.85, longer: 0.3}\npatterns = noor - longer\nunit = meter",
         code="def math_tool(noor=0.85, longer=0.3):\n"
         "    return noor - longer\n"
-        "result = math_tool()",
+        "result = math_tool()\nunit = 'meter'",
         cot="Ravi's rope is the shorter one: 0.85 - 0.3 = 0.55. "
-        "Therefore, the final answer is 0.55.",
+        "Therefore, the final answer is 0.55 meter.",
     ),
     Example(
         question="A library has 640 books, and 15% are atlases. It lends a quarter of the "

@@ -3,41 +3,69 @@
 import re
 from decimal import Decimal, InvalidOperation
 
-from mathvote.answers.reading import declines, read_answer
-from mathvote.domain.answer import Answer
+from mathvote.answers.notation import normalize
+from mathvote.answers.question import Question
+from mathvote.answers.reading import read_answer, read_key
+from mathvote.answers.statements import declines, is_remark
+from mathvote.answers.whole import NO_SOLUTION, read_whole
+from mathvote.domain.answer import MAX_TEXT, Answer
 from mathvote.domain.protocols import AttemptFailed, Run
 from mathvote.domain.results import Cause
 from mathvote.tools.conversation import nothing_in
 
+_NO_VALUES = ("none", "nan", "inf", "-inf", "oo", "zoo", "[]")
+_LAST_LINES = 8
+_LABELLED_LINE = re.compile(r"([^\d:=]{1,60})[:=]")
 
-def answer_of(run: Run, question: str) -> Answer:
+
+def answer_of(run: Run, question: Question) -> Answer:
+    """Raises AttemptFailed if the run gave none."""
     if run.status not in ("ok", "no_result"):
         cause = Cause.PROGRAM if run.status == "error" else Cause.LIMIT
         raise AttemptFailed(cause, run.error or run.status)
     if run.value is None and run.stdout_truncated:
         raise AttemptFailed(Cause.LIMIT, "the program set no result, and printed too much to read")
+    said = (run.value or run.stdout).strip()
+    if said.rpartition("\n")[2] in ("[]", "EmptySet") and question.wants_solutions:
+        return NO_SOLUTION
     try:
         if run.value is None:
-            answer = read_answer(run.stdout.strip().rpartition("\n")[2], question)
+            answer = _from_output(said, question.as_printed)
         else:
-            answer = _from_value(run.kind, run.value, question)
-    except (ValueError, IndexError, InvalidOperation) as error:
+            answer = _from_value(run.kind, said, question.as_printed)
+    except (ValueError, InvalidOperation) as error:
         raise AttemptFailed(Cause.PROGRAM, f"the result is unusable: {error}") from None
-    if answer is None and declines(said := run.value or run.stdout):
+    if answer is None and declines(said):
         raise nothing_in(said, "answer")
-    if answer is None or answer.written.lower() in ("none", "nan", "inf", "oo", "zoo", "[]"):
+    if answer is None or answer.written.lower() in _NO_VALUES:
         raise AttemptFailed(Cause.PROGRAM, "the program gave no answer")
     return answer
 
 
-def _from_value(kind: str | None, text: str, question: str) -> Answer | None:
+def _from_value(kind: str | None, text: str, question: Question) -> Answer | None:
     if kind in ("integer", "fraction"):
         return Answer("exact", text)
     if kind == "float":
         return Answer.from_float(Decimal(text))
     if kind == "string":
         return read_answer(text, question)
-    # A list holds several solutions. In brackets, two of them would read as an interval.
-    if text[0] + text[-1] == "[]" and text[1:-1]:
-        text = re.sub(r"'([^',]+)'", r"\1", text[1:-1])
-    return Answer.text(text)
+    return read_key(text, question)
+
+
+def _from_output(output: str, question: Question) -> Answer | None:
+    """The last line that is an answer, or several if each gives a part that was asked for."""
+    last = [normalize(line[-MAX_TEXT:]).strip() for line in output.splitlines()[-_LAST_LINES:]]
+    lines = [line for line in last if not is_remark(line)]
+    asked = [line for line in lines if _is_asked_for(line, question)]
+    if len(asked) > 1 and asked[-1] == lines[-1] and question.wants_order:
+        return read_whole("; ".join(asked), question.notation)
+    if question.wants_number and not question.options.binding and not declines(output):
+        lines = [line for line in lines if re.search(r"\d", line)] or lines
+    return read_answer(lines[-1], question) if lines else None
+
+
+def _is_asked_for(line: str, question: Question) -> bool:
+    """Whether the line is like "Area: 21", and the question asks for the area."""
+    label = _LABELLED_LINE.match(line)
+    words = set(re.findall(r"\w+", label[1].lower())) if label else set()
+    return bool(words) and words <= set(re.findall(r"\w+", question.request.lower()))

@@ -12,6 +12,7 @@ def write_attempt(attempt: Attempt) -> pb.Attempt:
     message = pb.Attempt(
         tool=attempt.tool,
         answer=attempt.answer,
+        unit=attempt.unit,
         value=_write_answer(attempt.value) if attempt.value else None,
         error=_encodable(attempt.error or ""),
         cause=pb.Cause.Value(f"CAUSE_{attempt.cause.name if attempt.cause else 'UNSPECIFIED'}"),
@@ -25,6 +26,7 @@ def write_attempt(attempt: Attempt) -> pb.Attempt:
 def write_solution(solution: Solution) -> pb.SolveResponse:
     message = pb.SolveResponse(
         answer=solution.answer,
+        unit=solution.unit,
         number=solution.number,
         decision=pb.Decision.Value(f"DECISION_{solution.decision.name}"),
         agreement=solution.agreement,
@@ -66,13 +68,14 @@ def read_solution(message: pb.SolveResponse) -> Solution:
 
 
 def _write_answer(answer: Answer) -> pb.Answer:
-    return pb.Answer(kind=answer.kind, written=answer.written)
+    return pb.Answer(kind=answer.kind, written=answer.written, unit=answer.unit)
 
 
 def _read_answer(message: pb.Answer) -> Answer:
+    unit = message.unit or None
     if message.kind == "exact":
-        return Answer("exact", message.written)
-    return Answer("decimal" if message.kind == "decimal" else "text", message.written)
+        return Answer("exact", message.written, unit)
+    return Answer("decimal" if message.kind == "decimal" else "text", message.written, unit)
 
 
 def _encodable(text: str) -> str:

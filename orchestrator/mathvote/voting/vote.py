@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mathvote.answers.agreement import NO_PAIRS, Pairs, agree, defers
+from mathvote.answers.agreement import Agreement
+from mathvote.answers.formulas import is_formula
 from mathvote.domain.answer import Answer
 from mathvote.domain.results import Attempt, Candidate, Decision, Solution
 
@@ -30,20 +31,20 @@ class Vote:
     min_agreement: int = 1
 
     def take(
-        self, attempts: Sequence[Attempt], equal: Pairs = NO_PAIRS, tools: Sequence[str] = ()
+        self, attempts: Sequence[Attempt], agreement: Agreement, tools: Sequence[str] = ()
     ) -> Solution:
         """Returns the solution that the attempts give.
 
         Args:
             attempts: Each tool's attempts must be in the order in which they were planned.
-            equal: Pairs of answers that were found equal by algebra.
+            agreement: Tells which answers to this question are the same.
             tools: Their order breaks a tie that the priority leaves open. By default, it is the
                 order in which they appear in `attempts`.
         """
         order = list(dict.fromkeys([*tools, *(attempt.tool for attempt in attempts)]))
         attempts = tuple(sorted(attempts, key=lambda attempt: order.index(attempt.tool)))
         ballots = [(attempt.tool, attempt.value) for attempt in attempts if attempt.value]
-        candidates = _rank(ballots, [self.priority, *order], equal)
+        candidates = _rank(ballots, [self.priority, *order], agreement)
         decision = self._decide(candidates, len(ballots))
         return Solution(decision=decision, candidates=candidates, attempts=attempts)
 
@@ -69,24 +70,41 @@ def _is_tied(candidates: Sequence[Candidate]) -> bool:
 
 
 def _rank(
-    ballots: Sequence[tuple[str, Answer]], preferred: Sequence[str], equal: Pairs
+    ballots: Sequence[tuple[str, Answer]], preferred: Sequence[str], agreement: Agreement
 ) -> tuple[Candidate, ...]:
     """The candidates, best first. A ballot is a tool and its answer."""
-    answers = {answer for _, answer in ballots}
-    standing = [
-        Candidate(answer, tuple(tool for tool, other in ballots if agree(answer, other, equal)))
-        for answer in answers
-        if not any(defers(answer, other, equal) for other in answers)
-    ]
-
-    def place(candidate: Candidate) -> tuple[object, ...]:
+    answers = _with_known_units([answer for _, answer in ballots])
+    fullest = [a for a in answers if not any(agreement.restates(a, other) for other in answers)]
+    places = []
+    for number, answer in enumerate(fullest or answers):
+        backing = [n for n, (_, other) in enumerate(ballots) if agreement.holds(answer, other)]
+        candidate = Candidate(answer, tuple(ballots[n][0] for n in backing))
         lacks = [tool not in candidate.tools for tool in preferred]
         # A tool's first attempt is its likeliest, and the later ones are samples.
-        first = [agree(candidate.value, other, equal) for _, other in ballots].index(True)
-        return -support(candidate), lacks, first, candidate.value.written, candidate.value.kind
-
+        standing = (-support(candidate), lacks, backing[0], not agreement.is_as_asked(answer))
+        places.append((*standing, answer.written, answer.kind, number, candidate))
     candidates: list[Candidate] = []
-    for candidate in sorted(standing, key=place):
-        if not any(agree(candidate.value, better.value, equal) for better in candidates):
+    for *_, candidate in sorted(places):
+        if not any(agreement.holds(candidate.value, better.value) for better in candidates):
             candidates.append(candidate)
     return tuple(candidates)
+
+
+def _with_known_units(answers: Sequence[Answer]) -> list[Answer]:
+    """The distinct answers. A bare one stands once for each unit that others give its number.
+
+    Otherwise a bare 50 would have the support of both 50 m and 50 cm.
+    """
+    found = {}
+    for answer in answers:
+        bare = answer.with_unit(None)
+        is_number = answer.kind != "text" or is_formula(answer.written)
+        lenders = answers if is_number and not (answer.unit or answer.is_percentage) else ()
+        units: list[str | None] = [
+            each.unit
+            for each in lenders
+            if each.unit and Agreement().holds(bare, each.with_unit(None))
+        ]
+        for unit in units or [answer.unit]:
+            found[answer, unit] = answer.with_unit(unit)
+    return list(found.values())

@@ -254,6 +254,7 @@ class SolveResponse(_message.Message):
     ELAPSED_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     AGREEMENT_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
     answer: _builtins.str
     """The answer as it is printed: "2.2", "26/3", "12:30". Unset when there is none."""
     number: _builtins.float
@@ -264,6 +265,8 @@ class SolveResponse(_message.Message):
     """Names this call in the logs of both services."""
     agreement: _builtins.int
     """How many different tools support the best candidate."""
+    unit: _builtins.str
+    """The answer's unit, such as "cm". Unset when it has none, or several, as "5 ft 4 in" has."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]:
         """Every attempt, in the order of the tools. A tool may appear more than once."""
@@ -292,19 +295,24 @@ class SolveResponse(_message.Message):
         elapsed: _duration_pb2.Duration | None = ...,
         request_id: _builtins.str = ...,
         agreement: _builtins.int = ...,
+        unit: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_number", b"_number", "answer", b"answer", "elapsed", b"elapsed", "number", b"number", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_number", b"_number", "_unit", b"_unit", "answer", b"answer", "elapsed", b"elapsed", "number", b"number", "unit", b"unit", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_number", b"_number", "agreement", b"agreement", "answer", b"answer", "attempts", b"attempts", "candidates", b"candidates", "decision", b"decision", "elapsed", b"elapsed", "number", b"number", "request_id", b"request_id", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_number", b"_number", "_unit", b"_unit", "agreement", b"agreement", "answer", b"answer", "attempts", b"attempts", "candidates", b"candidates", "decision", b"decision", "elapsed", b"elapsed", "number", b"number", "request_id", b"request_id", "unit", b"unit", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__answer: _TypeAlias = _typing.Literal["answer"]  # noqa: Y015
     _WhichOneofArgType__answer: _TypeAlias = _typing.Literal["_answer", b"_answer"]  # noqa: Y015
     _WhichOneofReturnType__number: _TypeAlias = _typing.Literal["number"]  # noqa: Y015
     _WhichOneofArgType__number: _TypeAlias = _typing.Literal["_number", b"_number"]  # noqa: Y015
+    _WhichOneofReturnType__unit: _TypeAlias = _typing.Literal["unit"]  # noqa: Y015
+    _WhichOneofArgType__unit: _TypeAlias = _typing.Literal["_unit", b"_unit"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__answer) -> _WhichOneofReturnType__answer | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__number) -> _WhichOneofReturnType__number | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unit) -> _WhichOneofReturnType__unit | None: ...
 
 Global___SolveResponse: _TypeAlias = SolveResponse  # noqa: Y015
 
@@ -354,6 +362,7 @@ class Attempt(_message.Message):
     USAGE_FIELD_NUMBER: _builtins.int
     ELAPSED_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
     tool: _builtins.str
     """The tool's name."""
     answer: _builtins.str
@@ -362,6 +371,8 @@ class Attempt(_message.Message):
     """Why it failed, in words. Empty when it answered."""
     cause: Global___Cause.ValueType
     """Why it failed. Unspecified when it answered."""
+    unit: _builtins.str
+    """The answer's unit, if the tool gave one."""
     @_builtins.property
     def work(self) -> _containers.RepeatedCompositeFieldContainer[Global___Step]:
         """What the tool did, in order."""
@@ -389,14 +400,20 @@ class Attempt(_message.Message):
         usage: Global___Usage | None = ...,
         elapsed: _duration_pb2.Duration | None = ...,
         value: Global___Answer | None = ...,
+        unit: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "answer", b"answer", "elapsed", b"elapsed", "usage", b"usage", "value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_unit", b"_unit", "answer", b"answer", "elapsed", b"elapsed", "unit", b"unit", "usage", b"usage", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "answer", b"answer", "cause", b"cause", "elapsed", b"elapsed", "error", b"error", "tool", b"tool", "usage", b"usage", "value", b"value", "work", b"work"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_unit", b"_unit", "answer", b"answer", "cause", b"cause", "elapsed", b"elapsed", "error", b"error", "tool", b"tool", "unit", b"unit", "usage", b"usage", "value", b"value", "work", b"work"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__answer: _TypeAlias = _typing.Literal["answer"]  # noqa: Y015
     _WhichOneofArgType__answer: _TypeAlias = _typing.Literal["_answer", b"_answer"]  # noqa: Y015
+    _WhichOneofReturnType__unit: _TypeAlias = _typing.Literal["unit"]  # noqa: Y015
+    _WhichOneofArgType__unit: _TypeAlias = _typing.Literal["_unit", b"_unit"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__answer) -> _WhichOneofReturnType__answer | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unit) -> _WhichOneofReturnType__unit | None: ...
 
 Global___Attempt: _TypeAlias = Attempt  # noqa: Y015
 
@@ -408,21 +425,27 @@ class Answer(_message.Message):
 
     KIND_FIELD_NUMBER: _builtins.int
     WRITTEN_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     """"exact" for a number known in full, "decimal" for one that may be rounded, or "text"."""
     written: _builtins.str
     """The answer as it was written: "26/3", "8.70", "25%", "12:30"."""
+    unit: _builtins.str
+    """Its unit as it was written, such as "cm", "$" or "pears". Unset when none was given."""
     def __init__(
         self,
         *,
         kind: _builtins.str = ...,
         written: _builtins.str = ...,
+        unit: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_unit", b"_unit", "unit", b"unit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_unit", b"_unit", "kind", b"kind", "unit", b"unit", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__unit: _TypeAlias = _typing.Literal["unit"]  # noqa: Y015
+    _WhichOneofArgType__unit: _TypeAlias = _typing.Literal["_unit", b"_unit"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unit) -> _WhichOneofReturnType__unit | None: ...
 
 Global___Answer: _TypeAlias = Answer  # noqa: Y015
 
