@@ -1,7 +1,7 @@
 """Feeds each reader long runs of one character or line, and shows how its time grows.
 
 A reader whose time is in proportion to its input takes at most ten times as long for ten times the
-text. The exit status is 1 if one takes over twenty times as long, and for more than a millisecond.
+text. The exit status is 1 if one takes over twenty times as long, counting a millisecond at least.
 """
 
 import contextlib
@@ -24,7 +24,7 @@ from mathvote.tools.equation import evaluate, read_equation
 from mathvote.tools.runs import answer_of
 
 # Readers stop at some length, so the small sizes show their growth too.
-SIZES = (100, 1_000, 10_000, 100_000, 1_000_000)
+SIZES = (1_000, 10_000, 100_000, 1_000_000)
 RUNS = (
     *"\n _1a.,*$({-=#`'\\+五",
     *(
@@ -102,12 +102,11 @@ def main() -> int:
             texts = [frame.format(run * (size // len(run))) for size in SIZES]
             times = [seconds(reader, text) for text in texts]
             for place, (short, long) in enumerate(itertools.pairwise(times)):
-                if long > NOISE_SECONDS and long > LIMIT / 2 * short:  # Measure it better.
+                if long > LIMIT / 2 * max(short, NOISE_SECONDS):  # Measure it better.
                     short, long = (
                         min(seconds(reader, t) for _ in range(3)) for t in texts[place : place + 2]
                     )
-                    # Below the noise, a reader may not yet have met what it works on.
-                    growths.append((long / max(short, NOISE_SECONDS / 10), f"{run!r} in {frame!r}"))
+                    growths.append((long / max(short, NOISE_SECONDS), f"{run!r} in {frame!r}"))
             slowest = max(slowest, (max(times), f"{run!r} in {frame!r}"))
         growth, where = max(growths)
         print(

@@ -125,6 +125,8 @@ def test_agreement_is_reflexive_and_symmetric(first, second, question):
         ("2 lb 4 oz", "36 ounces", "", True),
         ("3 R 4", "3 remainder 4", "", True),
         ("3 R 4", "3", "", False),
+        ("2 pm", "2", "", True),
+        ("2:30 pm", "2", "", False),
         ("3 R 4", "4 R 3", "", False),
         ("3 R 4", "(3, 4)", "", True),
         ("5 apples and 3 pears", "3 pears and 5 apples", "", True),

@@ -32,7 +32,7 @@ _WITHOUT_LANDLOCK = """
 # sympy imports much of these only when a function first needs it.
 _SYMPY_PARTS = """
     assumptions calculus combinatorics concrete core functions geometry integrals logic matrices
-    ntheory polys series sets simplify solvers tensor
+    ntheory polys series sets sets.handlers simplify solvers tensor
 """
 
 

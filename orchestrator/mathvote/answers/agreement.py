@@ -13,7 +13,7 @@ from mathvote.answers.options import named_key
 from mathvote.answers.parts import split_parts
 from mathvote.answers.quantities import FEWEST_ROUNDED_PLACES, Quantity, as_quantities
 from mathvote.answers.question import Question
-from mathvote.answers.texts import numerals_agree, texts_agree
+from mathvote.answers.texts import is_hour_of, numerals_agree, texts_agree
 from mathvote.answers.units import read_unit
 from mathvote.answers.values import REMAINDER, TIME_OR_RATIO, read_compound
 from mathvote.answers.whole import CANONICAL, IN_A_BASE, read_whole
@@ -157,7 +157,7 @@ def _percentage(answer: Answer) -> Answer:
 def _same_words(first: Answer, second: Answer) -> bool:
     if first.kind == second.kind:
         return texts_agree(first.written, second.written)
-    return numerals_agree(first.written, second.written)
+    return numerals_agree(first.written, second.written) or is_hour_of(first, second)
 
 
 def _are_variables(labels: list[str]) -> bool:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from mathvote.answers.notation import DEFAULT_NOTATION, Notation
+from mathvote.answers.units import unit_end
 from mathvote.domain.answer import MAX_DIGITS, Answer
 
 SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
@@ -103,7 +104,8 @@ def _value(match: re.Match[str], notation: Notation) -> Fraction | str:
     if head := match["head"]:
         period = match["period"] or match["period_in_brackets"]
         return _repeating(head, period) if period else _repeating(head[:-1], head[-1])
-    is_measured = match["currency"] or re.match(r" ?[€%]", match.string[match.end("digits") :][:2])
+    after = match.end("digits") + match.string.startswith(" ", match.end("digits"))
+    is_measured = match["currency"] or match["percent"] or unit_end(match.string, after) > after
     digits = _without_separators(match["digits"], notation, bool(is_measured))
     whole, _, places = digits.partition(".")
     if match["and_a_half"]:

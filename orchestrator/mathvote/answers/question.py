@@ -19,6 +19,7 @@ from mathvote.domain.errors import BadInput
 MAX_QUESTION = 16_000
 
 _LONGEST_REQUEST = 600
+_MOST_SEARCHED = 4_000
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -44,6 +45,9 @@ _BEFORE_THE_UNIT = re.compile(
     re.I,
 )
 _WANTS_NUMBER = _words(r"how (?:many|much|long|far|old|fast|tall)|wie ?viele?|calculate|total|_+")
+_WANTS_NAME = re.compile(
+    r"(?:^|, )(?:who|whose|which(?! (?:\w+ )?(?:number|value|integer)))\b", re.I
+)
 _WANTS_SOLUTIONS = _words("solve|solutions?|roots?|zeros")
 _WANTS_SEVERAL = _words("and|each|both|all|respectively|list|und")
 _WANTS_ORDER = _words(
@@ -124,13 +128,17 @@ class Question(str):
     @cached_property
     def given(self) -> set[tuple[Fraction | None, str]]:
         """Each number of the question, with the start of the word after it."""
-        text = with_digits(self._normalized)
+        text = with_digits(self._normalized[-_MOST_SEARCHED:])
         numerals = find_numerals(text, self.notation)
         return {(each.answer.value, word_after(text, each.end)) for each in numerals}
 
     @property
     def wants_number(self) -> bool:
         return _WANTS_NUMBER.search(self.request) is not None
+
+    @property
+    def wants_name(self) -> bool:
+        return _WANTS_NAME.search(self.request) is not None and not self.wants_number
 
     @property
     def wants_solutions(self) -> bool:

@@ -13,6 +13,8 @@ from mathvote.answers.whole import CANONICAL, read_whole
 from mathvote.domain.answer import MAX_TEXT, Answer
 
 _LONGEST_LABEL_WORDS = 8
+_MOST_REPEATS = 3
+_MOST_VALUES = 8
 _LOOK_AROUND = 40
 
 _DECLINES = re.compile(
@@ -29,7 +31,7 @@ _AFTERTHOUGHT = re.compile(
       | correct\ to
           | to\ (?:the\ nearest|\w+\ (?:decimal|sig|d\.?p)) )\b
     | ,\ (?: as | which | not | that\ is | meaning )\b | \ (?:and|but)\ not\b | \ ?—
-    | \ -\ (?=[A-Za-z]{3})
+    | \ -\ (?=(?:the|this|that|it|he|she|they)\ )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -64,11 +66,15 @@ _CHANGED_AFTER = re.compile(
         | (?:halves|thirds|quarters|fourths|fifths|tenths|hundredths)(?!\ [a-z])
         | or\ (?:more|less|fewer)
         | (?:and\ )?(?:one|two|three|four|five|ten|fifteen|twenty|thirty|forty|fifty)
-        | [b-hj-z](?!\ [a-z]) )\b
+        | [b-hj-z](?!\ [a-z]|') )\b
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 _QUESTION = re.compile(r"[^?]{0,300}?\b(?:how|what|which|who|when|where)\b[^?]*+\?", re.IGNORECASE)
+_OPENING_VERDICT = re.compile(r"(yes|no)[,:;] ", re.IGNORECASE)
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]*(?:ary|ch|il|ust|ber)|e|y)?"
+_DATE = re.compile(rf"(?:{_MONTH} \d\d?\w{{0,2}}|\d\d?\w{{0,2}} {_MONTH})(?:,? \d{{4}})?")
+_DIGITS = re.compile(r"\D*+[\d.,/]*\d%?")
 _REMARK = re.compile(
     r"""  # "The answer is correct" and "That is all" give no answer.
     \b (?: (?:in)?correct | verified | confirmed | consistent | reasonable | valid | accurate
@@ -121,6 +127,12 @@ def read_statement(statement: str, question: Question) -> Answer | None:
     if answer := read_bare(statement, question):
         return answer
     text = _main_clause(statement)
+    if opening := _OPENING_VERDICT.match(text):
+        return Answer.text(opening[1])
+    if _DATE.fullmatch(text):
+        return Answer.text(text)
+    if question.wants_name and re.search(r"\d", text):
+        return None  # "Tom is older, by 3 years".
     if not re.search(r"\d", text) and (question.wants_number or with_digits(text)[:1].isdigit()):
         text = with_digits(text)
     text = spell_out_units(text)
@@ -168,7 +180,7 @@ def _read_calculation(text: str, question: Question) -> Answer | None:
 
 
 def _only_value(text: str, values: list[Value], question: Question) -> Answer | None:
-    main = values if len(values) == 1 else _main_values(text, question)
+    main = _main_values(text, question) if 1 < len(values) <= _MOST_VALUES else values
     if len(main) != 1:
         return None
     answer, start, end = main[0]
@@ -179,21 +191,28 @@ def _only_value(text: str, values: list[Value], question: Question) -> Answer | 
 def _main_values(text: str, question: Question) -> list[Value]:
     """The values but for circumstances, and for those that only repeat the question's words."""
     values = find_values(text, question.notation)
-    main = [each for each in values if not _CIRCUMSTANCE.search(_before(text, each.start))]
-    new = [each for each in main if not _echoes(each, text, question)]
-    has_new_circumstance = any(not _is_given(each, question) for each in values if each not in main)
-    # In "She buys 5 pens for $15", what is new is the answer, although it follows "for".
-    if not new and has_new_circumstance and main and main[0].start > 0:
+    main = [each for each in values if not _is_circumstance(each, text)]
+    if new := [each for each in main if not _echoes(each, text, question)]:
+        return new
+    given = {number for number, _ in question.given}
+    # In "She buys 5 pens for $15", what is new may be the answer, although it follows "for".
+    if (
+        main
+        and main[0].start > 0
+        and any(not (v.answer and v.answer.value in given) for v in values)
+    ):
         return values
-    return new or (main if len(values) > len(main) else new)
+    return main if len(values) > len(main) else []
 
 
-def _is_given(value: Value, question: Question) -> bool:
-    return value.answer is not None and any(value.answer.value == n for n, _ in question.given)
+def _is_circumstance(value: Value, text: str) -> bool:
+    """The 3 of "45 pages over 3 days", and not the 6 of "1 in 6"."""
+    is_bare = value.end == len(text) and text[value.start :].isdecimal()
+    return not is_bare and _CIRCUMSTANCE.search(_before(text, value.start)) is not None
 
 
 def _echoes(value: Value, text: str, question: Question) -> bool:
-    digits = re.compile(r"\D*+[\d.,/]*\d%?").match(text, value.start)
+    digits = _DIGITS.match(text, value.start)
     word = word_after(text, digits.end()) if digits else ""
     return bool(value.answer and word and (value.answer.value, word) in question.given)
 
@@ -203,11 +222,14 @@ def _before(text: str, place: int) -> str:
 
 
 def _without_repeats(answer: Answer) -> Answer:
-    """ "3/8 or 0.375" and "90 minutes, or 1.5 hours" are one answer, said twice."""
+    """One answer may be said twice: "3/8 or 0.375", or "90 minutes, or 1.5 hours"."""
     split = split_parts(answer.written, CANONICAL) if answer.kind == "text" else None
-    if split is None or split.brackets or len(split.parts) != 2 or split.parts[0] == split.parts[1]:
+    if split is None or split.brackets or len(split.parts) > _MOST_REPEATS:
         return answer
-    first, second = (None if label else read_whole(text, CANONICAL) for label, text in split.parts)
-    if first and second and first != second and Agreement().holds(first, second):
-        return first
-    return answer
+    forms = [
+        each for label, text in split.parts if not label and (each := read_whole(text, CANONICAL))
+    ]
+    are_distinct = len(set(forms)) == len(split.parts)
+    return (
+        forms[0] if are_distinct and all(Agreement().holds(forms[0], f) for f in forms) else answer
+    )

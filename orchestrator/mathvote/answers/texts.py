@@ -3,6 +3,7 @@
 import re
 
 from mathvote.answers.whole import IN_A_BASE
+from mathvote.domain.answer import Answer
 
 _OPTION = re.compile(r"(?:option|choice)\(?(\w)\)?|\(([a-j])\)")
 _TIME = re.compile(r"0?(?P<hour>\d\d?)(?::(?P<minute>\d\d))?(?:(?P<half>[ap])\.?m)?")
@@ -26,6 +27,13 @@ def numerals_agree(*texts: str) -> bool:
         for each in numerals
     }
     return len(numerals) == len(texts) and len(digits) == 1 and len(bases - {None}) <= 1
+
+
+def is_hour_of(*answers: Answer) -> bool:
+    """Whether one is a time such as 2 pm, and the other is its bare hour: 2 or 14."""
+    hour, time = sorted(answers, key=lambda answer: answer.kind == "text")
+    is_time = re.search(r"(?i)[ap]\.?m$", time.written) is not None
+    return is_time and not hour.unit and _times_agree(hour.written, _comparable(time.written))
 
 
 def _times_agree(first: str, second: str) -> bool:

@@ -22,7 +22,8 @@ TIME_OR_RATIO = re.compile(
 REMAINDER = re.compile(
     r"""  # 3 R 4; 3 r4; 3 with a remainder of 4; 3 Rest 4
     (?<![\w.,]) (?P<quotient>\d{1,30})
-    (?: \ ?r\.?\ ? | ,?\ (?:(?:with|and)\ (?:a\ )?)? (?:remainder|rem\.?|rest)\ (?:of\ |is\ )?
+    (?: \ ?r\.?\ ? | (?:\ [a-z]{2,20}s)?,?\ (?:(?:with|and)\ (?:a\ )?)?
+      (?:remainder|rem\.?|rest)\ (?:of\ |is\ )?
       | \ ?余\ ? )
     (?P<remainder>\d{1,30}) (?![\w/]|\.\d)
     """,
@@ -99,13 +100,16 @@ def spell_out_units(text: str) -> str:
 
 
 def written_in_full(answer: Answer) -> str:
-    """The answer and its unit, as text that reads back the same."""
-    return f"{answer.written} {answer.unit}" if answer.unit else answer.written
+    """The answer and its unit, as text that reads back the same: "8.70 m"."""
+    return _beside(answer.written, answer.unit or "")
 
 
 def with_unit(answer: Answer) -> str:
-    """The answer as people read it: "50 cm", "$18", "75°"."""
-    unit, number = answer.unit or "", str(answer)
+    """The answer as it is printed, and its unit: "8.7 m", "$18", "75°"."""
+    return _beside(str(answer), answer.unit or "")
+
+
+def _beside(number: str, unit: str) -> str:
     if unit[:1] in ("$", "€", "£", "¥", "₹"):
         return f"{'-' * number.startswith('-')}{unit[0]}{number.removeprefix('-')}{unit[1:]}"
     return f"{number} {unit}" if unit[:1].isalpha() else number + unit

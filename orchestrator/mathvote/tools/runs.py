@@ -49,6 +49,8 @@ def _from_value(kind: str | None, text: str, question: Question) -> Answer | Non
         return Answer.from_float(Decimal(text))
     if kind == "string":
         return read_answer(text, question)
+    if len(text) > MAX_TEXT:
+        raise ValueError(f"it has more than {MAX_TEXT} characters")
     return read_key(text, question)
 
 
