@@ -127,8 +127,8 @@ def read_statement(statement: str, question: Question) -> Answer | None:
     if answer := read_bare(statement, question):
         return answer
     text = _main_clause(statement)
-    if opening := _OPENING_VERDICT.match(text):
-        return Answer.text(opening[1])
+    if verdict := _OPENING_VERDICT.match(text):
+        return Answer.text(verdict[1])
     if _DATE.fullmatch(text):
         return Answer.text(text)
     if question.wants_name and re.search(r"\d", text):
