@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from mathvote import Client, MathvoteError
-from mathvote.models.catalog import DEFAULT_EMBEDDED
+from mathvote.models.embedded.catalog import SMALL
 from tests.support import images
 from tests.support.needs import need, need_programs
 from tests.support.processes import ROOT, free_port
@@ -16,7 +16,7 @@ from tests.support.processes import ROOT, free_port
 def test_compose_solves_a_problem_on_the_embedded_model(tmp_path):
     need_programs("valkey-server")
     cache = pytest.importorskip("mathvote.models.embedded.cache", reason="needs the extra 'local'")
-    model = cache.locate(DEFAULT_EMBEDDED)
+    model = cache.locate(SMALL)
     need(
         "model",
         model.exists(),

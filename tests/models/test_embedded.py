@@ -14,8 +14,8 @@ pytest.importorskip("onnxruntime", reason="needs the extra 'local'")
 
 from mathvote import Client
 from mathvote.domain.protocols import Message
-from mathvote.models.catalog import DEFAULT_EMBEDDED
 from mathvote.models.embedded import cache
+from mathvote.models.embedded.catalog import SMALL
 from mathvote.models.embedded.chat import ChatFormat
 from mathvote.models.embedded.engine import Engine
 from mathvote.models.embedded.history import History
@@ -161,7 +161,7 @@ def test_a_folder_without_a_model_gets_one_line(tmp_path):
 
 @pytest.mark.timeout(1200)
 def test_the_real_model_solves_a_problem_through_both_services():
-    present = required("model") or cache.locate(DEFAULT_EMBEDDED).exists()
+    present = required("model") or cache.is_present(SMALL)
     need("model", present, "needs the embedded model (3.4 GB); any `mathvote solve` fetches it")
     with (
         start_executor() as executor,

@@ -10,7 +10,7 @@ from mathvote.domain.protocols import Message
 from mathvote.domain.settings import Settings
 from mathvote.executors.choice import open_executor
 from mathvote.models.backend import Request
-from mathvote.models.catalog import choose, open_backend
+from mathvote.models.catalog import Backends, choose
 from mathvote.models.embedded.model import describe_state
 from mathvote.solver.method import Method
 from mathvote.system.addresses import without_credentials
@@ -52,7 +52,7 @@ async def _model(settings: Settings, name: str | None) -> str:
     choice = choose(settings, name)
     if choice.embedded:
         return describe_state(choice.model)
-    backend = open_backend(choice, settings.request_timeout, 1)
+    backend = Backends(settings.request_timeout, 1).get(choice)
     try:
         await backend.complete(Request((Message("user", "Say OK."),), max_tokens=16))
     finally:

@@ -1,7 +1,7 @@
 """What every model offers. Saving, token caps and quotas are wrappers with the same shape."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from mathvote.domain.protocols import Message
 from mathvote.domain.results import Usage
@@ -12,13 +12,28 @@ _TOKENS_PER_MESSAGE = 4
 
 @dataclass(frozen=True)
 class Request:
-    """`sample` tells repeats of one prompt apart, so that a store never merges them."""
+    """One call.
+
+    Attributes:
+        sample: Tells repeats of one prompt apart, so that a store never merges them.
+        fixed_messages: How many of the first messages are our own, the same for every question.
+        wants_probabilities: Asks for the reply's `tokens`, if the model can give them.
+    """
 
     messages: tuple[Message, ...]
     temperature: float = 0.0
     max_tokens: int | None = None
     seed: int | None = None
     sample: int = 0
+    fixed_messages: int = 0
+    wants_probabilities: bool = False
+
+
+class Token(NamedTuple):
+    """A piece of a reply, and the natural logarithm of the probability that the model gave it."""
+
+    text: str
+    log_probability: float
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,7 @@ class Reply:
     text: str
     usage: Usage
     ending: str = "complete"
+    tokens: tuple[Token, ...] | None = None
 
 
 class Backend(Protocol):

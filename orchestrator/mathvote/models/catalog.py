@@ -1,5 +1,6 @@
 """Which model each name in the settings stands for."""
 
+import asyncio
 import os
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -7,8 +8,8 @@ from typing import Any, Protocol
 from mathvote.domain.errors import BadInput
 from mathvote.domain.settings import EMBEDDED, NamedModel, Settings
 from mathvote.models.backend import Backend
-
-DEFAULT_EMBEDDED = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+from mathvote.models.embedded.cache import default_model
+from mathvote.models.embedded.model import EmbeddedModel, Weights
 
 _OPENAI = "https://api.openai.com/v1"
 
@@ -53,14 +54,31 @@ def choose(settings: Settings, name: str | None) -> ModelChoice:
             f"or run the embedded model with --base-url {EMBEDDED}"
         )
     extra_body = settings.extra_body if entry.extra_body is None else entry.extra_body
-    return ModelChoice(url, model or DEFAULT_EMBEDDED, key, extra_body)
+    return ModelChoice(url, model or default_model(), key, extra_body)
 
 
-def open_backend(choice: ModelChoice, timeout: float, problems_at_once: int) -> OpenBackend:
-    if choice.embedded:
-        from mathvote.models.embedded.model import EmbeddedModel
+class Backends:
+    """Opens each model once, on first use."""
 
-        return EmbeddedModel(choice.model, problems_at_once)
-    from mathvote.models.endpoint import Endpoint
+    def __init__(self, timeout: float, problems_at_once: int) -> None:
+        self._timeout, self._problems_at_once = timeout, problems_at_once
+        self._open: dict[str, OpenBackend] = {}
+        self._weights: dict[str, Weights] = {}
 
-    return Endpoint(choice.url, choice.key, choice.model, timeout, choice.extra_body)
+    def get(self, choice: ModelChoice) -> OpenBackend:
+        key = f"{choice!r} {hash(choice.key)}"
+        if key not in self._open:
+            self._open[key] = self._make(choice)
+        return self._open[key]
+
+    async def close(self) -> None:
+        backends, self._open, self._weights = self._open, {}, {}
+        await asyncio.gather(*(each.close() for each in backends.values()))
+
+    def _make(self, choice: ModelChoice) -> OpenBackend:
+        if choice.embedded:
+            weights = Weights(choice.model, self._problems_at_once)
+            return EmbeddedModel(self._weights.setdefault(choice.model, weights), choice.extra_body)
+        from mathvote.models.endpoint import Endpoint
+
+        return Endpoint(choice.url, choice.key, choice.model, self._timeout, choice.extra_body)

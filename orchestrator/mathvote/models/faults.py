@@ -57,13 +57,13 @@ def classify(
             f"{url} has no chat endpoint {detail}. Check --model, and that --base-url ends in /v1"
         )
     elif status in (408, 409, 425, 429) or status >= 500:
-        return TransientError(f"{url} is failing or overloaded {detail}", _retry_after(headers))
+        return TransientError(f"{url} is failing or overloaded {detail}", retry_after(headers))
     else:
         message = f"{url} refused the request {detail}. Check the model's options"
     return model_unavailable(message, permanent=True)
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str]) -> float | None:
     value = headers.get("retry-after", "")
     if re.fullmatch(r"\d+(\.\d+)?", value):
         return float(value)

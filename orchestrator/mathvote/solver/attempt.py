@@ -16,6 +16,7 @@ from mathvote.domain.results import Attempt, Cause, Step, Usage
 from mathvote.models.backend import Backend, Request
 from mathvote.solver.comparison import RunProgram
 from mathvote.solver.method import Method
+from mathvote.tools.conversation import count_fixed
 from mathvote.tools.prompts import REPAIR
 from mathvote.tools.registry import find_tool
 from mathvote.voting.strategies import Plan
@@ -102,7 +103,9 @@ class Session:
             self._show("repair of", error)
             retry = Message("assistant", self._failed.reply), Message("user", REPAIR.format(error))
             messages = [*messages, *retry]
-        reply = await self._backend.complete(replace(self._template, messages=tuple(messages)))
+        fixed = count_fixed(messages[:-1])
+        request = replace(self._template, messages=tuple(messages), fixed_messages=fixed)
+        reply = await self._backend.complete(request)
         self._usage += reply.usage
         text = _without_thinking(reply.text)
         if reply.ending in _ENDINGS:

@@ -13,7 +13,7 @@ from mathvote.domain.results import Attempt, Solution
 from mathvote.domain.settings import Settings
 from mathvote.executors.choice import open_executor
 from mathvote.models.backend import Backend
-from mathvote.models.catalog import ModelChoice, OpenBackend, choose, open_backend
+from mathvote.models.catalog import Backends, ModelChoice, OpenBackend, choose
 from mathvote.solver.attempt import Outcome, Session
 from mathvote.solver.comparison import Comparison
 from mathvote.solver.method import Method
@@ -22,7 +22,7 @@ from mathvote.tools.registry import find_tool
 
 Event = Attempt | Solution
 
-_EMBEDDED_CONCURRENCY, _ENDPOINT_CONCURRENCY = 2, 8
+_CONCURRENCY = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,24 +50,18 @@ class Core:
         self.method = Method.of(settings)
         for tool in settings.tool_models:
             find_tool(tool)
-        self.embedded = any(self.model_for(tool).embedded for tool in settings.tools)
-        self.concurrency = settings.concurrency or (
-            _EMBEDDED_CONCURRENCY if self.embedded else _ENDPOINT_CONCURRENCY
-        )
+        for tool in settings.tools:
+            self.model_for(tool)  # Wrong settings are refused now.
+        self.concurrency = settings.concurrency or _CONCURRENCY
         self.executor = open_executor(settings)
-        self._backends: dict[str, OpenBackend] = {}
+        self._backends = Backends(settings.request_timeout, self.concurrency)
         self._executor_start: asyncio.Task[object] | None = None
 
     def model_for(self, tool: str, chosen: str | None = None) -> ModelChoice:
         return choose(self.settings, chosen or self.settings.tool_models.get(tool))
 
     def backend_for(self, tool: str, chosen: str | None = None) -> OpenBackend:
-        choice = self.model_for(tool, chosen)
-        key = f"{choice!r} {hash(choice.key)}"
-        if key not in self._backends:
-            timeout = self.settings.request_timeout
-            self._backends[key] = open_backend(choice, timeout, self.concurrency)
-        return self._backends[key]
+        return self._backends.get(self.model_for(tool, chosen))
 
     def needs_executor(self, method: Method) -> bool:
         return any(getattr(find_tool(tool), "uses_executor", False) for tool in method.tools)
@@ -75,8 +69,8 @@ class Core:
     async def close(self) -> None:
         if self._executor_start:
             await cancel_all([self._executor_start])
-        backends, self._backends, self._executor_start = self._backends, {}, None
-        await asyncio.gather(self.executor.close(), *(each.close() for each in backends.values()))
+        self._executor_start = None
+        await asyncio.gather(self.executor.close(), self._backends.close())
 
     async def stream(self, question: str, method: Method, caller: Caller) -> AsyncGenerator[Event]:
         """Yields each attempt as it ends, then the solution.

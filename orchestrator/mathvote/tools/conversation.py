@@ -1,7 +1,9 @@
 """What the built-in tools share: the shape of a prompt, and tidying a reply."""
 
+import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
 
 from mathvote.answers.formulas import is_formula
 from mathvote.answers.notation import normalize, trim
@@ -10,7 +12,7 @@ from mathvote.answers.units import read_unit
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Message
 from mathvote.domain.results import Cause
-from mathvote.tools.prompts import EXAMPLES, Example
+from mathvote.tools.prompts import EXAMPLES, INSTRUCTIONS, Example
 
 _NEXT_QUESTION = re.compile(
     r"""  # Q: ...; **Question 2:** ...; ### Problem
@@ -20,6 +22,7 @@ _NEXT_QUESTION = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _UNIT_LINE = re.compile(r"^units? ?[=:] ?([^#\n]{1,60})", re.IGNORECASE | re.MULTILINE)
+_OWN_TEXTS = frozenset(itertools.chain(INSTRUCTIONS, *map(astuple, EXAMPLES)))
 _ANSWERED = re.compile(r"=|answer is|\\boxed", re.IGNORECASE)
 
 
@@ -31,6 +34,12 @@ def prompt(
     for example in EXAMPLES[:shots]:
         messages += [Message("user", example.question), Message("assistant", reply_to(example))]
     return [*messages, Message("user", question)]
+
+
+def count_fixed(messages: Sequence[Message]) -> int:
+    """How many of the first messages are a built-in instruction and whole worked examples."""
+    count = sum(1 for _ in itertools.takewhile(lambda each: each.content in _OWN_TEXTS, messages))
+    return count - (count > 0 and messages[count - 1].role == "user")
 
 
 def own_part(reply: str) -> str:

@@ -32,6 +32,8 @@ COT_INSTRUCTION = (
     "Otherwise end with: Therefore, the final answer is ..., and its unit if it has one."
 )
 
+INSTRUCTIONS = (MATH_INSTRUCTION, MATH_STEPS_INSTRUCTION, CODE_INSTRUCTION, COT_INSTRUCTION)
+
 COT_EXTRACTION = "Give only the final answer, whole and with its unit."
 
 REPAIR = "That failed: {}\nSolve the same problem again, in the same format, without that fault."

@@ -4,3 +4,9 @@ ONNX Runtime does the arithmetic, with 8-bit weights and activations. The code h
 checkpoint for it and schedules the steps, so that the three tools share each pass over the
 weights and never read their examples twice. docs/models.md compares this with other runtimes.
 """
+
+import os
+
+# Both libraries read these as they load, and every import of either passes through here first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

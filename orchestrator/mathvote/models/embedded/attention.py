@@ -30,7 +30,7 @@ class Attention:
             row, place = len(positions), len(history.tokens) - history.start
             future = np.full((count, history.cache.shape[3]), -np.inf, np.float32)
             rows, places = slice(row, row + count), slice(place, place + count)
-            self._own.append((history, rows, places, np.triu(future, place + 1)))
+            self._own.append((history, rows, places, np.tile(np.triu(future, place + 1), (shape.heads // shape.kv_heads, 1))))
             for stem in history.stems():
                 self._followers[stem] += range(row, row + count)
             positions += range(len(history.tokens), len(history.tokens) + count)
@@ -73,7 +73,10 @@ class Attention:
         return heads * self._cos + np.roll(heads, self._shape.head_size // 2, -1) * self._sin
 
     def _run(self, queries: Floats, cache: Floats, mask: Floats) -> tuple[Floats, Floats]:
-        keys, values = cache[:, :, None]
-        inputs = {"queries": queries, "keys": keys, "values": values, "mask": mask}
+        """The heads that share their keys go in one product, which then reads them once."""
+        groups, heads, rows, size = queries.shape
+        keys, values = cache
+        together = queries.reshape(groups, heads * rows, size)
+        inputs = {"queries": together, "keys": keys, "values": values, "mask": mask}
         attended, weight = self._session.run(None, inputs)
-        return attended, weight
+        return attended.reshape(queries.shape), weight.reshape(groups, heads, rows, 1)

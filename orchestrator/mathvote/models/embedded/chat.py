@@ -25,16 +25,21 @@ class ChatFormat:
         separate = folder / "chat_template.jinja"
         source = separate.read_text("utf-8") if separate.exists() else config["chat_template"]
         names = {name: config.get(name) or "" for name in ("bos_token", "eos_token")}
-        # Thinking aloud would take a CPU minutes for each reply.
-        names |= {"enable_thinking": False, "strftime_now": _DATE.strftime}
+        names |= {"strftime_now": _DATE.strftime}
+        self.can_think = "enable_thinking" in source
         self._template = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True
         ).from_string(_TRAINING_TAG.sub(r"\1 \2with \3", source), names)
 
-    def encode(self, messages: Sequence[Message]) -> list[int]:
+    def encode(self, messages: Sequence[Message], *, thinking: bool = False) -> list[int]:
         text = self._template.render(
-            messages=list(map(asdict, messages)), add_generation_prompt=True
+            messages=list(map(asdict, messages)),
+            add_generation_prompt=True,
+            enable_thinking=thinking,
         )
+        return self.encode_text(text)
+
+    def encode_text(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
     def decode(self, tokens: list[int]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,9 @@ class Tensors:
             self._entries |= {name: (path, 8 + size, entry) for name, entry in header.items()}
         if not self._entries:
             raise ValueError("there is no .safetensors file")
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._entries if name != "__metadata__")
 
     def __contains__(self, name: str) -> bool:
         return name in self._entries

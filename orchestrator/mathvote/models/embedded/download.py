@@ -3,6 +3,7 @@
 The hub's own client starts an interrupted file again from its first byte.
 """
 
+import contextlib
 import hashlib
 import json
 import re
@@ -17,11 +18,16 @@ import tenacity
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from mathvote.models.embedded.checkpoint import read_shape
+from mathvote.models.faults import retry_after
 from mathvote.telemetry import progress
 
 _SILENCE_SECONDS = 120
 # The converted model takes this much of the download's size, beside it.
-_CONVERTED_SHARE = 0.6
+_CONVERTED_SHARE = 1.1
+_TRIES = 6
+_LONGEST_WAIT = 120
+_REACH_SECONDS = 5
+_WORTH_A_BAR = 10**7
 
 
 class DownloadFailed(Exception):
@@ -47,12 +53,26 @@ def in_hub_cache(name: str, revision: str) -> Path | None:
         return None
 
 
+def is_obtainable(name: str, revision: str) -> bool:
+    """Whether the checkpoint is in the hub's cache, or the hub offers it now."""
+    if in_hub_cache(name, revision) or huggingface_hub.is_offline_mode():
+        return in_hub_cache(name, revision) is not None
+    url = huggingface_hub.hf_hub_url(name, "config.json", revision=revision)
+    try:
+        return not httpx2.head(url, headers=build_hf_headers(), timeout=_REACH_SECONDS).is_error
+    except httpx2.HTTPError:
+        return False
+
+
 def download(name: str, revision: str, folder: Path, stop: threading.Event) -> None:
+    if huggingface_hub.is_offline_mode():
+        raise DownloadFailed("HF_HUB_OFFLINE is set")
     folder.mkdir(parents=True, exist_ok=True)
     retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(httpx2.TransportError),
-        stop=tenacity.stop_after_attempt(4),
-        wait=tenacity.wait_exponential(multiplier=0.5),
+        retry=tenacity.retry_if_exception(_is_transient),
+        stop=tenacity.stop_after_attempt(_TRIES) | tenacity.stop_when_event_set(stop),
+        wait=_wait,
+        sleep=lambda seconds: _sleep(stop, seconds),
         reraise=True,
     )
 
@@ -72,6 +92,24 @@ def download(name: str, revision: str, folder: Path, stop: threading.Event) -> N
     headers = build_hf_headers() | {"Accept-Encoding": "identity"}
     with httpx2.Client(headers=headers, timeout=_SILENCE_SECONDS, follow_redirects=True) as http:
         _collect(get)
+
+
+def _is_transient(error: BaseException) -> bool:
+    if isinstance(error, httpx2.HTTPStatusError):
+        return error.response.status_code in (429, 500, 502, 503, 504)
+    return isinstance(error, httpx2.TransportError)
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    asked = (
+        retry_after(error.response.headers) if isinstance(error, httpx2.HTTPStatusError) else None
+    )
+    return min(asked or tenacity.wait_exponential(multiplier=0.25)(state), _LONGEST_WAIT)
+
+
+def _sleep(stop: threading.Event, seconds: float) -> None:
+    stop.wait(seconds)
 
 
 def _collect(get: Callable[[str], Path]) -> Path:
@@ -110,7 +148,9 @@ def _fetch(http: httpx2.Client, url: str, target: Path, title: str, stop: thread
             resumed = response.raise_for_status().status_code == httpx2.codes.PARTIAL_CONTENT
             with (
                 part.open("ab" if resumed else "wb") as file,
-                progress.track(f"{title}: {target.name}", size, in_bytes=True) as report,
+                progress.track(f"{title}: {target.name}", size, in_bytes=True)
+                if size >= _WORTH_A_BAR
+                else contextlib.nullcontext(lambda done: None) as report,
             ):
                 for chunk in response.iter_bytes():
                     if stop.is_set():

@@ -16,30 +16,46 @@ import numpy as np
 from mathvote.models.embedded.checkpoint import Floats
 from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
+from mathvote.models.embedded.prefixes import Prefixes
 
 _READ_AT_ONCE = 96
 _CHEAP_STEP = 16
 _LONGEST_GUESS = 5
+# One more token costs a step about a quarter of what one more request does.
+_ALWAYS_WORTH_GUESSING = 2
+_SHORTEST_SAVED = 96
 # Two prompts that share fewer tokens than this are unrelated.
 _RELATED = 24
 
 
 @dataclass(eq=False)
 class Generation:
-    """A request. `done` tells whether the reply was cut off; cancel it to stop the work."""
+    """A request.
+
+    Attributes:
+        tokens: The prompt, and then the reply as it grows.
+        fixed: How many of the first tokens are our own, and may be kept on disk.
+        stop: One more token that ends the reply.
+        log_probabilities: If it is a list, it gets that of each token written.
+        done: Tells whether the reply was cut off. Cancel it to stop the work.
+    """
 
     tokens: list[int]
     max_length: int
-    temperature: float
-    random: np.random.Generator
+    temperature: float = 0.0
+    random: np.random.Generator = field(default_factory=np.random.default_rng)
+    fixed: int = 0
+    stop: int | None = None
+    log_probabilities: list[float] | None = None
     done: Future[bool] = field(default_factory=Future)
 
 
 class Engine:
-    def __init__(self, network: Network, histories: int) -> None:
+    def __init__(self, network: Network, histories: int, prefixes: Prefixes | None = None) -> None:
         """`histories` bounds the requests that run at once, and so the memory."""
         self.context = network.shape.context
-        self._network = network
+        self._network, self._prefixes = network, prefixes
+        self._unsaved: set[Generation] = set()
         self._limit = histories
         self._idle: list[History] = []  # Oldest first.
         self._running: dict[Generation, History] = {}
@@ -49,12 +65,8 @@ class Engine:
         self._thread = threading.Thread(target=self._work, name="mathvote-model", daemon=True)
         self._thread.start()
 
-    def submit(
-        self, prompt: list[int], max_tokens: int, temperature: float, seed: int | None
-    ) -> Generation:
-        random = np.random.default_rng(None if seed is None else seed % 2**64)
-        max_length = min(len(prompt) + max_tokens, self.context)
-        generation = Generation(prompt.copy(), max_length, temperature, random)
+    def submit(self, generation: Generation) -> Generation:
+        generation.max_length = min(generation.max_length, self.context)
         with self._changed:
             self._waiting.append(generation)
             self._changed.notify()
@@ -89,13 +101,19 @@ class Engine:
         if len(self._running) >= self._limit:
             return False
         prompt = generation.tokens[:-1]
-        known = {h: _shared(h.tokens, prompt) for h in (*self._idle, *self._running.values())}
+        known = {h: shared_length(h.tokens, prompt) for h in (*self._idle, *self._running.values())}
         best = max(known.values(), default=0)
-        if any(_shared(other.tokens, prompt) > best + _RELATED for other in self._running):
+        prefixes = self._prefixes if best < generation.fixed >= _SHORTEST_SAVED else None
+        if prefixes and (stored := prefixes.load(prompt[: generation.fixed])):
+            known[stored] = best = generation.fixed
+            self._idle.append(stored)
+        if any(shared_length(other.tokens, prompt) > best + _RELATED for other in self._running):
             return False  # Another request is about to read what this one needs.
         source = max(known, key=known.__getitem__, default=History(self._network.shape))
         self._running[generation] = source.branch(best)
-        if len(known) >= self._limit:
+        if prefixes and best < generation.fixed:
+            self._unsaved.add(generation)
+        while self._idle and len(self._idle) + len(self._running) > self._limit:
             self._forget_one()
         return True
 
@@ -110,6 +128,7 @@ class Engine:
     def _step(self) -> None:
         for generation in [g for g in self._running if g.done.done()]:
             self._idle.append(self._running.pop(generation))
+        self._unsaved &= self._running.keys()
         feeds = self._plan()
         if not feeds:
             return
@@ -117,10 +136,15 @@ class Engine:
             feeds.items(), self._network.step(list(feeds.values())), strict=True
         ):
             self._advance(generation, feed, logits)
+            if generation in self._unsaved and len(feed.history.tokens) >= generation.fixed:
+                self._unsaved.remove(generation)
+                if self._prefixes:
+                    self._prefixes.save(feed.history, generation.fixed)
 
     def _plan(self) -> dict[Generation, Feed]:
         feeds, room = {}, _READ_AT_ONCE
-        guesses = min(_LONGEST_GUESS, _CHEAP_STEP // max(len(self._running), 1) - 1)
+        spare = _CHEAP_STEP // max(len(self._running), 1) - 1
+        guesses = min(_LONGEST_GUESS, max(spare, _ALWAYS_WORTH_GUESSING))
         for generation, history in self._running.items():
             unread = generation.tokens[len(history.tokens) :]
             if len(unread) > max(room, 1):
@@ -137,7 +161,10 @@ class Engine:
         tokens, read = generation.tokens, feed.history.tokens
         for scores in logits:
             tokens.append(_sample(scores, generation))
-            ended = tokens[-1] in self._network.shape.end_tokens
+            if generation.log_probabilities is not None:
+                total = np.log(np.exp(scores - scores.max()).sum()) + scores.max()
+                generation.log_probabilities.append(float(scores[tokens[-1]] - total))
+            ended = tokens[-1] in self._network.shape.end_tokens or tokens[-1] == generation.stop
             if ended or len(tokens) >= generation.max_length:
                 del read[len(tokens) - 1 :]
                 self._idle.append(self._running.pop(generation))
@@ -149,7 +176,8 @@ class Engine:
                 return
 
 
-def _shared(first: list[int], second: list[int]) -> int:
+def shared_length(first: list[int], second: list[int]) -> int:
+    """How many tokens the two have in common at their start."""
     pairs = enumerate(zip(first, second, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
 
@@ -167,5 +195,5 @@ def _guess(tokens: list[int], most: int) -> list[int]:
 def _sample(scores: Floats, generation: Generation) -> int:
     if generation.temperature == 0:
         return int(scores.argmax())
-    noise = generation.random.gumbel(size=len(scores))
-    return int((scores + generation.temperature * noise).argmax())
+    weights = np.cumsum(np.exp((scores - scores.max()) / generation.temperature), dtype=np.float64)
+    return int(np.searchsorted(weights, generation.random.random() * weights[-1], "right"))

@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from mathvote.models.embedded.checkpoint import Floats, Shape, Tensors, read_shape
+from mathvote.models.embedded.sessions import pack
 
 _COPIED_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
@@ -37,17 +38,29 @@ def convert(source: Path, target: Path) -> Iterator[int]:
         shutil.copyfile(source / "chat_template.jinja", target / "chat_template.jinja")
     np.save(target / "embeddings.npy", tensors["model.embed_tokens.weight"].astype(np.float16))
     onnx.save(_attention(shape), target / "attention.onnx")
+    draft = target / "draft.onnx"
     for index in range(shape.layers + 1):
+        stage = _stage(index, shape, tensors)
         onnx.save(
-            _stage(index, shape, tensors),
-            target / f"{index}.onnx",
+            stage,
+            draft,
             save_as_external_data=True,
-            location=f"{index}.weights",
+            location="draft.weights",
             size_threshold=1 << 17,
         )
-        # onnx makes the weights private, which would keep a container's user from a mounted cache.
-        for weights in target.glob(f"{index}.weights"):
-            shutil.copymode(target / f"{index}.onnx", weights)
+        pack(draft, target / f"{index}.onnx")
+        for file in list(target.glob("draft.*")):
+            file.unlink()
+        yield index + 1
+
+
+def repack(source: Path, target: Path) -> Iterator[int]:
+    """As `convert`, from graphs that are converted already and not yet packed."""
+    for file in source.iterdir():
+        if not file.stem.isdecimal():
+            shutil.copyfile(file, target / file.name)
+    for index in range(read_shape(source).layers + 1):
+        pack(source / f"{index}.onnx", target / f"{index}.onnx")
         yield index + 1
 
 

@@ -1,35 +1,37 @@
 """The embedded model as a backend."""
 
 import asyncio
+import errno
 import importlib.util
+import logging
+import os
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from mathvote.domain.errors import MathvoteError, model_unavailable
-from mathvote.domain.results import Usage
+from mathvote.domain.errors import BadInput, MathvoteError, model_unavailable
 from mathvote.models.backend import Reply, Request
+from mathvote.models.embedded import cache, catalog
 
 if TYPE_CHECKING:
-    from mathvote.models.embedded.chat import ChatFormat
-    from mathvote.models.embedded.engine import Engine
+    from mathvote.models.embedded.replies import Writer
 
-DEFAULT_MAX_TOKENS = 512
+# Beside the examples that it shares with others, a history takes up to 100 MB.
+_HISTORIES_PER_PROBLEM, _MOST_HISTORIES = 4, 64
+_THINKING = "thinking_token_budget"
 
-# Beside the examples that it shares with others, a history takes about 100 MB.
-_HISTORIES_PER_PROBLEM, _MOST_HISTORIES = 6, 64
+log = logging.getLogger(__name__)
 
 
-class EmbeddedModel:
+class Weights:
+    """One model, loaded on first use. Backends that think and that do not can share it."""
+
     def __init__(self, name: str, problems_at_once: int) -> None:
         self._name = name
-        self._histories = min(problems_at_once * _HISTORIES_PER_PROBLEM, _MOST_HISTORIES)
+        self._histories = min((problems_at_once + 1) * _HISTORIES_PER_PROBLEM, _MOST_HISTORIES)
         self._stop = threading.Event()
-        self._loading: asyncio.Future[tuple[ChatFormat, Engine]] | None = None
+        self._loading: asyncio.Future[Writer] | None = None
 
-    async def check(self) -> None:
-        await self._loaded()
-
-    async def _loaded(self) -> "tuple[ChatFormat, Engine]":
+    async def loaded(self) -> "Writer":
         """Downloads, converts and loads the model, once. After a failure, it tries again."""
         if self._loading is None or (self._loading.done() and self._loading.exception()):
             self._loading = asyncio.ensure_future(asyncio.to_thread(self._load))
@@ -40,57 +42,69 @@ class EmbeddedModel:
         if self._loading:
             (loaded,) = await asyncio.gather(self._loading, return_exceptions=True)
             if not isinstance(loaded, BaseException):
-                await asyncio.to_thread(loaded[1].close)
+                await asyncio.to_thread(loaded.close)
 
-    async def complete(self, request: Request) -> Reply:
-        chat, engine = await self._loaded()
-        prompt = chat.encode(request.messages)
-        if len(prompt) >= engine.context:
-            return Reply("", Usage(), "overflow")
-        seed = None if request.seed is None else request.seed + request.sample
-        most = request.max_tokens or DEFAULT_MAX_TOKENS
-        generation = engine.submit(prompt, most, request.temperature, seed)
-        try:
-            cut_off = await asyncio.wrap_future(generation.done)
-        except Exception as error:
-            raise model_unavailable(f"the embedded model failed: {error!r}") from error
-        written = generation.tokens[len(prompt) :]
-        usage = Usage(1, len(prompt), len(written))
-        return Reply(chat.decode(written), usage, "cut_off" if cut_off else "complete")
-
-    def _load(self) -> "tuple[ChatFormat, Engine]":
+    def _load(self) -> "Writer":
         _check_installed()
-        from mathvote.models.embedded import cache, chat, download, engine, network
+        from mathvote.models.embedded.replies import Writer
 
+        if shortage := catalog.memory_shortage(self._name):
+            log.warning(shortage)
         try:
-            folder = cache.prepare(self._name, self._stop)
-            return chat.ChatFormat(folder), engine.Engine(network.Network(folder), self._histories)
+            return Writer(cache.prepare(self._name, self._stop), self._histories)
         except MathvoteError:
             raise
-        except download.DownloadFailed as error:
-            message = (
+        except Exception as error:  # A folder can be wrong in any way.
+            raise model_unavailable(self._explain(error), permanent=True) from None
+
+    def _explain(self, error: Exception) -> str:
+        from mathvote.models.embedded.download import DownloadFailed
+
+        if isinstance(error, DownloadFailed):
+            return (
                 f"cannot download {self._name}: {error}. Run the command again to carry on, "
                 "or give a folder that holds the model with --model"
             )
-        except Exception as error:  # A folder can be wrong in any way.
-            message = f"cannot load the model {self._name}: {error}. Check --model"
-        raise model_unavailable(message, permanent=True)
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            cause = os.strerror(getattr(error, "errno", 0))
+            return f"cannot write to {cache.root()}: {cause}. Free some space, and run it again"
+        return (
+            f"cannot load the model {self._name}: {error}. Check --model, and the free disk space"
+        )
+
+
+class EmbeddedModel:
+    """Of `extra_body`, it reads only the budget of tokens for thinking."""
+
+    def __init__(self, weights: Weights, extra_body: dict[str, Any]) -> None:
+        self._weights, self._thinking = weights, extra_body.get(_THINKING, 0)
+        if type(self._thinking) is not int or self._thinking < 0:
+            raise BadInput(f"{_THINKING} must be a number of tokens, such as 500")
+
+    async def check(self) -> None:
+        await self._weights.loaded()
+
+    async def close(self) -> None:
+        await self._weights.close()
+
+    async def complete(self, request: Request) -> Reply:
+        return await (await self._weights.loaded()).reply(request, self._thinking)
 
 
 def describe_state(name: str) -> str:
     """Neither downloads nor loads the model."""
     _check_installed()
-    from mathvote.models.embedded import cache
-
-    folder = cache.locate(name)
-    state = (
-        f"is ready in {folder}" if folder.exists() else "will be fetched and prepared on first use"
-    )
-    return f"the embedded {name} {state}"
+    if cache.is_present(name):
+        state = f"the embedded {name} is ready in {cache.root()}"
+    elif name in catalog.KNOWN:
+        state = f"the embedded {catalog.describe_needs(name)}. It will be fetched on first use"
+    else:
+        state = f"the embedded {name} will be fetched and prepared on first use"
+    return ". ".join(filter(None, [state, catalog.memory_shortage(name)]))
 
 
 def _check_installed() -> None:
-    for module in ("onnxruntime", "onnx", "tokenizers", "huggingface_hub"):
+    for module in ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "psutil"):
         if importlib.util.find_spec(module) is None:
             raise model_unavailable(
                 f"the embedded model needs {module}: pip install 'mathvote[local]', "

@@ -1,7 +1,6 @@
 """One step of the converted network, for several sequences at once."""
 
 import math
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,14 +8,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from mathvote.models.embedded.attention import Attention
 from mathvote.models.embedded.checkpoint import Floats, read_shape
 from mathvote.models.embedded.history import History
-
-# Reading the weights is bound by memory, which a few threads already saturate.
-_MAX_THREADS = 8
+from mathvote.models.embedded.sessions import open_graph, usable_threads
 
 
 @dataclass(frozen=True)
@@ -32,9 +28,11 @@ class Network:
     def __init__(self, folder: Path) -> None:
         self.shape = read_shape(folder)
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
-        threads = min(_usable_cpus(), _MAX_THREADS)
-        self._stages = [_open(folder / f"{n}.onnx", threads) for n in range(self.shape.layers + 1)]
-        self._attention = _open(folder / "attention.onnx", 1)
+        threads = usable_threads()
+        graphs = (folder / f"{n}.onnx" for n in range(self.shape.layers + 1))
+        with ThreadPoolExecutor(threads) as openers:
+            self._stages = list(openers.map(partial(open_graph, threads=threads), graphs))
+        self._attention = open_graph(folder / "attention.onnx", 1)
         shares = math.gcd(self.shape.kv_heads, 1 << threads.bit_length() - 1)
         size = self.shape.kv_heads // shares
         self._groups = [slice(start, start + size) for start in range(0, self.shape.kv_heads, size)]
@@ -61,19 +59,3 @@ class Network:
         for feed in feeds:
             feed.history.tokens += feed.tokens
         return np.split(projected, np.cumsum([feed.predictions for feed in feeds]))[:-1]
-
-
-def _open(graph: Path, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4
-    options.enable_cpu_mem_arena = False
-    # Each stage has its own threads, which must sleep while the next stage works.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-
-
-def _usable_cpus() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

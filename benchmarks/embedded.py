@@ -1,0 +1,106 @@
+"""The embedded engine against the first release's and against other libraries, and its start-up.
+
+Each engine solves the same development problems through the real solver, once it has read the
+worked examples. The peers need `uv pip install --group peers`, and cover SmolLM2-1.7B only.
+"""
+
+import argparse
+import importlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+
+from benchmarks.measures import timed
+from mathvote import Solver
+from mathvote.models.embedded import cache, catalog
+from tests.compatibility.versions import RELEASES, TODAY, released
+from tests.support.needs import DATA
+from tests.support.processes import MATHVOTE, ROOT
+
+ENGINES = ("ours", "release", "llama_cpp:Q4_0", "ctranslate:int8", "genai:int4")
+STARTS = 3
+
+
+def problems(count: int) -> list[tuple[str, float]]:
+    rows = map(json.loads, (DATA / "numglue/task4_dev.jsonl").read_bytes().splitlines()[:count])
+    return [(row["question"], float(row["answer"])) for row in rows]
+
+
+def measure(engine: str, model: str, count: int) -> dict[str, Any]:
+    """`engine` is NAME, or NAME:PRECISION for a peer. NAME@N has N problems in progress at once."""
+    engine, _, concurrency = engine.partition("@")
+    name, _, precision = engine.partition(":")
+    job: dict[str, Any] = {"model": model, "problems": problems(count), "peer": precision and name}
+    job["settings"] = {"concurrency": int(concurrency)} if concurrency else {}
+    if precision:
+        files = ["*.json", "*.txt", "model.safetensors"]
+        source = huggingface_hub.snapshot_download(model, allow_patterns=files)
+        converted = cache.root() / "peers" / f"{name}-{precision}"
+        if not converted.exists():
+            converted.parent.mkdir(parents=True, exist_ok=True)
+            importlib.import_module(f"benchmarks.peers.{name}").convert(
+                Path(source), converted, precision
+            )
+        job |= {"source": source, "converted": str(converted)}
+    with tempfile.TemporaryDirectory() as folder:
+        version = released(RELEASES[0], Path(folder)) if name == "release" else TODAY
+        done = subprocess.run(
+            [sys.executable, "-m", "benchmarks.engine_run"],
+            input=json.dumps(job).encode(),
+            env=os.environ | version.environment,
+            cwd=ROOT,
+            stdout=subprocess.PIPE,
+            check=True,
+        )
+    figures: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
+    return figures
+
+
+def start_up(model: str) -> None:
+    """A fresh command against a warm solver. Neither has seen the question before."""
+    first, *questions = (question for question, _ in problems(STARTS + 1))
+    with Solver(model=model) as solver:
+        solver.solve(first)
+        warm = [timed(lambda q=question: solver.solve(q)) for question in questions]  # type: ignore[misc]
+    fresh, peaks = [], []
+    for question in questions:
+        with subprocess.Popen(
+            [*MATHVOTE, "solve", question, "--model", model], stdout=subprocess.DEVNULL
+        ) as command:
+            fresh.append(timed(lambda: peaks.append(os.wait4(command.pid, 0)[2].ru_maxrss)))
+    ratio = statistics.median(one / other for one, other in zip(fresh, warm, strict=True))
+    print(
+        f"A fresh command takes {ratio:.2f} times a warm solve ({statistics.median(fresh):.1f} s "
+        f"against {statistics.median(warm):.1f} s), and at most {max(peaks) * 1024 / 1e9:.1f} GB"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("engines", nargs="*", default=ENGINES, help=measure.__doc__)
+    parser.add_argument("--model", default=catalog.SMALL)
+    parser.add_argument("--problems", type=int, default=40)
+    parser.add_argument("--start-up", action="store_true", help="measure only the start-up")
+    options = parser.parse_args()
+    if options.start_up:
+        return start_up(options.model)
+    first = None
+    for engine in options.engines:
+        figures = measure(engine, options.model, options.problems)
+        first = first or figures["an hour"]
+        print(
+            f"{engine}: {figures}; the first is {first / figures['an hour']:.2f} times as fast",
+            flush=True,
+        )
+    return None
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""Solves problems with one engine, and prints its figures as JSON. `embedded` runs it.
+
+It takes a JSON job on standard input. Without a peer, it uses only what the first release has too.
+"""
+
+import asyncio
+import importlib
+import json
+import resource
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from mathvote import Settings, Solution
+from mathvote.solver.core import Caller, Core, verdict
+
+WARM_UP = "A shelf has 19 books, and gets 23 more. How many has it now?"
+
+
+async def run(job: dict[str, Any]) -> dict[str, Any]:
+    core, caller = Core(Settings(model=job["model"], seed=1, **job["settings"])), Caller()
+    if job["peer"]:
+        module = importlib.import_module(f"benchmarks.peers.{job['peer']}")
+        peer = module.Peer(Path(job["source"]), Path(job["converted"]))
+        caller = Caller(wrap=lambda backend, tool: peer)
+    method, turns = replace(core.method, max_tokens=512), asyncio.Semaphore(core.concurrency)
+
+    async def solve(question: str) -> Solution:
+        async with turns:
+            return await verdict(core.stream(question, method, caller))
+
+    # Every tool reads its examples before the clock starts.
+    await verdict(core.stream(WARM_UP, replace(method, min_agreement=3, max_calls=3), caller))
+    started = time.perf_counter()
+    solutions = await asyncio.gather(*(solve(question) for question, _ in job["problems"]))
+    seconds = time.perf_counter() - started
+    await core.close()
+    answers = zip((each.number for each in solutions), job["problems"], strict=True)
+    return {
+        "an hour": round(3_600 * len(solutions) / seconds),
+        "right": sum(n is not None and abs(n - right) < 0.00501 for n, (_, right) in answers),
+        "calls": sum(each.usage.model_calls for each in solutions),
+        "tokens written": sum(each.usage.completion_tokens for each in solutions),
+        "peak GB": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9, 1),
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(asyncio.run(run(json.load(sys.stdin)))))

@@ -1,0 +1,1 @@
+"""Other libraries that could run the embedded model, each as a backend of the real solver."""

@@ -1,0 +1,71 @@
+"""Keeps on disk what the network made of our own instructions and worked examples.
+
+Only tokens that come before the question are ever passed here. A disk that is full or read-only
+only costs time.
+"""
+
+import contextlib
+import hashlib
+import os
+import uuid
+from pathlib import Path
+
+import numpy as np
+
+from mathvote.models.embedded.checkpoint import Shape
+from mathvote.models.embedded.history import History
+
+MOST_BYTES = 2 * 2**30
+
+
+class Prefixes:
+    """`model` names the converted weights. All models share the folder, and its bound."""
+
+    def __init__(self, folder: Path, model: str, shape: Shape) -> None:
+        self._folder, self._model, self._shape = folder, model, shape
+
+    def load(self, tokens: list[int]) -> History | None:
+        path, shape = self._path(tokens), self._shape
+        try:
+            state = np.load(path, mmap_mode="r")
+        except (OSError, ValueError, EOFError):
+            return None
+        if state.shape != (shape.layers, 2, shape.kv_heads, len(tokens), shape.head_size):
+            return None
+        with contextlib.suppress(OSError):
+            path.touch()
+        stem = History(shape)
+        stem.tokens, stem.cache = tokens, np.asarray(state)
+        return History(shape, stem)
+
+    def save(self, history: History, length: int) -> None:
+        """Saves the state of the history's first `length` tokens."""
+        parts = [*reversed(list(history.stems())), history]
+        ends = [max(min(len(part.tokens), length) - part.start, 0) for part in parts]
+        state = np.concatenate(
+            [p.cache[..., :end, :] for p, end in zip(parts, ends, strict=True)], 3
+        )
+        draft = self._folder / f"{uuid.uuid4().hex}.draft"
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("wb") as file:
+                    np.save(file, state)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(self._path(history.tokens[:length]))
+            finally:
+                draft.unlink(missing_ok=True)
+            self._drop_the_least_used()
+
+    def _path(self, tokens: list[int]) -> Path:
+        return (
+            self._folder / f"{hashlib.sha256(repr((self._model, tokens)).encode()).hexdigest()}.npy"
+        )
+
+    def _drop_the_least_used(self) -> None:
+        total = 0
+        for path in sorted(self._folder.iterdir(), key=os.path.getmtime, reverse=True):
+            total += path.stat().st_size
+            if total > MOST_BYTES:
+                path.unlink()
