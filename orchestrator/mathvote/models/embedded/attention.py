@@ -20,17 +20,26 @@ class Attention:
     def __init__(
         self, session: InferenceSession, shape: Shape, counts: Sequence[tuple[History, int]]
     ) -> None:
-        """`counts` gives each history and its number of new tokens, in the order of their rows."""
+        """`counts` gives each history and its number of new tokens, in the order of their rows.
+
+        Each must have room for them.
+        """
         self._session, self._shape = session, shape
         self._own: list[tuple[History, slice, slice, Floats]] = []
         self._followers: dict[History, list[int]] = defaultdict(list)
         positions: list[int] = []
         for history, count in counts:
-            history.reserve(count)
             row, place = len(positions), len(history.tokens) - history.start
             future = np.full((count, history.cache.shape[3]), -np.inf, np.float32)
             rows, places = slice(row, row + count), slice(place, place + count)
-            self._own.append((history, rows, places, np.tile(np.triu(future, place + 1), (shape.heads // shape.kv_heads, 1))))
+            self._own.append(
+                (
+                    history,
+                    rows,
+                    places,
+                    np.tile(np.triu(future, place + 1), (shape.heads // shape.kv_heads, 1)),
+                )
+            )
             for stem in history.stems():
                 self._followers[stem] += range(row, row + count)
             positions += range(len(history.tokens), len(history.tokens) + count)

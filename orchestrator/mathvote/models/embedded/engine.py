@@ -19,10 +19,9 @@ from mathvote.models.embedded.network import Feed, Network
 from mathvote.models.embedded.prefixes import Prefixes
 
 _READ_AT_ONCE = 96
-_CHEAP_STEP = 16
-_LONGEST_GUESS = 5
-# One more token costs a step about a quarter of what one more request does.
-_ALWAYS_WORTH_GUESSING = 2
+# How many tokens to guess after a match of 0, 1, 2, 3, or 4 and more. A wrong guess costs the same
+# in any step, and a right one saves more where few requests share the step.
+_GUESSES_AMONG_FEW, _GUESSES_AMONG_MANY, _FEW = (0, 2, 3, 3, 5), (0, 1, 1, 2, 5), 2
 _SHORTEST_SAVED = 96
 # Two prompts that share fewer tokens than this are unrelated.
 _RELATED = 24
@@ -123,7 +122,9 @@ class Engine:
             tuple(history.tokens[:_RELATED]) for history in (*self._idle, *self._running.values())
         )
         spare = (history for history in self._idle if starts[tuple(history.tokens[:_RELATED])] > 1)
-        self._idle.remove(next(spare, self._idle[0]))
+        forgotten = next(spare, self._idle[0])
+        self._idle.remove(forgotten)
+        self._network.buffers.give_back(forgotten.cache)
 
     def _step(self) -> None:
         for generation in [g for g in self._running if g.done.done()]:
@@ -143,8 +144,7 @@ class Engine:
 
     def _plan(self) -> dict[Generation, Feed]:
         feeds, room = {}, _READ_AT_ONCE
-        spare = _CHEAP_STEP // max(len(self._running), 1) - 1
-        guesses = min(_LONGEST_GUESS, max(spare, _ALWAYS_WORTH_GUESSING))
+        guesses = _GUESSES_AMONG_FEW if len(self._running) <= _FEW else _GUESSES_AMONG_MANY
         for generation, history in self._running.items():
             unread = generation.tokens[len(history.tokens) :]
             if len(unread) > max(room, 1):
@@ -182,14 +182,19 @@ def shared_length(first: list[int], second: list[int]) -> int:
     return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
-def _guess(tokens: list[int], most: int) -> list[int]:
-    """What followed when the last few tokens last appeared. A longer match earns a longer guess."""
-    for size, count in ((3, most), (2, min(most, 2))):
-        tail = tokens[-size:]
-        for start in range(len(tokens) - size - 1, -1, -1) if count > 0 else ():
-            if tokens[start : start + size] == tail:
-                return tokens[start + size : start + size + count]
-    return []
+def _guess(tokens: list[int], counts: tuple[int, ...]) -> list[int]:
+    """What followed the latest of the longest earlier matches of the last few tokens."""
+    longest, after = 0, 0
+    for end in range(len(tokens) - 1, len(counts), -1):
+        if tokens[end - 1] == tokens[-1]:
+            size = shared_length(
+                tokens[end - len(counts) + 1 : end][::-1], tokens[: -len(counts) : -1]
+            )
+            if size > longest:
+                longest, after = size, end
+            if size == len(counts) - 1:
+                break
+    return tokens[after : after + counts[longest]]
 
 
 def _sample(scores: Floats, generation: Generation) -> int:

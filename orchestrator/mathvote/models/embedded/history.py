@@ -1,5 +1,6 @@
 """What the network has read of each sequence. Sequences that start alike share that part."""
 
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,8 +8,28 @@ import numpy as np
 from mathvote.models.embedded.checkpoint import Floats, Shape
 
 _GROWTH = 32
+_SPARE_BUFFERS = 12
 # Attending to one more part costs about as much as attending to this many more tokens.
 _SHORTEST_STEM = 96
+
+
+class Buffers:
+    """Keeps arrays for use again, since filling fresh pages takes far longer than clearing old."""
+
+    def __init__(self) -> None:
+        self._spare: deque[Floats] = deque(maxlen=_SPARE_BUFFERS)
+
+    def zeros(self, shape: tuple[int, ...]) -> Floats:
+        for place, buffer in enumerate(self._spare):
+            if buffer.shape == shape:
+                del self._spare[place]
+                buffer.fill(0)
+                return buffer
+        return np.zeros(shape, np.float32)
+
+    def give_back(self, buffer: Floats) -> None:
+        if buffer.shape[-2] % _GROWTH == 0 < buffer.size:
+            self._spare.append(buffer)
 
 
 class History:
@@ -34,13 +55,14 @@ class History:
             yield self.stem
             yield from self.stem.stems()
 
-    def reserve(self, count: int) -> None:
+    def reserve(self, count: int, buffers: Buffers) -> None:
         """Makes room for `count` more tokens."""
         *outer, capacity, head_size = self.cache.shape
         known = len(self.tokens) - self.start
         if known + count > capacity:
-            grown = np.zeros((*outer, -(-(known + count) // _GROWTH) * _GROWTH, head_size), "f4")
+            grown = buffers.zeros((*outer, -(-(known + count) // _GROWTH) * _GROWTH, head_size))
             grown[..., :known, :] = self.cache[..., :known, :]
+            buffers.give_back(self.cache)
             self.cache = grown
 
     def branch(self, length: int) -> "History":

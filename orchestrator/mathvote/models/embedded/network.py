@@ -11,7 +11,7 @@ import numpy as np
 
 from mathvote.models.embedded.attention import Attention
 from mathvote.models.embedded.checkpoint import Floats, read_shape
-from mathvote.models.embedded.history import History
+from mathvote.models.embedded.history import Buffers, History
 from mathvote.models.embedded.sessions import open_graph, usable_threads
 
 
@@ -27,6 +27,7 @@ class Feed:
 class Network:
     def __init__(self, folder: Path) -> None:
         self.shape = read_shape(folder)
+        self.buffers = Buffers()
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         threads = usable_threads()
         graphs = (folder / f"{n}.onnx" for n in range(self.shape.layers + 1))
@@ -40,6 +41,8 @@ class Network:
 
     def step(self, feeds: Sequence[Feed]) -> list[Floats]:
         """Reads the feeds into their histories, and returns each feed's rows of logits."""
+        for feed in feeds:
+            feed.history.reserve(len(feed.tokens), self.buffers)
         counts = [(feed.history, len(feed.tokens)) for feed in feeds]
         attention = Attention(self._attention, self.shape, counts)
         ends = np.cumsum([len(feed.tokens) for feed in feeds])
