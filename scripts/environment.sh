@@ -24,6 +24,6 @@ prepare() {
   command -v uv >/dev/null || fetch_uv
   [[ -x $root/.venv/bin/python ]] || uv venv --quiet --no-project --python '>=3.11' "$root/.venv"
   (cd "$root" && uv pip install --quiet --python .venv --constraints requirements.lock \
-    --editable '.[local]' "$@")
+    --editable '.[all]' "$@")
   touch "$stamp" "$stamp${1:+-dev}"
 } >&2

@@ -10,6 +10,7 @@ import xllamacpp
 
 from mathvote.models.embedded.checkpoint import Tensors, read_shape
 from mathvote.models.endpoint import Endpoint
+from mathvote.models.failover import Failover
 
 SLOTS = 9
 
@@ -64,7 +65,7 @@ def convert(source: Path, target: Path, precision: str) -> None:
     file.close()
 
 
-class Peer(Endpoint):
+class Peer(Failover):
     def __init__(self, source: Path, converted: Path) -> None:
         options = xllamacpp.CommonParams()
         options.model.path = str(converted)
@@ -75,4 +76,6 @@ class Peer(Endpoint):
         options.sampling.top_k, options.sampling.top_p, options.sampling.min_p = 0, 1.0, 0.0
         options.verbosity = 0
         self._server = xllamacpp.Server(options)
-        super().__init__(f"{self._server.listening_address}/v1", None, "peer", 3_600, {})
+        super().__init__(
+            [Endpoint(f"{self._server.listening_address}/v1", None, "peer", 3_600, {})]
+        )

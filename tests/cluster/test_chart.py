@@ -128,3 +128,12 @@ def test_the_service_monitor_selects_the_metrics_service():
 def test_a_wrong_value_is_named(value, named):
     done = template(value)
     assert (done.returncode, named in done.stderr) == (1, True)
+
+
+def test_valkey_can_keep_its_records_on_a_volume(defaults):
+    objects = render("valkey.persistence.enabled=true", "valkey.persistence.size=3Gi")
+    spec, claim = pod(objects, "valkey")["spec"], objects["PersistentVolumeClaim", "valkey"]
+    assert spec["containers"][0]["command"][-4:] == ["--dir", "/data", "--appendonly", "yes"]
+    assert spec["volumes"][0]["persistentVolumeClaim"]["claimName"] == claim["metadata"]["name"]
+    assert claim["spec"]["resources"]["requests"]["storage"] == "3Gi"
+    assert ("PersistentVolumeClaim", "valkey") not in defaults

@@ -20,13 +20,19 @@ def test_compose_solves_a_problem_on_the_embedded_model(tmp_path):
     need(
         "model",
         model.exists(),
-        "needs the embedded model (3.4 GB); any `mathvote solve` fetches it",
+        f"needs the embedded model (3.4 GB); solve once with --model {SMALL}",
     )
     images.build_valkey()
     # The one change: the model is this machine's copy, to save a second download.
     volume = f"{model}:/cache/mathvote/{model.name}:ro"
     (tmp_path / "model.yaml").write_text(
-        json.dumps({"services": {"orchestrator": {"volumes": [volume]}}})
+        json.dumps(
+            {
+                "services": {
+                    "orchestrator": {"volumes": [volume], "environment": {"MATHVOTE_MODEL": SMALL}}
+                }
+            }
+        )
     )
     program = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
     files = ["-f", ROOT / "deploy/compose.yaml", "-f", tmp_path / "model.yaml"]

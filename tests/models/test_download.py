@@ -32,10 +32,12 @@ SHARDED = COMMON | {
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    files, gets, folder = {}, [], tmp_path / "model"
+    files, gets, refusals, folder = {}, [], [], tmp_path / "model"
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self, start=0):
+            if refusals:
+                return self.send_error(refusals.pop())
             if (content := files.get(self.path[1:])) is None:
                 return self.send_error(404)
             self.send_response(206 if start else 200)
@@ -59,7 +61,7 @@ def hub(tmp_path, monkeypatch):
         url = f"http://127.0.0.1:{server.server_port}/"
         monkeypatch.setattr(download.huggingface_hub, "hf_hub_url", lambda _, f, **__: url + f)
         monkeypatch.setattr(download, "build_hf_headers", dict)
-        yield SimpleNamespace(fetch=fetch, gets=gets)
+        yield SimpleNamespace(fetch=fetch, gets=gets, refusals=refusals)
         server.shutdown()
 
 
@@ -68,13 +70,19 @@ def test_a_broken_download_carries_on_where_it_stopped(hub):
     assert hub.gets[-3:] == [("model.safetensors", start) for start in (0, 120_000, 240_000)]
 
 
+def test_a_busy_hub_is_asked_again_and_a_small_file_gets_no_bar(hub, capsys):
+    hub.refusals.extend([429, 503])
+    assert hub.fetch(SHARDED) == SHARDED
+    assert " MB" not in capsys.readouterr().err
+
+
 def test_shards_and_a_separate_template_arrive_inside_the_folder(hub):
     assert hub.fetch(SHARDED) == SHARDED
 
 
 def test_the_disk_needs_room_to_convert_every_shard(hub, monkeypatch):
     def usage(folder):
-        return SimpleNamespace(free=250_000 - sum(path.stat().st_size for path in folder.iterdir()))
+        return SimpleNamespace(free=330_000 - sum(path.stat().st_size for path in folder.iterdir()))
 
     monkeypatch.setattr(download.shutil, "disk_usage", usage)
     with pytest.raises(download.DownloadFailed, match="free space"):

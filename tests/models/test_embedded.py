@@ -1,8 +1,16 @@
 """The engine on a tiny random checkpoint, against plain floating point; then the real model."""
 
+import asyncio
+import errno
 import json
+import os
+import shutil
 import struct
+import subprocess
+import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,12 +22,14 @@ pytest.importorskip("onnxruntime", reason="needs the extra 'local'")
 
 from mathvote import Client
 from mathvote.domain.protocols import Message
-from mathvote.models.embedded import cache
+from mathvote.models.backend import Request
+from mathvote.models.embedded import cache, catalog, download, graphs, prefixes
 from mathvote.models.embedded.catalog import SMALL
 from mathvote.models.embedded.chat import ChatFormat
-from mathvote.models.embedded.engine import Engine
+from mathvote.models.embedded.engine import Engine, Generation
 from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
+from mathvote.models.embedded.replies import Writer
 
 WIDTH, HEADS, KV_HEADS, SIZE, INNER, WORDS = 1024, 32, 16, 32, 1024, 64
 LAYER = {
@@ -131,7 +141,7 @@ def test_batching_prefixes_and_guesses_do_not_change_a_reply(network):
         return tokens
 
     engine = Engine(network, histories=4)
-    generations = [engine.submit(prompt, 30, 0, None) for prompt in prompts]
+    generations = [engine.submit(Generation(prompt.copy(), len(prompt) + 30)) for prompt in prompts]
     assert all(generation.done.result() for generation in generations)
     engine.close()
     assert [generation.tokens for generation in generations] == list(map(token_by_token, prompts))
@@ -152,6 +162,124 @@ def test_a_template_gets_a_fixed_date_and_no_thinking_and_may_hold_training_tags
     assert [words[token] for token in tokens] == ["2026", "plain", "Q", "A", "next"]
 
 
+@pytest.fixture
+def writer(network, tmp_path):
+    """The tiny model, with words w0 to w61 and the tags of thinking."""
+    words = [*(f"w{n}" for n in range(WORDS - 2)), "<think>", "</think>"]
+    model = {"type": "WordLevel", "vocab": {w: n for n, w in enumerate(words)}, "unk_token": "w0"}
+    tokenizer = {"version": "1.0", "model": model, "pre_tokenizer": {"type": "WhitespaceSplit"}}
+    folder = cache.locate(str(tmp_path))
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    (folder / "chat_template.jinja").write_text(
+        "{{ 'w1' if enable_thinking }} {% for m in messages %}{{ m.content }} w2 {% endfor %}"
+    )
+
+    def reply(request, thinking=0):
+        opened = Writer(folder, 4)
+        try:
+            return asyncio.run(opened.reply(request, thinking))
+        finally:
+            opened.close()
+
+    return reply
+
+
+EXAMPLES = Message("system", " ".join(f"w{3 + n * 7 % 50}" for n in range(120)))
+ASKED = Request((EXAMPLES, Message("user", "w60 w61 w60")), max_tokens=12, fixed_messages=1)
+
+
+def test_only_the_examples_are_kept_on_disk_and_they_change_no_reply(writer, monkeypatch):
+    first = writer(ASKED)
+    (saved,) = (cache.root() / "prefixes").iterdir()
+    assert np.load(saved).shape[3] == 121  # The examples and their closing word.
+    read, step = [], Network.step
+    monkeypatch.setattr(
+        Network, "step", lambda self, f: read.append(len(f[0].tokens)) or step(self, f)
+    )
+    assert (writer(ASKED), max(read) < 12) == (first, True)
+    saved.write_bytes(b"damaged")
+    assert writer(ASKED) == first
+    saved.unlink()
+    writer(replace(ASKED, fixed_messages=0))
+    assert not list(saved.parent.iterdir())
+
+
+def test_the_states_on_disk_are_bounded(writer, monkeypatch):
+    monkeypatch.setattr(prefixes, "MOST_BYTES", 2_500_000)
+    for word in ("w3", "w4", "w5"):
+        writer(replace(ASKED, messages=(Message("system", f"{word} " * 120), ASKED.messages[1])))
+    assert len(list((cache.root() / "prefixes").iterdir())) == 2
+
+
+def test_token_probabilities_are_those_of_the_network(writer):
+    reply = writer(replace(ASKED, wants_probabilities=True))
+    prompt = [*(3 + n * 7 % 50 for n in range(120)), 2, 60, 61, 60, 2]
+    scores = reference(prompt, [True, True])[-1]
+    expected = scores[int(reply.tokens[0].text[1:])] - np.log(np.exp(scores).sum())
+    assert reply.tokens[0].log_probability == pytest.approx(expected, abs=0.2)
+    assert (len(reply.tokens), writer(ASKED).tokens) == (12, None)
+
+
+def test_thinking_stops_at_its_budget_and_the_reply_follows(writer):
+    reply = writer(replace(ASKED, max_tokens=30), thinking=5)
+    thought, _, said = reply.text.partition("</think>")
+    assert thought.startswith("<think>")
+    assert (len(thought.split()), len(said.split()), reply.usage.completion_tokens) == (6, 23, 30)
+
+
+def test_a_full_disk_leaves_a_cache_that_the_next_command_can_use(network, tmp_path, monkeypatch):
+    def full(*files):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    shutil.rmtree(target := cache.locate(str(tmp_path)))
+    with monkeypatch.context() as patch:
+        patch.setattr(graphs, "pack", full)
+        with pytest.raises(OSError, match="No space"):
+            cache.prepare(str(tmp_path), threading.Event())
+    assert [path for path in target.parent.iterdir() if path.is_dir()] == []
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(cache.prepare, [str(tmp_path)] * 2, [threading.Event()] * 2)) == {
+            target
+        }
+    assert Network(target).shape == network.shape
+
+
+@pytest.mark.parametrize(
+    ("has_the_earlier", "online", "chosen"),
+    [(True, False, SMALL), (True, True, catalog.DEFAULT), (False, False, catalog.DEFAULT)],
+)
+def test_with_no_network_the_earlier_default_still_runs(
+    tmp_path, monkeypatch, has_the_earlier, online, chosen
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(download, "is_obtainable", lambda *model: online)
+    if has_the_earlier:
+        cache.locate(SMALL, layout=2).mkdir(parents=True)
+    assert cache.default_model.__wrapped__() == chosen
+
+
+def test_the_needs_are_named_before_a_download(tmp_path):
+    env = {"XDG_CACHE_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    done = mathvote("solve", "Q?", "--tools=cot", env=env)
+    assert done.returncode == 3
+    assert all(words in done.stderr for words in ("6.2 GB", "of memory", "HF_HUB_OFFLINE is set"))
+
+
+def test_a_shortage_of_memory_names_the_smaller_model(monkeypatch):
+    monkeypatch.setattr(catalog, "_free_memory", lambda: 4e9)
+    assert SMALL in catalog.memory_shortage(catalog.DEFAULT)
+    assert catalog.memory_shortage(SMALL) is None
+
+
+def test_telemetry_is_off_before_the_runtime_loads():
+    script = (
+        "import os, sys, mathvote.models.embedded.model;"
+        "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    )
+    env = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=env) == b"1 False\n"
+
+
 def test_a_folder_without_a_model_gets_one_line(tmp_path):
     done = mathvote(
         "solve", "Q?", "--model", tmp_path, env={"XDG_CACHE_HOME": str(tmp_path / "cache")}
@@ -162,10 +290,12 @@ def test_a_folder_without_a_model_gets_one_line(tmp_path):
 @pytest.mark.timeout(1200)
 def test_the_real_model_solves_a_problem_through_both_services():
     present = required("model") or cache.is_present(SMALL)
-    need("model", present, "needs the embedded model (3.4 GB); any `mathvote solve` fetches it")
+    need("model", present, f"needs the embedded model (3.4 GB); solve once with --model {SMALL}")
     with (
         start_executor() as executor,
-        Service.start([*MATHVOTE, "serve", "--executor", executor.address], None) as server,
+        Service.start(
+            [*MATHVOTE, "serve", "--model", SMALL, "--executor", executor.address], None
+        ) as server,
         Client(server.address, strategy="paper", shots=2, request_timeout=1100) as client,
     ):
         solution = client.solve("A crate holds 13 rows of 7 pears. How many pears does it hold?")

@@ -1,8 +1,11 @@
+from contextlib import ExitStack
+
 import pytest
 
 from mathvote.transport import certificates
 from tests.server.harness import Tenants, Valkey
 from tests.support.needs import need_programs
+from tests.support.processes import start_orchestrator
 
 
 @pytest.fixture
@@ -22,3 +25,10 @@ def valkey(tmp_path):
     server = Valkey(tmp_path)
     yield server
     server.stop()
+
+
+@pytest.fixture
+def replica(model, executor, tenants):
+    with ExitStack() as stack:
+        flags = ("--executor", executor.address, "--tenants", tenants.path, "--max-tokens", 200)
+        yield lambda *more: stack.enter_context(start_orchestrator(model.url, *flags, *more))

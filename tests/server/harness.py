@@ -23,19 +23,27 @@ class Tenants:
 
 
 class Valkey:
-    def __init__(self, folder):
-        self._folder, self._port = folder, free_port()
+    def __init__(self, folder, *options, port=None):
+        self._folder, self._options, self._port = folder, options, port or free_port()
+        self.port = self._port
+        folder.mkdir(exist_ok=True)
         self.url = f"valkey://127.0.0.1:{self._port}"
         self.start()
 
     def start(self):
         command = ["valkey-server", "--bind", "127.0.0.1", "--port", str(self._port), "--save", ""]
-        self._process = subprocess.Popen(command, cwd=self._folder, stdout=subprocess.DEVNULL)
+        self._process = subprocess.Popen(
+            [*command, *map(str, self._options)], cwd=self._folder, stdout=subprocess.DEVNULL
+        )
         eventually(self._listens)
 
     def stop(self):
         self._process.kill()
         self._process.wait()
+
+    def ask(self, *words):
+        command = ["valkey-cli", "-p", str(self._port), *map(str, words)]
+        return subprocess.run(command, capture_output=True, text=True).stdout
 
     def _listens(self):
         with socket.socket() as probe:

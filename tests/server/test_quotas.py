@@ -1,19 +1,11 @@
 from collections import Counter
-from contextlib import ExitStack
 
 import pytest
 from google.rpc import error_details_pb2
 
 from tests.server.harness import Caller, detail, outcome
-from tests.support.processes import eventually, start_orchestrator
+from tests.support.processes import eventually
 from tests.support.scripted import adding, completion
-
-
-@pytest.fixture
-def replica(model, executor, tenants):
-    with ExitStack() as stack:
-        flags = ("--executor", executor.address, "--tenants", tenants.path, "--max-tokens", 200)
-        yield lambda *more: stack.enter_context(start_orchestrator(model.url, *flags, *more))
 
 
 @pytest.fixture(params=["memory", "valkey"])

@@ -19,6 +19,7 @@ from typing import Any
 class Call:
     body: dict[str, Any]
     headers: dict[str, str]
+    path: str = ""
 
     @property
     def tool(self) -> str:
@@ -112,12 +113,12 @@ class ScriptedModel:
         ends = (OSError, EOFError, asyncio.CancelledError)
         with contextlib.closing(writer), contextlib.suppress(*ends):
             while True:
-                _, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
+                first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
                 headers = {k.lower(): v for k, _, v in (line.partition(": ") for line in lines)}
                 body = await reader.readexactly(int(headers.get("content-length", 0)))
                 response = Response({"data": []})
                 if body:
-                    response = self._respond(Call(json.loads(body), headers))
+                    response = self._respond(Call(json.loads(body), headers, first.split()[1]))
                     if self.delay and await self._hangs_up(reader):
                         self.abandoned += 1
                         return

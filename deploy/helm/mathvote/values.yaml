@@ -8,7 +8,7 @@ image:
 
 model:
   # An OpenAI-compatible endpoint and its model. With neither a URL nor a key, each orchestrator
-  # downloads the small embedded model, which is only for trying things out.
+  # downloads the embedded model, which takes 13 GB of disk while it is prepared.
   baseUrl: ""
   name: ""
   # A Secret with the endpoint's key under "api-key".
@@ -92,6 +92,14 @@ valkey:
   externalUrl: ""
   # A Secret with the password under "password". Empty: the bundled Valkey gets a random one.
   existingSecret: ""
+  # For valkeys:// with a private CA: a Secret with its certificate under "ca.crt".
+  caSecret: ""
+  # Keeps the bundled Valkey's usage records and token counts on a volume, which outlives the chart.
+  persistence:
+    enabled: false
+    size: 1Gi
+    # Empty: the cluster's default.
+    storageClassName: ""
   image: valkey/valkey:8-alpine
   resources:
     requests: {cpu: 50m, memory: 64Mi}

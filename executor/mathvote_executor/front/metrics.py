@@ -1,5 +1,6 @@
 """The executor's Prometheus metrics, and the HTTP port for them and for probes."""
 
+import socket
 import threading
 from collections.abc import Callable, Iterable
 from socketserver import ThreadingMixIn
@@ -25,6 +26,10 @@ class _Server(ThreadingMixIn, WSGIServer):
     daemon_threads = True
 
 
+class _Ipv6Server(_Server):
+    address_family = socket.AF_INET6
+
+
 class _Handler(WSGIRequestHandler):
     timeout = 5
 
@@ -44,5 +49,5 @@ def serve_http(host: str, port: int, ready: Callable[[], bool]) -> None:
         respond(probes.get(path, "404 Not Found"), [])
         return []
 
-    server = make_server(host, port, route, _Server, _Handler)
+    server = make_server(host, port, route, _Ipv6Server if ":" in host else _Server, _Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -14,7 +14,7 @@ from mathvote.cli.terminal import print_json, printable
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.settings import Settings, amend
 from mathvote.evaluation import paper, report
-from mathvote.evaluation.batch import Batch, prepare, solve_pending
+from mathvote.evaluation.batch import Batch, failed_rows, prepare, solve_pending
 from mathvote.evaluation.estimate import estimate
 from mathvote.evaluation.marking import vote_of
 from mathvote.evaluation.output import Output, check_target
@@ -25,6 +25,7 @@ from mathvote.solver.method import Method
 from mathvote.tables.problems import ProblemFile
 from mathvote.tables.rows import ReadOptions
 
+_MOST_NAMED = 50
 _RESUME = "Run the same command again to resume"
 
 
@@ -137,6 +138,11 @@ async def _run(
         await worker.close()
     if outage and outage.reason == "STORAGE":
         raise Unavailable(f"{outage}. {_RESUME}", reason=outage.reason)
+    if outage and (rows := failed_rows(batch, store)):
+        named = ", ".join(map(str, rows[:_MOST_NAMED])) + ", ..." * (len(rows) > _MOST_NAMED)
+        outage = Unavailable(
+            f"{outage}. Rows that could not be done: {named}", reason=outage.reason
+        )
     return store, outage
 
 

@@ -2,16 +2,17 @@
 
 import asyncio
 from collections.abc import Awaitable
+from dataclasses import replace
 from typing import NamedTuple
 
 from mathvote.client.connection import Connection
-from mathvote.domain.errors import MathvoteError, executor_unavailable
-from mathvote.domain.protocols import Message
+from mathvote.domain.errors import MathvoteError, executor_unavailable, model_unavailable
 from mathvote.domain.settings import Settings
 from mathvote.executors.choice import open_executor
 from mathvote.models.backend import Request
 from mathvote.models.catalog import Backends, choose
 from mathvote.models.embedded.model import describe_state
+from mathvote.server.settings import MAX_TOKENS
 from mathvote.solver.method import Method
 from mathvote.system.addresses import without_credentials
 
@@ -27,8 +28,11 @@ class Check(NamedTuple):
 async def check_all(settings: Settings) -> list[Check]:
     if settings.server:
         return [await _check("server", _server(settings))]
-    names = dict.fromkeys(settings.tool_models.get(tool) for tool in Method.of(settings).tools)
-    models = [_check("model", _model(settings, name)) for name in names]
+    method = Method.of(settings)
+    # `serve` always sets a limit, and a server that takes one also takes none.
+    example = replace(method, max_tokens=method.max_tokens or MAX_TOKENS["endpoint"]).example_call()
+    names = dict.fromkeys(settings.tool_models.get(tool) for tool in method.tools)
+    models = [_check("model", _model(settings, name, example)) for name in names]
     return await asyncio.gather(*models, _check("sandbox", _sandbox(settings)))
 
 
@@ -48,16 +52,27 @@ async def _server(settings: Settings) -> str:
     return f"{settings.server} answers, and lets this caller in"
 
 
-async def _model(settings: Settings, name: str | None) -> str:
+async def _model(settings: Settings, name: str | None, example: Request) -> str:
     choice = choose(settings, name)
     if choice.embedded:
         return describe_state(choice.model)
-    backend = Backends(settings.request_timeout, 1).get(choice)
+    backends, endpoints = Backends(settings.request_timeout, 1), (choice, *choice.fallbacks)
     try:
-        await backend.complete(Request((Message("user", "Say OK."),), max_tokens=16))
+        for each in endpoints:
+            reply = await backends.get(replace(each, fallbacks=())).complete(example)
+            if reply.ending != "complete":
+                cure = {"overflow": "Lower --shots", "cut_off": "Raise --max-tokens"}.get(
+                    reply.ending, "Check --model"
+                )
+                where = without_credentials(each.url)
+                raise model_unavailable(
+                    f"{where} did not finish a test call ({reply.ending}). {cure}"
+                )
     finally:
-        await backend.close()
-    return f"{choice.model} answers at {without_credentials(choice.url)}"
+        await backends.close()
+    return (
+        f"{choice.model} answers at {' and '.join(without_credentials(e.url) for e in endpoints)}"
+    )
 
 
 async def _sandbox(settings: Settings) -> str:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from mathvote.cli import doctor, evaluate, execute, serve, solve, tenants
+from mathvote.cli import doctor, evaluate, execute, serve, solve, tenants, usage
 from mathvote.cli.terminal import printable
 from mathvote.domain.errors import BadInput, MathvoteError
 
@@ -37,6 +37,7 @@ for command in (
     serve.certificates,
     tenants.tenants,
     tenants.keys,
+    usage.usage,
 ):
     mathvote.add_command(command)
 

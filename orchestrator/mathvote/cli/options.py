@@ -15,7 +15,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 Decorator = Callable[[_Command], _Command]
 
 PATH = click.Path(path_type=Path)
-_SERVER_DECIDES = ("base_url", "extra_body", "tool_models")
+_SERVER_DECIDES = ("base_url", "extra_body", "tool_models", "fallbacks")
 
 
 def group(*options: Decorator[Any]) -> Decorator[Any]:
@@ -50,6 +50,14 @@ model = group(
         multiple=True,
         callback=_tool_models,
         help="Give one tool its own model.",
+    ),
+    click.option(
+        "--fallback",
+        "fallbacks",
+        metavar="URL|NAME",
+        multiple=True,
+        callback=lambda context, option, given: given or None,
+        help="Another endpoint for the model, for when the first fails.",
     ),
     click.option("--temperature", type=float, help="From 0 (the default) to 2."),
     click.option("--max-tokens", type=int, help="Limit on the tokens of each reply."),
@@ -108,6 +116,14 @@ server = group(
     click.option("--server-ca", metavar="FILE", help="The CA of its certificate."),
     click.option(
         "--server-insecure", is_flag=True, default=None, help="Allow no TLS beyond loopback."
+    ),
+)
+
+usage_records = group(
+    click.option("--valkey-url", metavar="URL", help="Where replicas share quotas and usage."),
+    click.option("--valkey-ca", metavar="FILE", help="The CA of its certificate."),
+    click.option(
+        "--usage-file", metavar="FILE", help="Without Valkey. Default: beside the tenants' file."
     ),
 )
 

@@ -19,7 +19,7 @@ from mathvote.cli.terminal import printable
     "--insecure", is_flag=True, default=None, help="Allow no TLS or keys beyond loopback."
 )
 @click.option("--reflection/--no-reflection", default=None, help="Default: on.")
-@click.option("--valkey-url", metavar="URL", help="Share quotas with other replicas there.")
+@options.usage_records
 @click.option("--allow-model", metavar="NAME", multiple=True, help="Let callers choose this model.")
 @click.option(
     "--drain-delay", type=float, metavar="SECONDS", help="Keep serving this long after SIGTERM."

@@ -1,6 +1,7 @@
 """`mathvote tenants` and `mathvote keys`: they edit the tenants' file, which a server watches."""
 
 import re
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,11 +9,13 @@ import click
 
 from mathvote.cli import options
 from mathvote.cli.terminal import print_json, printable
-from mathvote.domain.errors import BadInput
+from mathvote.cli.usage import as_time, read_records, records_settings
+from mathvote.domain.errors import BadInput, MathvoteError
 
 if TYPE_CHECKING:
     from mathvote.gateway.tenants import Limits
 
+_LONGEST_LABEL = 200
 _DEFAULTS = {
     "requests_per_minute": "600",
     "concurrent_requests": "16",
@@ -109,32 +112,51 @@ def keys() -> None:
 
 @keys.command()
 @click.argument("tenant")
+@click.option("--label", metavar="TEXT", help="What the key is for.")
+@click.option(
+    "--expires", metavar="WHEN", help="A day or time, in UTC unless it says, or days: 90d."
+)
 @_file
-def issue(tenant: str, path: Path) -> None:
+def issue(tenant: str, label: str | None, expires: str | None, path: Path) -> None:
     """Print a new key. Only its hash is kept, and the tenant's other keys stay valid."""
     from mathvote.gateway.tenants import editing
 
+    if label and len(label) > _LONGEST_LABEL:
+        raise BadInput(f"a label has at most {_LONGEST_LABEL} characters")
     with editing(path) as file:
-        key = file.issue(tenant)
+        key = file.issue(tenant, label or None, _expiry(expires) if expires else None)
     click.echo(key)
 
 
 @keys.command("list")
-@options.group(_file, options.as_json)
-def list_keys(path: Path, as_json: bool) -> None:
-    """List each key's id, tenant and date."""
+@options.group(_file, options.usage_records, options.config, options.as_json)
+def list_keys(path: Path, as_json: bool, **flags: Any) -> None:
+    """List each key's id, tenant, label and dates. Its last use comes from the usage records."""
     from mathvote.gateway.tenants import parse, read
 
+    entries, last_used = parse(read(path), path).tenants, {}
+    try:
+        records = read_records(records_settings(flags | {"tenants": path})) or []
+    except MathvoteError as error:
+        records = []
+        click.echo(printable(f"mathvote: the times of last use are left out: {error}"), err=True)
+    for record in sorted(records, key=lambda each: each.last_used):
+        last_used[record.account.tenant, record.account.key] = as_time(record.last_used)
     rows = [
-        {"id": key.id, "tenant": name, "created": key.created}
-        for name, entry in parse(read(path), path).tenants.items()
+        {"id": key.id, "tenant": name, "created": key.created, "label": key.label}
+        | {
+            "expires": key.expires and key.expires.isoformat(),
+            "last_used": last_used.get((name, key.id)),
+        }
+        for name, entry in entries.items()
         for key in entry.keys
     ]
     if as_json:
         print_json({"keys": rows})
         return
     for row in rows:
-        click.echo(printable("  ".join(row.values())))
+        more = [f"{name.replace('_', ' ')}: {row[name]}" for name in list(row)[3:] if row[name]]
+        click.echo(printable("  ".join([*map(str, list(row.values())[:3]), *more])))
 
 
 @keys.command()
@@ -147,6 +169,20 @@ def revoke(key_id: str, path: Path) -> None:
     with editing(path) as file:
         name = file.revoke(key_id)
     click.echo(f"Revoked a key of {name}.", err=True)
+
+
+def _expiry(text: str) -> datetime:
+    now = datetime.now(UTC).replace(microsecond=0)
+    try:
+        days = re.fullmatch(r"(\d{1,5})d", text)
+        when = now + timedelta(days=int(days[1])) if days else datetime.fromisoformat(text)
+    except ValueError:
+        raise BadInput(
+            "--expires takes a day, a time or days: 2027-06-30, 2027-06-30T12:00, 90d"
+        ) from None
+    if (when := when if when.tzinfo else when.replace(tzinfo=UTC)) <= now:
+        raise BadInput(f"{text} is not in the future. Give a later --expires")
+    return when
 
 
 def _changed(limits: "Limits", changes: dict[str, Any]) -> "Limits":

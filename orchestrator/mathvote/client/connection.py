@@ -61,8 +61,24 @@ class Connection:
                 call.cancel()
             await asyncio.sleep(pause)
 
+    async def quota(self) -> dict[str, Any] | None:
+        """What is left of the caller's limits. None if the server is too old to tell."""
+        stub = SolverServiceStub(self._channel.get())
+        try:
+            asking = stub.GetQuota(
+                pb.GetQuotaRequest(), metadata=self._metadata, timeout=self._timeout
+            )
+            return messages.read_quota(await asking)
+        except grpc.aio.AioRpcError as error:
+            if error.code() is not grpc.StatusCode.UNIMPLEMENTED:
+                raise self._explain(error) from None
+            return None
+
     async def check(self) -> None:
-        """Sends an empty question, which costs nothing and is refused only after the key passes."""
+        """Raises unless the server lets this caller in."""
+        if await self.quota() is not None:
+            return
+        # An empty question costs nothing, and is refused only after the key passes.
         stub = SolverServiceStub(self._channel.get())
         try:
             await stub.Solve(pb.SolveRequest(), metadata=self._metadata, timeout=self._timeout)
@@ -79,7 +95,8 @@ class Connection:
         if reason == "INVALID_REQUEST":
             return BadInput(said)
         if reason == "API_KEY_INVALID":
-            said = f"{self._server} refused the API key. Set MATHVOTE_API_KEY to a valid one"
+            why = f" ({said})" * ("expired" in said)
+            said = f"{self._server} refused the API key{why}. Set MATHVOTE_API_KEY to a valid one"
         if reason:
             permanent = reason == "TOKEN_LIMIT" or (wait is None and reason != "INTERNAL")
             return Unavailable(said, reason=reason, permanent=permanent, retry_after=wait)

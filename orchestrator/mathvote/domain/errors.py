@@ -25,9 +25,11 @@ class Unavailable(MathvoteError):
     Attributes:
         permanent: Waiting will not help, so a batch should stop.
         quote: The part of the message that another server wrote. It can echo a question.
+        prompt_tokens, completion_tokens: What the model counted for replies that broke off.
     """
 
     quote = ""
+    prompt_tokens = completion_tokens = 0
 
     def __init__(
         self,

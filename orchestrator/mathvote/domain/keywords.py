@@ -26,6 +26,7 @@ class RemoteKeywords(TypedDict, total=False):
     concurrency: int | None
     models: Mapping[str, Any] | str
     tool_models: Mapping[str, str] | str
+    fallbacks: Sequence[str]
 
     tools: Sequence[str]
     priority: str

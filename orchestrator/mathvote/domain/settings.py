@@ -53,6 +53,10 @@ def _names(value: object) -> object:
     return value
 
 
+def _listed(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
 def _json_object(value: object) -> object:
     try:
         return json.loads(value) if isinstance(value, str) else value
@@ -73,6 +77,7 @@ class NamedModel(pydantic.BaseModel, frozen=True, extra="forbid"):
     base_url: Url | None = None
     api_key_env: str | None = None
     extra_body: dict[str, Any] | None = None
+    fallbacks: tuple[str, ...] = ()
 
 
 class Settings(BaseSettings):
@@ -99,6 +104,7 @@ class Settings(BaseSettings):
     concurrency: int | None = Field(default=None, ge=1, le=10_000)
     models: Annotated[dict[str, NamedModel], NoDecode, _FROM_JSON] = {}
     tool_models: Annotated[dict[str, str], NoDecode, _FROM_JSON] = {}
+    fallbacks: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)] = ()
 
     tools: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_names)] = ("math", "code", "cot")
     priority: str = "code"

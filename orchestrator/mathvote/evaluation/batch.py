@@ -1,7 +1,9 @@
 """Solves the problems of a file that its run folder does not have yet."""
 
 import asyncio
+import contextlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import metadata
@@ -18,7 +20,8 @@ from mathvote.tables.problems import ProblemFile
 from mathvote.tables.rows import Problem
 from mathvote.telemetry import progress
 
-# After this many problems in a row that met an outage, it is not a passing one.
+# After this many problems in a row that met an outage, a harmless one tells whether all would.
+_MOST_REMEMBERED = 10_000
 _OUTAGES_IN_A_ROW = 12
 
 
@@ -63,10 +66,11 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
     queue = _pending(batch, store)
     prompts = worker.identity().get("prompts")
     outage: Unavailable | None = None
-    in_a_row = 0
+    in_a_row, is_down = 0, False
+    failures = _failures(store)
 
     async def work() -> None:
-        nonlocal done, outage, in_a_row
+        nonlocal done, outage, in_a_row, is_down
         for problem, variant in queue:
             try:
                 solution = await worker.solve(problem, batch.variants[variant], ledger)
@@ -78,12 +82,19 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
                 store.save_solution(problem.number, variant, solved)
             except Unavailable as error:
                 in_a_row += 1
+                if not error.permanent and len(failures) < _MOST_REMEMBERED:
+                    failures[problem.number] += 1
+                    with contextlib.suppress(Unavailable):  # The next save reports a full disk.
+                        store.record({"failures": failures})
                 outage = outage if outage and outage.permanent else error
             else:
                 done, in_a_row = done + 1, 0
                 report(done)
             # Nothing is cancelled: a call in flight is paid for, so its reply is worth keeping.
-            if outage and (outage.permanent or in_a_row >= _OUTAGES_IN_A_ROW):
+            if in_a_row >= _OUTAGES_IN_A_ROW and not (is_down or (outage and outage.permanent)):
+                in_a_row = 0
+                is_down = not await worker.still_works()
+            if is_down or (outage and outage.permanent):
                 return
 
     if done < total:
@@ -97,9 +108,29 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
     return outage
 
 
+def failed_rows(batch: Batch, store: Store) -> list[int]:
+    """The file's rows that are pending although they were tried."""
+    failures = _failures(store)
+    return (
+        sorted({p.line for p, _ in _pending(batch, store) if p.number in failures})
+        if failures
+        else []
+    )
+
+
+def _failures(store: Store) -> Counter[int]:
+    """How often each problem has met an outage."""
+    return Counter({int(number): n for number, n in store.facts().get("failures", {}).items()})
+
+
 def _pending(batch: Batch, store: Store) -> Iterator[tuple[Problem, str]]:
+    """Problems that have failed before come last, so that they cannot hold up the others."""
+    failures, again = _failures(store), []
     # Variant by variant, so that a model's server can keep each prompt's examples cached.
     for variant in batch.variants:
         for problem, solved in store.problems(batch.limit):
-            if variant not in solved:
+            if variant not in solved and problem.number in failures:
+                again.append((problem, variant))
+            elif variant not in solved:
                 yield problem, variant
+    yield from sorted(again, key=lambda each: failures[each[0].number])

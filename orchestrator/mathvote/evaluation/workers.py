@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections.abc import Awaitable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -18,6 +19,7 @@ from mathvote.tables.rows import Problem
 from mathvote.tools import prompts
 
 _REMOTE_CONCURRENCY = 4
+_HARMLESS = "What is 1 + 1?"
 _LONGEST_QUOTA_WAIT, _QUOTA_WAITS = 120, 50
 
 
@@ -49,6 +51,9 @@ class Worker(Protocol):
     async def solve(self, problem: Problem, changes: dict[str, Any], ledger: Ledger) -> Solution:
         """Raises Unavailable if any attempt met an outage."""
 
+    async def still_works(self) -> bool:
+        """Whether a harmless problem gets through, after many in a row that did not."""
+
     async def close(self) -> None: ...
 
 
@@ -69,7 +74,7 @@ class _Saving:
             return reply
         ledger.check()
         reply = ledger.earlier.find_reply(*call) if ledger.earlier else None
-        reply = reply or await self.backend.complete(request)
+        reply = reply or await self.backend.complete(replace(request, patient=True))
         ledger.spent += reply.usage.tokens
         ledger.store.save_reply(*call, reply)
         return reply
@@ -105,8 +110,19 @@ class _Local:
         method = replace(self._core.method, **changes)
         return await verdict(self._core.stream(problem.question, method, caller))
 
+    async def still_works(self) -> bool:
+        caller = Caller(all_or_nothing=True)
+        return await _succeeds(verdict(self._core.stream(_HARMLESS, self._core.method, caller)))
+
     async def close(self) -> None:
         await self._core.close()
+
+
+async def _succeeds(solving: Awaitable[Solution]) -> bool:
+    try:
+        return all(attempt.cause is not Cause.UNAVAILABLE for attempt in (await solving).attempts)
+    except Unavailable:
+        return False
 
 
 def _prompts() -> str:
@@ -148,6 +164,9 @@ class _Remote:
                     raise
                 await asyncio.sleep(wait)
         return await verdict(self._connection.stream(question, changes))
+
+    async def still_works(self) -> bool:
+        return await _succeeds(self._ask_patiently(_HARMLESS, {}))
 
     async def close(self) -> None:
         await asyncio.gather(self._connection.close(), self.executor.close())

@@ -10,7 +10,9 @@ import tenacity
 
 from mathvote.domain.errors import BadInput, MathvoteError, executor_unavailable
 from mathvote.domain.protocols import Run
+from mathvote.telemetry import traces
 from mathvote.transport.channels import Channel, TlsFiles, error_details
+from mathvote.transport.messages import enum_name
 from mathvote_proto import executor_pb2 as pb
 from mathvote_proto.executor_pb2_grpc import ExecutorServiceStub
 
@@ -105,16 +107,18 @@ class ExecutorClient:
             reraise=True,
         )
         try:
-            response: pb.ExecuteResponse = await tries(self._execute, request, request_id)
+            with traces.span("sandbox run") as span:
+                run = _to_run(await tries(self._execute, request, request_id))
+                span["mathvote.status"] = run.status
         except grpc.aio.AioRpcError as error:
             raise self._explain(error) from None
-        return _to_run(response)
+        return run
 
     async def _execute(self, request: pb.ExecuteRequest, request_id: str) -> pb.ExecuteResponse:
         return await ExecutorServiceStub(await self.connect()).Execute(
             request,
             timeout=_QUEUE_SECONDS + request.timeout.seconds,
-            metadata=(("x-request-id", request_id),),
+            metadata=(("x-request-id", request_id), *traces.headers().items()),
         )
 
     def _explain(self, error: grpc.aio.AioRpcError) -> MathvoteError:
@@ -147,9 +151,9 @@ def _wait(state: tenacity.RetryCallState) -> float:
 
 def _to_run(response: pb.ExecuteResponse) -> Run:
     has_value = response.HasField("value")
-    kind = pb.ValueKind.Name(response.value.kind).removeprefix("VALUE_KIND_").lower()
+    kind = enum_name(pb.ValueKind, response.value.kind, "VALUE_KIND_") or "other"
     return Run(
-        status=pb.RunStatus.Name(response.status).removeprefix("RUN_STATUS_").lower(),
+        status=enum_name(pb.RunStatus, response.status, "RUN_STATUS_") or "error",
         value=response.value.text if has_value else None,
         kind=kind if has_value else None,
         stdout=response.stdout,

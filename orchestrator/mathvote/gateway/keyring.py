@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from mathvote.domain.errors import BadInput, Unavailable
@@ -16,8 +17,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Tenant:
+    """A tenant, as one of its keys identifies it."""
+
     name: str
     limits: tenants.Limits
+    key_id: str = ""
+    key_expires: datetime | None = None
 
 
 class Keyring:
@@ -28,6 +33,7 @@ class Keyring:
         self._content: bytes | None = None
         self._by_digest: dict[str, Tenant] = {}
         self._anonymous = Tenant("anonymous", tenants.Limits())
+        self.tenant_count = 1
         self._load()
         metrics.TENANTS_FILE_OK.set(1)
 
@@ -40,6 +46,9 @@ class Keyring:
         found = self._by_digest.get(tenants.digest(key.strip()))
         if found is None or scheme.lower() != "bearer":
             message = "send a valid API key as the metadata 'authorization: Bearer KEY'"
+            raise Unavailable(message, reason="API_KEY_INVALID", permanent=True)
+        if found.key_expires and found.key_expires <= datetime.now(UTC):
+            message = f"this API key expired at {found.key_expires:%Y-%m-%d %H:%M %Z}"
             raise Unavailable(message, reason="API_KEY_INVALID", permanent=True)
         return found
 
@@ -60,9 +69,9 @@ class Keyring:
         if self._path is None or (content := tenants.read(self._path)) == self._content:
             return
         entries = tenants.parse(content, self._path).tenants
-        self._content = content
+        self._content, self.tenant_count = content, len(entries)
         self._by_digest = {
-            key.sha256: Tenant(name, entry.limits)
+            key.sha256: Tenant(name, entry.limits, key.id, key.expires)
             for name, entry in entries.items()
             for key in entry.keys
         }

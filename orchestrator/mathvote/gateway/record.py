@@ -2,16 +2,20 @@
 
 import asyncio
 import logging
+import re
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from mathvote.domain.errors import MathvoteError
 from mathvote.domain.results import Attempt, Solution
 from mathvote.gateway.refusals import status_of
-from mathvote.telemetry import metrics
+from mathvote.telemetry import metrics, traces
+
+_LONGEST_ID = 64
+_TRACED = ("request_id", "tenant", "decision", "tokens")
 
 log = logging.getLogger(__name__)
 
@@ -21,18 +25,28 @@ class CallerLeft(Exception):
 
 
 class Record:
-    """`fields` become the request's line in the log."""
+    """`fields` become the request's line in the log.
 
-    def __init__(self) -> None:
-        self.request_id = uuid.uuid4().hex
+    Args:
+        headers: The request's, by lower-case name. They may have its id, and a parent span.
+        arrived: When this process first saw it, by `time.monotonic`.
+    """
+
+    def __init__(self, headers: Mapping[str, str], arrived: float) -> None:
+        given = re.sub(r"[^!-~]", "_", headers.get("x-request-id", "")[:_LONGEST_ID])
+        self.request_id, self.headers, self._arrived = given or uuid.uuid4().hex, headers, arrived
         self.fields: dict[str, Any] = {"request_id": self.request_id, "tenant": "", "code": "OK"}
 
     @contextmanager
     def keeping(self, action: str) -> Iterator[None]:
         """Records how the block ends. Any error leaves it as a MathvoteError, fit for a tenant."""
-        started, fields = time.monotonic(), self.fields
+        fields = self.fields
         try:
-            yield
+            with traces.span(action, caller=self.headers) as span:
+                try:
+                    yield
+                finally:
+                    span |= {f"mathvote.{name}": fields[name] for name in _TRACED if name in fields}
         except asyncio.CancelledError:
             fields["code"] = "CANCELLED"
             raise
@@ -45,7 +59,7 @@ class Record:
             fields |= {"code": status_of(error), "reason": error.reason}
             raise error from None
         finally:
-            fields["seconds"] = round(time.monotonic() - started, 4)
+            fields["seconds"] = round(time.monotonic() - self._arrived, 4)
             reason = fields.get("reason", "")
             metrics.REQUESTS.labels(fields["tenant"], fields["code"], reason).inc()
             log.info(action, extra={"fields": fields})
@@ -55,5 +69,10 @@ class Record:
             metrics.ATTEMPTS.labels(event.tool, event.cause or "answered").inc()
         else:
             metrics.DECISIONS.labels(event.decision).inc()
-            metrics.SECONDS.observe(event.seconds)
-            self.fields |= {"decision": event.decision, "tokens": event.usage.tokens}
+            metrics.SECONDS.observe(time.monotonic() - self._arrived)
+            self.fields["decision"] = event.decision.value
+
+    def charge(self, tokens: int, estimated: int) -> None:
+        """Notes tokens that count against the quota, of which `estimated` were not counted."""
+        for name, count in (("tokens", tokens), ("estimated_tokens", estimated)):
+            self.fields[name] = self.fields.get(name, 0) + count

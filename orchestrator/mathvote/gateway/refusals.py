@@ -1,6 +1,7 @@
 """What a tenant is told when a request fails."""
 
 import logging
+import re
 
 from mathvote.domain.errors import MathvoteError, Unavailable
 
@@ -17,6 +18,8 @@ _STATUSES = {
     "MODEL_UNAVAILABLE": "UNAVAILABLE",
     "EXECUTOR_UNAVAILABLE": "UNAVAILABLE",
 }
+_WORD = re.compile(r"[\w\\]+")
+_COMMON_WORDS = {"a", "an", "and", "for", "has", "in", "is", "not", "of", "or", "the", "to"}
 _PARTS = {"MODEL_UNAVAILABLE": "model", "EXECUTOR_UNAVAILABLE": "executor"}
 
 log = logging.getLogger(__name__)
@@ -26,11 +29,11 @@ def status_of(error: MathvoteError) -> str:
     return _STATUSES.get(error.reason, "INTERNAL")
 
 
-def for_tenant(request_id: str, outage: Unavailable) -> Unavailable:
+def for_tenant(request_id: str, question: str, outage: Unavailable) -> Unavailable:
     """The operator's addresses and the cure go to the log. The tenant learns whether to retry."""
     if outage.reason not in _PARTS:
         return outage
-    cause = str(outage).replace(outage.quote, "...") if outage.quote else str(outage)
+    cause = str(outage).replace(outage.quote, _without_echo(outage.quote, question))
     log.warning(cause, extra={"fields": {"request_id": request_id, "reason": outage.reason}})
     return Unavailable(
         f"the server's {_PARTS[outage.reason]} could not be used. "
@@ -39,3 +42,14 @@ def for_tenant(request_id: str, outage: Unavailable) -> Unavailable:
         permanent=outage.permanent,
         retry_after=None if outage.permanent else outage.retry_after or RETRY_SECONDS,
     )
+
+
+def _without_echo(quote: str, question: str) -> str:
+    """The server's words, less any that it may have taken from the question."""
+    private = set(_WORD.findall(question.lower())) - _COMMON_WORDS
+
+    def screened(word: re.Match[str]) -> str:
+        is_safe = word[0].isascii() and "\\" not in word[0] and word[0].lower() not in private
+        return word[0] if is_safe else "..."
+
+    return _WORD.sub(screened, quote)

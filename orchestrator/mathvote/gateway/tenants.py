@@ -16,7 +16,7 @@ from pydantic import Field
 from mathvote.domain.errors import BadInput
 from mathvote.system.atomic import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$"
 
 _Limit = Annotated[int, Field(ge=0, le=10**14, strict=True)] | None
@@ -38,6 +38,12 @@ class Key(_Record):
     id: str
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
     created: str
+    label: str | None = Field(default=None, max_length=200)
+    expires: pydantic.AwareDatetime | None = None
+
+    @pydantic.model_serializer(mode="wrap")
+    def _without_unused_fields(self, write: pydantic.SerializerFunctionWrapHandler) -> Any:
+        return {name: value for name, value in write(self).items() if value is not None}
 
 
 class Entry(_Record):
@@ -46,7 +52,7 @@ class Entry(_Record):
 
 
 class TenantsFile(_Record):
-    version: Literal[1]
+    version: Literal[1, 2]
     tenants: dict[Annotated[str, Field(pattern=NAME_PATTERN)], Entry]
 
     @pydantic.model_validator(mode="after")
@@ -61,12 +67,14 @@ class TenantsFile(_Record):
             raise BadInput(f"there is no tenant {name!r}. See `mathvote tenants list`")
         return self.tenants[name]
 
-    def issue(self, name: str) -> str:
+    def issue(self, name: str, label: str | None = None, expires: datetime | None = None) -> str:
         """Returns the new key, which is not kept."""
         key_id = secrets.token_hex(4)
         key = f"mv_{key_id}_{secrets.token_hex(32)}"
         created = datetime.now(UTC).isoformat(timespec="seconds")
-        self.entry(name).keys.append(Key(id=key_id, sha256=digest(key), created=created))
+        self.entry(name).keys.append(
+            Key(id=key_id, sha256=digest(key), created=created, label=label, expires=expires)
+        )
         return key
 
     def revoke(self, key_id: str) -> str:
@@ -116,6 +124,9 @@ def editing(path: Path, *, create: bool = False) -> Iterator[TenantsFile]:
             fresh = create and not path.exists()
             file = TenantsFile(version=1, tenants={}) if fresh else parse(read(path), path)
             yield file
+            # Version 1 for as long as it is enough, so that older replicas can read the file.
+            keys = (key for entry in file.tenants.values() for key in entry.keys)
+            file.version = 2 if any(key.label or key.expires for key in keys) else 1
             with replacing(path) as draft:
                 draft.write_text(file.model_dump_json(indent=2) + "\n", "utf-8")
     except OSError as error:

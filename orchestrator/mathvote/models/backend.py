@@ -1,6 +1,6 @@
 """What every model offers. Saving, token caps and quotas are wrappers with the same shape."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from mathvote.domain.protocols import Message
@@ -18,6 +18,7 @@ class Request:
         sample: Tells repeats of one prompt apart, so that a store never merges them.
         fixed_messages: How many of the first messages are our own, the same for every question.
         wants_probabilities: Asks for the reply's `tokens`, if the model can give them.
+        patient: Nobody is waiting for it, so it may wait out a provider's rate limit.
     """
 
     messages: tuple[Message, ...]
@@ -27,6 +28,7 @@ class Request:
     sample: int = 0
     fixed_messages: int = 0
     wants_probabilities: bool = False
+    patient: bool = False
 
 
 class Token(NamedTuple):
@@ -38,17 +40,30 @@ class Token(NamedTuple):
 
 @dataclass(frozen=True)
 class Reply:
-    """`ending` is "complete", "cut_off", "filtered", or "overflow" for too long a prompt."""
+    """What a call gave.
+
+    Attributes:
+        ending: "complete", "cut_off", "filtered", "overflow" for too long a prompt, or "refused"
+            for a prompt that the server turns down while it takes others.
+        is_estimate: The server did not count the tokens.
+    """
 
     text: str
     usage: Usage
     ending: str = "complete"
     tokens: tuple[Token, ...] | None = None
+    is_estimate: bool = False
 
 
 class Backend(Protocol):
     async def complete(self, request: Request) -> Reply:
         """Raises Unavailable if the model cannot be used."""
+
+
+def trial(request: Request) -> Request:
+    """The same call with a harmless question, which tells whether any call can succeed."""
+    opening = request.messages[: request.fixed_messages]
+    return replace(request, messages=(*opening, Message("user", "What is 1 + 1?")))
 
 
 def estimate_tokens(text: str) -> int:

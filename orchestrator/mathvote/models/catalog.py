@@ -2,14 +2,15 @@
 
 import asyncio
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from mathvote.domain.errors import BadInput
 from mathvote.domain.settings import EMBEDDED, NamedModel, Settings
-from mathvote.models.backend import Backend
+from mathvote.models.backend import Backend, Request
 from mathvote.models.embedded.cache import default_model
 from mathvote.models.embedded.model import EmbeddedModel, Weights
+from mathvote.system.addresses import without_credentials
 
 _OPENAI = "https://api.openai.com/v1"
 
@@ -20,6 +21,7 @@ class ModelChoice:
     model: str
     key: str | None = field(repr=False)
     extra_body: dict[str, Any]
+    fallbacks: tuple["ModelChoice", ...] = ()
 
     @property
     def embedded(self) -> bool:
@@ -27,14 +29,39 @@ class ModelChoice:
 
 
 class OpenBackend(Backend, Protocol):
-    async def check(self) -> None:
-        """Loads or contacts the model. Raises Unavailable if it cannot be used now."""
+    async def check(self, example: Request) -> None:
+        """Raises Unavailable if a call like `example` cannot succeed now."""
 
     async def close(self) -> None: ...
 
 
 def choose(settings: Settings, name: str | None) -> ModelChoice:
     """`name` is an entry of `models`, a model of the default endpoint, or None for the default."""
+    first = _choose_one(settings, name)
+    entry = settings.models.get(name or settings.model or "", NamedModel())
+    others = entry.fallbacks or (() if entry.base_url else settings.fallbacks)
+    choice = replace(first, fallbacks=tuple(_fallback(settings, each, first) for each in others))
+    if others and any(each.embedded for each in (first, *choice.fallbacks)):
+        raise BadInput("fallbacks are for endpoints, and the embedded model is none")
+    return choice
+
+
+def _fallback(settings: Settings, name: str, first: ModelChoice) -> ModelChoice:
+    """A bare URL serves the same model with the same key. An entry of `models` has its own."""
+    if name in settings.models:
+        return replace(
+            _choose_one(settings, name), model=settings.models[name].model or first.model
+        )
+    try:
+        return replace(first, url=NamedModel(base_url=name).base_url or "")
+    except ValueError:
+        shown = without_credentials(name)
+        raise BadInput(
+            f"the fallback {shown!r} is neither a URL nor an entry of `models`"
+        ) from None
+
+
+def _choose_one(settings: Settings, name: str | None) -> ModelChoice:
     entry = settings.models.get(name or settings.model or "", NamedModel())
     key = settings.model_api_key.get_secret_value() if settings.model_api_key else None
     url = entry.base_url or settings.base_url or (_OPENAI if key else EMBEDDED)
@@ -80,5 +107,9 @@ class Backends:
             weights = Weights(choice.model, self._problems_at_once)
             return EmbeddedModel(self._weights.setdefault(choice.model, weights), choice.extra_body)
         from mathvote.models.endpoint import Endpoint
+        from mathvote.models.failover import Failover
 
-        return Endpoint(choice.url, choice.key, choice.model, self._timeout, choice.extra_body)
+        choices = (choice, *choice.fallbacks)
+        return Failover(
+            [Endpoint(c.url, c.key, c.model, self._timeout, c.extra_body) for c in choices]
+        )

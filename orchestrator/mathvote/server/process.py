@@ -3,7 +3,10 @@
 import asyncio
 import contextlib
 import logging
+import os
 import signal
+from collections.abc import Callable, Coroutine
+from typing import Any
 
 from mathvote.answers.conversion import load_registry
 from mathvote.gateway.gateway import Gateway
@@ -12,16 +15,18 @@ from mathvote.gateway.overload import Overload
 from mathvote.gateway.quotas.enforcement import Quotas
 from mathvote.gateway.quotas.local import LocalLedger
 from mathvote.gateway.quotas.shared import SharedLedger
+from mathvote.gateway.usage.file import UsageFile, beside
+from mathvote.gateway.usage.shared import SharedUsage
+from mathvote.gateway.valkey_link import ValkeyLink
 from mathvote.models.catalog import choose
 from mathvote.server.grpc.listener import GrpcListener
 from mathvote.server.monitoring import serve_http
 from mathvote.server.readiness import Readiness
-from mathvote.server.settings import ServeSettings
+from mathvote.server.settings import MAX_TOKENS, ServeSettings
 from mathvote.solver.core import Core
 from mathvote.system.tasks import cancel_all
+from mathvote.telemetry import traces
 
-# A reservation of tokens needs a bound on each reply.
-_MAX_TOKENS = {"embedded": 512, "endpoint": 8_192}
 _CONCURRENCY = {"embedded": 8, "endpoint": 128}
 _FIRST_CHECK_SECONDS = 10
 
@@ -30,7 +35,10 @@ log = logging.getLogger(__name__)
 
 def serve(settings: ServeSettings) -> None:
     overload = Overload()
-    with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(overload)) as runner:
+    with (
+        traces.configured(),
+        asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(overload)) as runner,
+    ):
         runner.run(_serve(settings, overload))
 
 
@@ -47,8 +55,7 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
     for tool in settings.tools:
         core.backend_for(tool)  # Its imports would otherwise stall the first call to Valkey.
     load_registry()
-    shared = settings.valkey_url and SharedLedger(settings.valkey_url, settings.valkey_password)
-    quotas = Quotas(shared or LocalLedger())
+    quotas, upkeep = _open_quotas(settings)
     gateway = Gateway(core, keyring, quotas, overload, log_questions=settings.log_questions)
 
     async with contextlib.AsyncExitStack() as stack:
@@ -57,7 +64,7 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
         address, readiness = server.address, Readiness(core, server.report_health)
         if settings.http_listen:
             stack.callback((await serve_http(settings.http_listen, readiness.lacking)).close)
-        chores = [keyring.watch(), readiness.watch(), *([shared.maintain()] if shared else [])]
+        chores = [keyring.watch(), readiness.watch(), *(chore() for chore in upkeep)]
         stack.push_async_callback(cancel_all, list(map(asyncio.create_task, chores)))
         # So that a caller who waits for the port usually finds the server ready.
         with contextlib.suppress(TimeoutError):
@@ -73,13 +80,28 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
         await server.stop(settings.drain_timeout)
 
 
+def _open_quotas(
+    settings: ServeSettings,
+) -> tuple[Quotas, list[Callable[[], Coroutine[Any, Any, None]]]]:
+    """The quotas, and what must run for as long as they are in use."""
+    if settings.valkey_url:
+        link = ValkeyLink(settings.valkey_url, settings.valkey_password, settings.valkey_ca)
+        ledger, usage = SharedLedger(link), SharedUsage(link)
+        return Quotas(ledger, usage), [lambda: link.maintain(ledger.catch_up, usage.catch_up)]
+    path = settings.usage_file or (settings.tenants and beside(settings.tenants))
+    if path and not settings.usage_file and not os.access(path.parent, os.W_OK):
+        log.warning("usage is not recorded, since %s is read-only. Give --usage-file", path.parent)
+        path = None
+    return Quotas(LocalLedger(), UsageFile(path)), []
+
+
 def _with_defaults(settings: ServeSettings) -> ServeSettings:
     for name in settings.models:
         choose(settings, name)  # A missing key is reported now, and not to a tenant.
     models = [choose(settings, settings.tool_models.get(tool)) for tool in settings.tools]
     kind = "embedded" if all(model.embedded for model in models) else "endpoint"
     defaults = {
-        "max_tokens": settings.max_tokens or _MAX_TOKENS[kind],
+        "max_tokens": settings.max_tokens or MAX_TOKENS[kind],
         "concurrency": settings.concurrency or _CONCURRENCY[kind],
     }
     return settings.model_copy(update=defaults)

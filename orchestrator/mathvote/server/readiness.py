@@ -44,7 +44,7 @@ class Readiness:
 
     async def _check_models(self) -> None:
         for backend in {self._core.backend_for(tool) for tool in self._core.method.tools}:
-            await backend.check()
+            await backend.check(self._core.method.example_call())
 
     async def _watch(self, part: str) -> None:
         failures = _FAILURES_IN_A_ROW - 1

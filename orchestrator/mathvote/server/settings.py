@@ -17,6 +17,10 @@ def _valkey_url(value: SecretStr) -> SecretStr:
     return value
 
 
+# A reservation of tokens needs a bound on each reply.
+MAX_TOKENS = {"embedded": 512, "endpoint": 8_192}
+
+
 class ServeSettings(Settings):
     _table: ClassVar[str] = "serve"
 
@@ -29,6 +33,8 @@ class ServeSettings(Settings):
     reflection: bool = True
     valkey_url: Annotated[SecretStr, AfterValidator(_valkey_url)] | None = None
     valkey_password: SecretStr | None = None
+    valkey_ca: FilePath | None = None
+    usage_file: Path | None = None
     drain_delay: float = Field(default=0, ge=0, allow_inf_nan=False)
     drain_timeout: float = Field(default=120, ge=0, allow_inf_nan=False)
     log_level: Literal["info", "warning", "error"] = "info"

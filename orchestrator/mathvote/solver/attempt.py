@@ -16,6 +16,7 @@ from mathvote.domain.results import Attempt, Cause, Step, Usage
 from mathvote.models.backend import Backend, Request
 from mathvote.solver.comparison import RunProgram
 from mathvote.solver.method import Method
+from mathvote.telemetry import traces
 from mathvote.tools.conversation import count_fixed
 from mathvote.tools.prompts import REPAIR
 from mathvote.tools.registry import find_tool
@@ -28,6 +29,7 @@ _ENDINGS = {
     "cut_off": (Cause.TRUNCATED, "the reply was cut off at the token limit. Raise --max-tokens"),
     "overflow": (Cause.LIMIT, "the prompt does not fit the model's context. Lower --shots"),
     "filtered": (Cause.ABSTAINED, "the model's content filter withheld the reply"),
+    "refused": (Cause.ABSTAINED, "the endpoint refused this prompt, although it takes others"),
 }
 
 log = logging.getLogger(__name__)
@@ -105,7 +107,11 @@ class Session:
             messages = [*messages, *retry]
         fixed = count_fixed(messages[:-1])
         request = replace(self._template, messages=tuple(messages), fixed_messages=fixed)
-        reply = await self._backend.complete(request)
+        with traces.span("model call", {"mathvote.tool": self._plan.tool}) as span:
+            reply = await self._backend.complete(request)
+            span["gen_ai.usage.input_tokens"] = reply.usage.prompt_tokens
+            span["gen_ai.usage.output_tokens"] = reply.usage.completion_tokens
+            span["mathvote.ending"] = reply.ending
         self._usage += reply.usage
         text = _without_thinking(reply.text)
         if reply.ending in _ENDINGS:

@@ -5,6 +5,8 @@ from typing import Self
 
 from mathvote.domain.errors import BadInput
 from mathvote.domain.settings import Settings
+from mathvote.models.backend import Request, trial
+from mathvote.tools.conversation import example_prompt
 from mathvote.tools.prompts import EXAMPLES
 from mathvote.tools.registry import find_tool
 from mathvote.voting.strategies import STRATEGIES, Strategy
@@ -51,6 +53,15 @@ class Method:
     @property
     def vote(self) -> Vote:
         return Vote(self.priority, self.min_agreement)
+
+    def example_call(self) -> Request:
+        """A call with the options and the worked examples that real ones have."""
+        messages = tuple(example_prompt(self.shots))
+        return trial(
+            Request(
+                messages, self.temperature, self.max_tokens, self.seed, fixed_messages=len(messages)
+            )
+        )
 
     def make_strategy(self) -> Strategy:
         in_reserve = (tool for tool in self.tools if getattr(find_tool(tool), "in_reserve", False))

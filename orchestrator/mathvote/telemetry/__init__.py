@@ -1,1 +1,1 @@
-"""Logs, metrics and progress."""
+"""Logs, metrics, traces and progress."""

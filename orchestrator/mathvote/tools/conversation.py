@@ -12,7 +12,7 @@ from mathvote.answers.units import read_unit
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Message
 from mathvote.domain.results import Cause
-from mathvote.tools.prompts import EXAMPLES, INSTRUCTIONS, Example
+from mathvote.tools.prompts import COT_INSTRUCTION, EXAMPLES, INSTRUCTIONS, Example
 
 _NEXT_QUESTION = re.compile(
     r"""  # Q: ...; **Question 2:** ...; ### Problem
@@ -34,6 +34,11 @@ def prompt(
     for example in EXAMPLES[:shots]:
         messages += [Message("user", example.question), Message("assistant", reply_to(example))]
     return [*messages, Message("user", question)]
+
+
+def example_prompt(shots: int) -> list[Message]:
+    """An instruction and worked examples, with no question after them."""
+    return prompt(COT_INSTRUCTION, lambda example: example.cot, shots, "")[:-1]
 
 
 def count_fixed(messages: Sequence[Message]) -> int:

@@ -11,6 +11,7 @@ import grpc
 from google.rpc import error_details_pb2, status_pb2
 
 from mathvote.domain.errors import BadInput
+from mathvote.system.addresses import is_loopback_host
 
 _OPTIONS = (
     ("grpc.lb_policy_name", "round_robin"),
@@ -102,10 +103,13 @@ class Channel:
         self._channel, self._draining = None, {}
 
     def _open(self) -> grpc.aio.Channel:
+        # gRPC would send even a call to this machine through http_proxy.
+        is_near = is_loopback_host(self._target.rpartition(":")[0].strip("[]"))
+        options = (*_OPTIONS, ("grpc.enable_http_proxy", int(not is_near)))
         if not self._tls:
-            return grpc.aio.insecure_channel(self._target, _OPTIONS)
+            return grpc.aio.insecure_channel(self._target, options)
         credentials = grpc.ssl_channel_credentials(*self._contents)
-        return grpc.aio.secure_channel(self._target, credentials, _OPTIONS)
+        return grpc.aio.secure_channel(self._target, credentials, options)
 
     async def _drain(self, old: grpc.aio.Channel) -> None:
         await asyncio.sleep(_DRAIN_SECONDS)

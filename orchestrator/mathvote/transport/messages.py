@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from datetime import timedelta
+from typing import Any
 
 from mathvote.domain.answer import Answer
 from mathvote.domain.results import Attempt, Candidate, Cause, Decision, Solution, Step, Usage
@@ -42,12 +43,43 @@ def write_solution(solution: Solution) -> pb.SolveResponse:
     return message
 
 
+def write_quota(
+    tenant: str, limits: dict[str, int | None], used: dict[str, int]
+) -> pb.GetQuotaResponse:
+    allowances = {
+        name: pb.Allowance(
+            used=max(used[name], 0), limit=limit, left=limit and max(limit - used[name], 0)
+        )
+        for name, limit in limits.items()
+    }
+    return pb.GetQuotaResponse(tenant=tenant, **allowances)
+
+
+def read_quota(message: pb.GetQuotaResponse) -> dict[str, Any]:
+    """The object that `mathvote usage --server --json` prints."""
+    quota: dict[str, Any] = {"tenant": message.tenant}
+    for name in ("requests_per_minute", "concurrent_requests", "tokens_per_day"):
+        each = getattr(message, name)
+        limit, left = (each.limit, each.left) if each.HasField("limit") else (None, None)
+        quota[name] = {"used": each.used, "limit": limit, "left": left}
+    return quota
+
+
+def enum_name(kind: Any, number: int, prefix: str) -> str | None:
+    """The value's name in lower case, or None if it is unset or this version does not know it."""
+    return (
+        kind.Name(number).removeprefix(prefix).lower()
+        if number and number in kind.values()
+        else None
+    )
+
+
 def read_attempt(message: pb.Attempt) -> Attempt:
-    usage = message.usage
+    usage, cause = message.usage, enum_name(pb.Cause, message.cause, "CAUSE_")
     return Attempt(
         tool=message.tool,
         value=_read_answer(message.value) if message.HasField("value") else None,
-        cause=Cause[pb.Cause.Name(message.cause).removeprefix("CAUSE_")] if message.cause else None,
+        cause=Cause(cause or "unreadable") if message.cause else None,
         error=message.error or None,
         work=tuple(Step(step.label, step.text) for step in message.work),
         usage=Usage(usage.model_calls, usage.prompt_tokens, usage.completion_tokens),
@@ -56,8 +88,10 @@ def read_attempt(message: pb.Attempt) -> Attempt:
 
 
 def read_solution(message: pb.SolveResponse) -> Solution:
+    # Of an answer that a later server reached in a new way, claim the least.
+    unknown = "tie_break" if message.HasField("answer") and message.candidates else "none"
     return Solution(
-        decision=Decision[pb.Decision.Name(message.decision).removeprefix("DECISION_")],
+        decision=Decision(enum_name(pb.Decision, message.decision, "DECISION_") or unknown),
         candidates=tuple(
             Candidate(_read_answer(each.value), tuple(each.tools)) for each in message.candidates
         ),

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18mathvote/v1/solver.proto\x12\x0bmathvote.v1\x1a\x1egoogle/protobuf/duration.proto\"L\n\x0cSolveRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12*\n\x07options\x18\x02 \x01(\x0b\x32\x19.mathvote.v1.SolveOptions\"R\n\x12StreamSolveRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12*\n\x07options\x18\x02 \x01(\x0b\x32\x19.mathvote.v1.SolveOptions\"\xb0\x02\n\x0cSolveOptions\x12\r\n\x05tools\x18\x01 \x03(\t\x12\x10\n\x08priority\x18\x02 \x01(\t\x12\x10\n\x08strategy\x18\x03 \x01(\t\x12\x12\n\x05shots\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05model\x18\x05 \x01(\t\x12\x18\n\x0btemperature\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x11\n\x04seed\x18\x07 \x01(\x03H\x02\x88\x01\x01\x12\x17\n\nmax_tokens\x18\x08 \x01(\rH\x03\x88\x01\x01\x12\x16\n\tmax_calls\x18\t \x01(\rH\x04\x88\x01\x01\x12\x1a\n\rmin_agreement\x18\n \x01(\rH\x05\x88\x01\x01\x42\x08\n\x06_shotsB\x0e\n\x0c_temperatureB\x07\n\x05_seedB\r\n\x0b_max_tokensB\x0c\n\n_max_callsB\x10\n\x0e_min_agreement\"\xde\x02\n\rSolveResponse\x12\x13\n\x06\x61nswer\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x06number\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0e\x32\x15.mathvote.v1.Decision\x12&\n\x08\x61ttempts\x18\x04 \x03(\x0b\x32\x14.mathvote.v1.Attempt\x12*\n\ncandidates\x18\x05 \x03(\x0b\x32\x16.mathvote.v1.Candidate\x12!\n\x05usage\x18\x06 \x01(\x0b\x32\x12.mathvote.v1.Usage\x12*\n\x07\x65lapsed\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12\x11\n\tagreement\x18\t \x01(\r\x12\x11\n\x04unit\x18\n \x01(\tH\x02\x88\x01\x01\x42\t\n\x07_answerB\t\n\x07_numberB\x07\n\x05_unit\"v\n\x13StreamSolveResponse\x12\'\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.mathvote.v1.AttemptH\x00\x12-\n\x07verdict\x18\x02 \x01(\x0b\x32\x1a.mathvote.v1.SolveResponseH\x00\x42\x07\n\x05\x65vent\"\x99\x02\n\x07\x41ttempt\x12\x0c\n\x04tool\x18\x01 \x01(\t\x12\x13\n\x06\x61nswer\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12!\n\x05\x63\x61use\x18\x04 \x01(\x0e\x32\x12.mathvote.v1.Cause\x12\x1f\n\x04work\x18\x05 \x03(\x0b\x32\x11.mathvote.v1.Step\x12!\n\x05usage\x18\x06 \x01(\x0b\x32\x12.mathvote.v1.Usage\x12*\n\x07\x65lapsed\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\"\n\x05value\x18\x08 \x01(\x0b\x32\x13.mathvote.v1.Answer\x12\x11\n\x04unit\x18\t \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_answerB\x07\n\x05_unit\"C\n\x06\x41nswer\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07written\x18\x02 \x01(\t\x12\x11\n\x04unit\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_unit\"#\n\x04Step\x12\r\n\x05label\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"N\n\tCandidate\x12\x0e\n\x06\x61nswer\x18\x01 \x01(\t\x12\r\n\x05tools\x18\x02 \x03(\t\x12\"\n\x05value\x18\x03 \x01(\x0b\x32\x13.mathvote.v1.Answer\"N\n\x05Usage\x12\x13\n\x0bmodel_calls\x18\x01 \x01(\r\x12\x15\n\rprompt_tokens\x18\x02 \x01(\x04\x12\x19\n\x11\x63ompletion_tokens\x18\x03 \x01(\x04*\x93\x01\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x16\n\x12\x44\x45\x43ISION_UNANIMOUS\x10\x01\x12\x15\n\x11\x44\x45\x43ISION_MAJORITY\x10\x02\x12\x16\n\x12\x44\x45\x43ISION_TIE_BREAK\x10\x03\x12\x13\n\x0f\x44\x45\x43ISION_SINGLE\x10\x04\x12\x11\n\rDECISION_NONE\x10\x05*\x99\x01\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x43\x41USE_UNREADABLE\x10\x01\x12\x13\n\x0f\x43\x41USE_TRUNCATED\x10\x02\x12\x11\n\rCAUSE_PROGRAM\x10\x03\x12\x0f\n\x0b\x43\x41USE_LIMIT\x10\x04\x12\x13\n\x0f\x43\x41USE_ABSTAINED\x10\x05\x12\x15\n\x11\x43\x41USE_UNAVAILABLE\x10\x06\x32\xa3\x01\n\rSolverService\x12>\n\x05Solve\x12\x19.mathvote.v1.SolveRequest\x1a\x1a.mathvote.v1.SolveResponse\x12R\n\x0bStreamSolve\x12\x1f.mathvote.v1.StreamSolveRequest\x1a .mathvote.v1.StreamSolveResponse0\x01\x42\x65\n\x0bmathvote.v1B\x0bSolverProtoP\x01Z\x16mathvote/v1;mathvotev1\xa2\x02\x03MVT\xaa\x02\x0bMathvote.V1\xca\x02\x0bMathvote\\V1\xea\x02\x0cMathvote::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18mathvote/v1/solver.proto\x12\x0bmathvote.v1\x1a\x1egoogle/protobuf/duration.proto\"\x11\n\x0fGetQuotaRequest\"\xbc\x01\n\x10GetQuotaResponse\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x33\n\x13requests_per_minute\x18\x02 \x01(\x0b\x32\x16.mathvote.v1.Allowance\x12\x33\n\x13\x63oncurrent_requests\x18\x03 \x01(\x0b\x32\x16.mathvote.v1.Allowance\x12.\n\x0etokens_per_day\x18\x04 \x01(\x0b\x32\x16.mathvote.v1.Allowance\"S\n\tAllowance\x12\x0c\n\x04used\x18\x01 \x01(\x04\x12\x12\n\x05limit\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04left\x18\x03 \x01(\x04H\x01\x88\x01\x01\x42\x08\n\x06_limitB\x07\n\x05_left\"L\n\x0cSolveRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12*\n\x07options\x18\x02 \x01(\x0b\x32\x19.mathvote.v1.SolveOptions\"R\n\x12StreamSolveRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12*\n\x07options\x18\x02 \x01(\x0b\x32\x19.mathvote.v1.SolveOptions\"\xb0\x02\n\x0cSolveOptions\x12\r\n\x05tools\x18\x01 \x03(\t\x12\x10\n\x08priority\x18\x02 \x01(\t\x12\x10\n\x08strategy\x18\x03 \x01(\t\x12\x12\n\x05shots\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05model\x18\x05 \x01(\t\x12\x18\n\x0btemperature\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x11\n\x04seed\x18\x07 \x01(\x03H\x02\x88\x01\x01\x12\x17\n\nmax_tokens\x18\x08 \x01(\rH\x03\x88\x01\x01\x12\x16\n\tmax_calls\x18\t \x01(\rH\x04\x88\x01\x01\x12\x1a\n\rmin_agreement\x18\n \x01(\rH\x05\x88\x01\x01\x42\x08\n\x06_shotsB\x0e\n\x0c_temperatureB\x07\n\x05_seedB\r\n\x0b_max_tokensB\x0c\n\n_max_callsB\x10\n\x0e_min_agreement\"\xde\x02\n\rSolveResponse\x12\x13\n\x06\x61nswer\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x06number\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0e\x32\x15.mathvote.v1.Decision\x12&\n\x08\x61ttempts\x18\x04 \x03(\x0b\x32\x14.mathvote.v1.Attempt\x12*\n\ncandidates\x18\x05 \x03(\x0b\x32\x16.mathvote.v1.Candidate\x12!\n\x05usage\x18\x06 \x01(\x0b\x32\x12.mathvote.v1.Usage\x12*\n\x07\x65lapsed\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12\x11\n\tagreement\x18\t \x01(\r\x12\x11\n\x04unit\x18\n \x01(\tH\x02\x88\x01\x01\x42\t\n\x07_answerB\t\n\x07_numberB\x07\n\x05_unit\"v\n\x13StreamSolveResponse\x12\'\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.mathvote.v1.AttemptH\x00\x12-\n\x07verdict\x18\x02 \x01(\x0b\x32\x1a.mathvote.v1.SolveResponseH\x00\x42\x07\n\x05\x65vent\"\x99\x02\n\x07\x41ttempt\x12\x0c\n\x04tool\x18\x01 \x01(\t\x12\x13\n\x06\x61nswer\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12!\n\x05\x63\x61use\x18\x04 \x01(\x0e\x32\x12.mathvote.v1.Cause\x12\x1f\n\x04work\x18\x05 \x03(\x0b\x32\x11.mathvote.v1.Step\x12!\n\x05usage\x18\x06 \x01(\x0b\x32\x12.mathvote.v1.Usage\x12*\n\x07\x65lapsed\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\"\n\x05value\x18\x08 \x01(\x0b\x32\x13.mathvote.v1.Answer\x12\x11\n\x04unit\x18\t \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_answerB\x07\n\x05_unit\"C\n\x06\x41nswer\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07written\x18\x02 \x01(\t\x12\x11\n\x04unit\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_unit\"#\n\x04Step\x12\r\n\x05label\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"N\n\tCandidate\x12\x0e\n\x06\x61nswer\x18\x01 \x01(\t\x12\r\n\x05tools\x18\x02 \x03(\t\x12\"\n\x05value\x18\x03 \x01(\x0b\x32\x13.mathvote.v1.Answer\"N\n\x05Usage\x12\x13\n\x0bmodel_calls\x18\x01 \x01(\r\x12\x15\n\rprompt_tokens\x18\x02 \x01(\x04\x12\x19\n\x11\x63ompletion_tokens\x18\x03 \x01(\x04*\x93\x01\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x16\n\x12\x44\x45\x43ISION_UNANIMOUS\x10\x01\x12\x15\n\x11\x44\x45\x43ISION_MAJORITY\x10\x02\x12\x16\n\x12\x44\x45\x43ISION_TIE_BREAK\x10\x03\x12\x13\n\x0f\x44\x45\x43ISION_SINGLE\x10\x04\x12\x11\n\rDECISION_NONE\x10\x05*\x99\x01\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x43\x41USE_UNREADABLE\x10\x01\x12\x13\n\x0f\x43\x41USE_TRUNCATED\x10\x02\x12\x11\n\rCAUSE_PROGRAM\x10\x03\x12\x0f\n\x0b\x43\x41USE_LIMIT\x10\x04\x12\x13\n\x0f\x43\x41USE_ABSTAINED\x10\x05\x12\x15\n\x11\x43\x41USE_UNAVAILABLE\x10\x06\x32\xec\x01\n\rSolverService\x12>\n\x05Solve\x12\x19.mathvote.v1.SolveRequest\x1a\x1a.mathvote.v1.SolveResponse\x12R\n\x0bStreamSolve\x12\x1f.mathvote.v1.StreamSolveRequest\x1a .mathvote.v1.StreamSolveResponse0\x01\x12G\n\x08GetQuota\x12\x1c.mathvote.v1.GetQuotaRequest\x1a\x1d.mathvote.v1.GetQuotaResponseBe\n\x0bmathvote.v1B\x0bSolverProtoP\x01Z\x16mathvote/v1;mathvotev1\xa2\x02\x03MVT\xaa\x02\x0bMathvote.V1\xca\x02\x0bMathvote\\V1\xea\x02\x0cMathvote::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,30 +33,36 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'mathvote_proto.solver_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013mathvote.v1B\013SolverProtoP\001Z\026mathvote/v1;mathvotev1\242\002\003MVT\252\002\013Mathvote.V1\312\002\013Mathvote\\V1\352\002\014Mathvote::V1'
-  _globals['_DECISION']._serialized_start=1566
-  _globals['_DECISION']._serialized_end=1713
-  _globals['_CAUSE']._serialized_start=1716
-  _globals['_CAUSE']._serialized_end=1869
-  _globals['_SOLVEREQUEST']._serialized_start=73
-  _globals['_SOLVEREQUEST']._serialized_end=149
-  _globals['_STREAMSOLVEREQUEST']._serialized_start=151
-  _globals['_STREAMSOLVEREQUEST']._serialized_end=233
-  _globals['_SOLVEOPTIONS']._serialized_start=236
-  _globals['_SOLVEOPTIONS']._serialized_end=540
-  _globals['_SOLVERESPONSE']._serialized_start=543
-  _globals['_SOLVERESPONSE']._serialized_end=893
-  _globals['_STREAMSOLVERESPONSE']._serialized_start=895
-  _globals['_STREAMSOLVERESPONSE']._serialized_end=1013
-  _globals['_ATTEMPT']._serialized_start=1016
-  _globals['_ATTEMPT']._serialized_end=1297
-  _globals['_ANSWER']._serialized_start=1299
-  _globals['_ANSWER']._serialized_end=1366
-  _globals['_STEP']._serialized_start=1368
-  _globals['_STEP']._serialized_end=1403
-  _globals['_CANDIDATE']._serialized_start=1405
-  _globals['_CANDIDATE']._serialized_end=1483
-  _globals['_USAGE']._serialized_start=1485
-  _globals['_USAGE']._serialized_end=1563
-  _globals['_SOLVERSERVICE']._serialized_start=1872
-  _globals['_SOLVERSERVICE']._serialized_end=2035
+  _globals['_DECISION']._serialized_start=1861
+  _globals['_DECISION']._serialized_end=2008
+  _globals['_CAUSE']._serialized_start=2011
+  _globals['_CAUSE']._serialized_end=2164
+  _globals['_GETQUOTAREQUEST']._serialized_start=73
+  _globals['_GETQUOTAREQUEST']._serialized_end=90
+  _globals['_GETQUOTARESPONSE']._serialized_start=93
+  _globals['_GETQUOTARESPONSE']._serialized_end=281
+  _globals['_ALLOWANCE']._serialized_start=283
+  _globals['_ALLOWANCE']._serialized_end=366
+  _globals['_SOLVEREQUEST']._serialized_start=368
+  _globals['_SOLVEREQUEST']._serialized_end=444
+  _globals['_STREAMSOLVEREQUEST']._serialized_start=446
+  _globals['_STREAMSOLVEREQUEST']._serialized_end=528
+  _globals['_SOLVEOPTIONS']._serialized_start=531
+  _globals['_SOLVEOPTIONS']._serialized_end=835
+  _globals['_SOLVERESPONSE']._serialized_start=838
+  _globals['_SOLVERESPONSE']._serialized_end=1188
+  _globals['_STREAMSOLVERESPONSE']._serialized_start=1190
+  _globals['_STREAMSOLVERESPONSE']._serialized_end=1308
+  _globals['_ATTEMPT']._serialized_start=1311
+  _globals['_ATTEMPT']._serialized_end=1592
+  _globals['_ANSWER']._serialized_start=1594
+  _globals['_ANSWER']._serialized_end=1661
+  _globals['_STEP']._serialized_start=1663
+  _globals['_STEP']._serialized_end=1698
+  _globals['_CANDIDATE']._serialized_start=1700
+  _globals['_CANDIDATE']._serialized_end=1778
+  _globals['_USAGE']._serialized_start=1780
+  _globals['_USAGE']._serialized_end=1858
+  _globals['_SOLVERSERVICE']._serialized_start=2167
+  _globals['_SOLVERSERVICE']._serialized_end=2403
 # @@protoc_insertion_point(module_scope)

@@ -29,7 +29,8 @@ class SolverServiceStub:
     """Answers math word problems by a vote between independent tools.
 
     Send the API key as the metadata "authorization: Bearer KEY". The metadata "x-request-id" of
-    the response names the call in the logs. A deadline or a cancellation stops the work.
+    the response names the call in the logs: it is the caller's own, if it sent one. A "traceparent"
+    joins the server's spans to the caller's trace. A deadline or a cancellation stops the work.
 
     Every error carries a google.rpc.ErrorInfo in the domain "mathvote", with one of these
     reasons. Repeat a call only if its error also carries a google.rpc.RetryInfo.
@@ -57,13 +58,19 @@ class SolverServiceStub:
                 request_serializer=mathvote_dot_v1_dot_solver__pb2.StreamSolveRequest.SerializeToString,
                 response_deserializer=mathvote_dot_v1_dot_solver__pb2.StreamSolveResponse.FromString,
                 _registered_method=True)
+        self.GetQuota = channel.unary_unary(
+                '/mathvote.v1.SolverService/GetQuota',
+                request_serializer=mathvote_dot_v1_dot_solver__pb2.GetQuotaRequest.SerializeToString,
+                response_deserializer=mathvote_dot_v1_dot_solver__pb2.GetQuotaResponse.FromString,
+                _registered_method=True)
 
 
 class SolverServiceServicer:
     """Answers math word problems by a vote between independent tools.
 
     Send the API key as the metadata "authorization: Bearer KEY". The metadata "x-request-id" of
-    the response names the call in the logs. A deadline or a cancellation stops the work.
+    the response names the call in the logs: it is the caller's own, if it sent one. A "traceparent"
+    joins the server's spans to the caller's trace. A deadline or a cancellation stops the work.
 
     Every error carries a google.rpc.ErrorInfo in the domain "mathvote", with one of these
     reasons. Repeat a call only if its error also carries a google.rpc.RetryInfo.
@@ -89,6 +96,13 @@ class SolverServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetQuota(self, request, context):
+        """Tells the caller's tenant what is left of its limits. It uses up none of them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SolverServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -102,6 +116,11 @@ def add_SolverServiceServicer_to_server(servicer, server):
                     request_deserializer=mathvote_dot_v1_dot_solver__pb2.StreamSolveRequest.FromString,
                     response_serializer=mathvote_dot_v1_dot_solver__pb2.StreamSolveResponse.SerializeToString,
             ),
+            'GetQuota': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetQuota,
+                    request_deserializer=mathvote_dot_v1_dot_solver__pb2.GetQuotaRequest.FromString,
+                    response_serializer=mathvote_dot_v1_dot_solver__pb2.GetQuotaResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'mathvote.v1.SolverService', rpc_method_handlers)
@@ -114,7 +133,8 @@ class SolverService:
     """Answers math word problems by a vote between independent tools.
 
     Send the API key as the metadata "authorization: Bearer KEY". The metadata "x-request-id" of
-    the response names the call in the logs. A deadline or a cancellation stops the work.
+    the response names the call in the logs: it is the caller's own, if it sent one. A "traceparent"
+    joins the server's spans to the caller's trace. A deadline or a cancellation stops the work.
 
     Every error carries a google.rpc.ErrorInfo in the domain "mathvote", with one of these
     reasons. Repeat a call only if its error also carries a google.rpc.RetryInfo.
@@ -170,6 +190,33 @@ class SolverService:
             '/mathvote.v1.SolverService/StreamSolve',
             mathvote_dot_v1_dot_solver__pb2.StreamSolveRequest.SerializeToString,
             mathvote_dot_v1_dot_solver__pb2.StreamSolveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetQuota(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mathvote.v1.SolverService/GetQuota',
+            mathvote_dot_v1_dot_solver__pb2.GetQuotaRequest.SerializeToString,
+            mathvote_dot_v1_dot_solver__pb2.GetQuotaResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -30,7 +30,8 @@ class SolverServiceStub:
     """Answers math word problems by a vote between independent tools.
 
     Send the API key as the metadata "authorization: Bearer KEY". The metadata "x-request-id" of
-    the response names the call in the logs. A deadline or a cancellation stops the work.
+    the response names the call in the logs: it is the caller's own, if it sent one. A "traceparent"
+    joins the server's spans to the caller's trace. A deadline or a cancellation stops the work.
 
     Every error carries a google.rpc.ErrorInfo in the domain "mathvote", with one of these
     reasons. Repeat a call only if its error also carries a google.rpc.RetryInfo.
@@ -50,13 +51,16 @@ class SolverServiceStub:
     """Solves one problem. A vote without an answer is a normal response."""
     StreamSolve: _grpc.UnaryStreamMultiCallable[_solver_pb2.StreamSolveRequest, _solver_pb2.StreamSolveResponse]
     """Like Solve, but sends each attempt as it ends, and then the verdict."""
+    GetQuota: _grpc.UnaryUnaryMultiCallable[_solver_pb2.GetQuotaRequest, _solver_pb2.GetQuotaResponse]
+    """Tells the caller's tenant what is left of its limits. It uses up none of them."""
 
 @_typing.type_check_only
 class SolverServiceAsyncStub(SolverServiceStub):
     """Answers math word problems by a vote between independent tools.
 
     Send the API key as the metadata "authorization: Bearer KEY". The metadata "x-request-id" of
-    the response names the call in the logs. A deadline or a cancellation stops the work.
+    the response names the call in the logs: it is the caller's own, if it sent one. A "traceparent"
+    joins the server's spans to the caller's trace. A deadline or a cancellation stops the work.
 
     Every error carries a google.rpc.ErrorInfo in the domain "mathvote", with one of these
     reasons. Repeat a call only if its error also carries a google.rpc.RetryInfo.
@@ -73,12 +77,15 @@ class SolverServiceAsyncStub(SolverServiceStub):
     """Solves one problem. A vote without an answer is a normal response."""
     StreamSolve: _aio.UnaryStreamMultiCallable[_solver_pb2.StreamSolveRequest, _solver_pb2.StreamSolveResponse]  # type: ignore[assignment]
     """Like Solve, but sends each attempt as it ends, and then the verdict."""
+    GetQuota: _aio.UnaryUnaryMultiCallable[_solver_pb2.GetQuotaRequest, _solver_pb2.GetQuotaResponse]  # type: ignore[assignment]
+    """Tells the caller's tenant what is left of its limits. It uses up none of them."""
 
 class SolverServiceServicer(metaclass=_abc_1.ABCMeta):
     """Answers math word problems by a vote between independent tools.
 
     Send the API key as the metadata "authorization: Bearer KEY". The metadata "x-request-id" of
-    the response names the call in the logs. A deadline or a cancellation stops the work.
+    the response names the call in the logs: it is the caller's own, if it sent one. A "traceparent"
+    joins the server's spans to the caller's trace. A deadline or a cancellation stops the work.
 
     Every error carries a google.rpc.ErrorInfo in the domain "mathvote", with one of these
     reasons. Repeat a call only if its error also carries a google.rpc.RetryInfo.
@@ -105,5 +112,13 @@ class SolverServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_solver_pb2.StreamSolveResponse], _abc.AsyncIterator[_solver_pb2.StreamSolveResponse]]:
         """Like Solve, but sends each attempt as it ends, and then the verdict."""
+
+    @_abc_1.abstractmethod
+    def GetQuota(
+        self,
+        request: _solver_pb2.GetQuotaRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_solver_pb2.GetQuotaResponse, _abc.Awaitable[_solver_pb2.GetQuotaResponse]]:
+        """Tells the caller's tenant what is left of its limits. It uses up none of them."""
 
 def add_SolverServiceServicer_to_server(servicer: SolverServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

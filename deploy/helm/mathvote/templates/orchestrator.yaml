@@ -36,6 +36,9 @@
             - name: MATHVOTE_VALKEY_PASSWORD
               valueFrom: {secretKeyRef: {name: {{ include "mathvote.valkeySecret" . }}, key: password}}
             {{- end }}
+            {{- if .Values.valkey.caSecret }}
+            - {name: MATHVOTE_VALKEY_CA, value: /secrets/valkey/ca.crt}
+            {{- end }}
             {{- range $setting, $value := .Values.orchestrator.settings }}
             - name: MATHVOTE_{{ upper $setting }}
               {{- if or (kindIs "string" $value) (kindIs "slice" $value) }}
@@ -57,6 +60,9 @@
             {{- range list "server" "client" "tenants" }}
             - {name: {{ . }}, mountPath: /secrets/{{ . }}, readOnly: true}
             {{- end }}
+            {{- if .Values.valkey.caSecret }}
+            - {name: valkey, mountPath: /secrets/valkey, readOnly: true}
+            {{- end }}
             - {name: scratch, mountPath: /tmp, subPath: tmp}
             - {name: scratch, mountPath: /cache, subPath: cache}
       volumes:
@@ -66,8 +72,12 @@
         {{- end }}
         - name: tenants
           secret: {secretName: {{ .Values.tenants.existingSecret | default (print $name "-tenants") }}, defaultMode: 0440}
+        {{- with .Values.valkey.caSecret }}
+        - name: valkey
+          secret: {secretName: {{ . }}, defaultMode: 0440}
+        {{- end }}
         - name: scratch
-          emptyDir: {sizeLimit: {{ $embedded | ternary "8Gi" "16Mi" }}}
+          emptyDir: {sizeLimit: {{ $embedded | ternary "16Gi" "16Mi" }}}
 ---
 apiVersion: v1
 kind: Service

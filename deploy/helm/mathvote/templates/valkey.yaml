@@ -1,6 +1,7 @@
 {{- if not .Values.valkey.externalUrl }}
 {{- $part := list . "valkey" }}
-# It holds only counts. While it is down, each orchestrator enforces the limits by itself.
+{{- $kept := .Values.valkey.persistence | default dict }}
+# It holds counts and usage records. While it is down, each orchestrator enforces the limits by itself.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "mathvote.metadata" $part | nindent 2 }}
@@ -20,7 +21,20 @@ spec:
         - name: valkey
           image: {{ .Values.valkey.image }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          command: [valkey-server, --save, "", --requirepass, $(PASSWORD)]
+          command:
+            - valkey-server
+            - --save
+            - ""
+            - --requirepass
+            - $(PASSWORD)
+            {{- if $kept.enabled }}
+            - --dir
+            - /data
+            - --appendonly
+            - "yes"
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            {{- end }}
           env:
             - name: PASSWORD
               valueFrom: {secretKeyRef: {name: {{ include "mathvote.valkeySecret" . }}, key: password}}
@@ -33,6 +47,22 @@ spec:
             tcpSocket: {port: valkey}
           {{- include "mathvote.restrictedContainer" . | nindent 10 }}
           resources: {{ toJson .Values.valkey.resources }}
+      {{- if $kept.enabled }}
+      volumes:
+        - name: data
+          persistentVolumeClaim: {claimName: {{ include "mathvote.name" . }}-valkey}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {{- include "mathvote.metadata" $part | nindent 2 }}
+  annotations: {helm.sh/resource-policy: keep}
+spec:
+  accessModes: [ReadWriteOnce]
+  resources: {requests: {storage: {{ quote $kept.size }}}}
+  {{- with $kept.storageClassName }}
+  storageClassName: {{ quote . }}
+  {{- end }}
+      {{- end }}
 ---
 apiVersion: v1
 kind: Service

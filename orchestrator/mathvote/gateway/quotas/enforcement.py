@@ -1,15 +1,18 @@
-"""Holds a tenant's requests and model calls to its limits."""
+"""Holds a tenant's requests and model calls to its limits, and records what they use."""
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from mathvote.domain.errors import Unavailable
 from mathvote.gateway.keyring import Tenant
 from mathvote.gateway.quotas.ledger import DAY_SECONDS, Lease, Ledger
-from mathvote.models.backend import Backend, Reply, Request
+from mathvote.gateway.record import Record
+from mathvote.gateway.usage.records import Account, UsageBook, day_name
+from mathvote.models.backend import Backend, Reply, Request, estimate_prompt
 from mathvote.telemetry import metrics
 
 _SLOT_RETRY_SECONDS = 1.0
@@ -17,14 +20,17 @@ _POLL_SECONDS = 0.1
 _SHORTEST_REPLY = 128
 # A token is at least a byte, and a chat template adds fewer than this to each message.
 _TEMPLATE_TOKENS = 16
+# What a cancelled call cost is unknown. It is charged as if the model had written this fast.
+_FASTEST_TOKENS_A_SECOND = 500
 
 
 @dataclass(frozen=True)
 class Quotas:
     ledger: Ledger
+    usage: UsageBook
 
     @asynccontextmanager
-    async def admitted(self, tenant: Tenant) -> AsyncIterator[None]:
+    async def admitted(self, tenant: Tenant, model: str) -> AsyncIterator[None]:
         lease = Lease(tenant.name, "requests")
         if refusal := await self.ledger.admit(lease, tenant.limits):
             if refusal.reason == "RATE_LIMIT":
@@ -33,12 +39,13 @@ class Quotas:
                 limit, unit = tenant.limits.concurrent_requests, "concurrent requests"
             raise _reached(refusal.reason, limit, unit, refusal.wait or _SLOT_RETRY_SECONDS)
         try:
+            await self.usage.add(_account(tenant, model, lease), {"requests": 1})
             yield
         finally:
             await asyncio.shield(self.ledger.release(lease))
 
-    def metered(self, backend: Backend, tenant: Tenant) -> Backend:
-        return _Metered(backend, tenant, self.ledger)
+    def metered(self, backend: Backend, tenant: Tenant, model: str, record: Record) -> Backend:
+        return _Metered(backend, tenant, model, record, self.ledger, self.usage)
 
 
 @dataclass(frozen=True)
@@ -47,27 +54,52 @@ class _Metered:
 
     backend: Backend
     tenant: Tenant
+    model: str
+    record: Record
     ledger: Ledger
+    usage: UsageBook
 
     async def complete(self, request: Request) -> Reply:
         assert request.max_tokens is not None
         prompt = sum(len(each.content.encode()) + _TEMPLATE_TOKENS for each in request.messages)
         least, most = prompt + min(request.max_tokens, _SHORTEST_REPLY), prompt + request.max_tokens
         lease, reserved = await self._reserve(least, most)
-        used = reserved  # What a cancelled call cost is unknown.
+        account = _account(self.tenant, self.model, lease)
+        started, counts = time.monotonic(), Counter[str]()
         try:
+            # Written ahead, so that a killed replica leaves too much on record, never too little.
+            await asyncio.shield(
+                self.usage.add(account, {"model_calls": 1, "estimated_tokens": reserved})
+            )
             reply = await self.backend.complete(replace(request, max_tokens=reserved - prompt))
-            used = reply.usage.tokens
-        except Unavailable:
-            used = 0
+            counts = _counted(reply)
+        except Unavailable as error:
+            counts.update(
+                prompt_tokens=error.prompt_tokens, completion_tokens=error.completion_tokens
+            )
+            raise
+        except asyncio.CancelledError:
+            written = int((time.monotonic() - started) * _FASTEST_TOKENS_A_SECOND)
+            guess = min(estimate_prompt(request.messages) + written, reserved)
+            counts.update(model_calls=1, estimated_tokens=guess)
             raise
         finally:
-            await asyncio.shield(self.ledger.release(lease, used - reserved))
-        metrics.TOKENS.labels(self.tenant.name, "prompt").inc(reply.usage.prompt_tokens)
-        metrics.TOKENS.labels(self.tenant.name, "completion").inc(reply.usage.completion_tokens)
+            await asyncio.shield(self._settle(lease, account, reserved, counts))
         if reply.ending == "cut_off" and reserved < most:
             raise self._out_of_tokens()
         return reply
+
+    async def _settle(
+        self, lease: Lease, account: Account, reserved: int, counts: Counter[str]
+    ) -> None:
+        """Charges what the call used, in the quota, the records, the metrics and the log alike."""
+        tokens = {kind: counts[f"{kind}_tokens"] for kind in ("prompt", "completion", "estimated")}
+        for kind, count in tokens.items():
+            metrics.TOKENS.labels(self.tenant.name, kind).inc(count)
+        self.record.charge(sum(tokens.values()), tokens["estimated"])
+        counts.subtract({"model_calls": 1, "estimated_tokens": reserved})
+        await self.ledger.release(lease, sum(tokens.values()) - reserved)
+        await self.usage.add(account, counts)
 
     async def _reserve(self, least: int, most: int) -> tuple[Lease, int]:
         while True:
@@ -85,6 +117,17 @@ class _Metered:
         until_midnight = DAY_SECONDS - time.time() % DAY_SECONDS
         limit = self.tenant.limits.tokens_per_day
         return _reached("TOKEN_LIMIT", limit, "model tokens a day", until_midnight)
+
+
+def _account(tenant: Tenant, model: str, lease: Lease) -> Account:
+    return Account(day_name(lease.day), tenant.name, tenant.key_id, model)
+
+
+def _counted(reply: Reply) -> Counter[str]:
+    usage = reply.usage
+    if reply.is_estimate:
+        return Counter(model_calls=usage.model_calls, estimated_tokens=usage.tokens)
+    return Counter(asdict(usage))
 
 
 def _reached(reason: str, limit: int | None, unit: str, wait: float) -> Unavailable:

@@ -53,6 +53,12 @@ elseif verb == "reserve" then -- Returns the charge, or -1 for "wait", and the d
 elseif verb == "release" then
   redis.call("ZREM", leases, id)
   return tonumber(ARGV[3]) ~= 0 and charge(tonumber(ARGV[3])) or 0
-elseif verb == "renew" then
-  hold()
+elseif verb == "renew" then -- Takes any number of ids.
+  for place = 2, #ARGV do
+    id = ARGV[place]
+    hold()
+  end
+elseif verb == "look" then
+  local recent = redis.call("ZCOUNT", starts, "(" .. string.format("%d", now - WINDOW), "+inf")
+  return { recent, held(), tonumber(redis.call("GET", tokens) or 0) }
 end

@@ -33,7 +33,17 @@ class Refusal(NamedTuple):
     wait: float = 0.0
 
 
+class Standing(NamedTuple):
+    """What counts against each of a tenant's limits now."""
+
+    requests_per_minute: int
+    concurrent_requests: int
+    tokens_per_day: int
+
+
 class Ledger(Protocol):
+    async def standing(self, tenant: str) -> Standing: ...
+
     async def admit(self, lease: Lease, limits: Limits) -> Refusal | None:
         """Counts a request against the rate and takes a slot: both, or neither."""
 

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
-from mathvote.gateway.quotas.ledger import WINDOW_SECONDS, Lease, Refusal
+from mathvote.gateway.quotas.ledger import WINDOW_SECONDS, Lease, Refusal, Standing, today
 from mathvote.gateway.tenants import Limits
 
 
@@ -50,6 +50,11 @@ class LocalLedger:
         account.calls.discard(lease)
         if lease.day == account.day:
             account.tokens += correction
+
+    async def standing(self, tenant: str) -> Standing:
+        account = self._recent(tenant)
+        tokens = account.tokens if account.day == today() else 0
+        return Standing(len(account.starts), len(account.requests), tokens)
 
     def note_request(self, lease: Lease) -> None:
         account = self._recent(lease.tenant)

@@ -4,47 +4,24 @@ A lease lapses 10 s after its last renewal, so a killed replica frees its own sl
 mirrored in a local ledger, which takes over while Valkey is down.
 """
 
-import asyncio
-import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from importlib import resources
 from typing import Any
 
-import valkey.asyncio
-from pydantic import SecretStr
-
-from mathvote.domain.errors import BadInput
-from mathvote.gateway.quotas.ledger import Lease, Refusal
+from mathvote.gateway.quotas.ledger import Lease, Refusal, Standing
 from mathvote.gateway.quotas.local import LocalLedger
 from mathvote.gateway.tenants import Limits
-from mathvote.telemetry import metrics
+from mathvote.gateway.valkey_link import Down, ValkeyLink
 
 _SCRIPT = resources.files("mathvote.gateway.quotas").joinpath("ledger.lua").read_text("utf-8")
-_PATIENCE_SECONDS = 2.0
-_RENEW_SECONDS = 2.0
-_CONNECTIONS = 16
-
-log = logging.getLogger(__name__)
-
-
-class _Down(Exception):
-    pass
+# No tenant can have this name.
+_NOBODY = "-"
 
 
 class SharedLedger:
-    def __init__(self, url: SecretStr, password: SecretStr | None) -> None:
-        try:
-            pool = valkey.asyncio.BlockingConnectionPool.from_url(
-                url.get_secret_value(),
-                password=password and password.get_secret_value(),
-                max_connections=_CONNECTIONS,
-            )
-        except ValueError:
-            raise BadInput("the setting valkey_url is wrong: check its host and port") from None
-        self._client = valkey.asyncio.Valkey.from_pool(pool)
-        self._script = self._client.register_script(_SCRIPT)
+    def __init__(self, link: ValkeyLink) -> None:
+        self._link = link
         self._local = LocalLedger()
-        self._up = True
         # Tokens charged while Valkey was down, by tenant and day.
         self._unreported: Counter[tuple[str, int]] = Counter()
 
@@ -53,7 +30,7 @@ class SharedLedger:
             reason, wait = await self._call(
                 "admit", lease, limits.requests_per_minute, limits.concurrent_requests
             )
-        except _Down:
+        except Down:
             return await self._local.admit(lease, limits)
         if reason:
             return Refusal(reason.decode(), wait / 1000)
@@ -63,7 +40,7 @@ class SharedLedger:
     async def reserve(self, lease: Lease, limit: int | None, least: int, most: int) -> int | None:
         try:
             charge, total = await self._call("reserve", lease, limit, least, most)
-        except _Down:
+        except Down:
             local_charge = await self._local.reserve(lease, limit, least, most)
             self._unreported[lease.tenant, lease.day] += local_charge or 0
             return local_charge
@@ -74,31 +51,25 @@ class SharedLedger:
         await self._local.release(lease, correction)
         try:
             await self._call("release", lease, correction)
-        except _Down:
+        except Down:
             self._unreported[lease.tenant, lease.day] += correction
 
-    async def maintain(self) -> None:
-        """Renews this replica's leases, and notices Valkey going and coming, until cancelled."""
+    async def standing(self, tenant: str) -> Standing:
         try:
-            while True:
-                try:
-                    async with asyncio.timeout(_PATIENCE_SECONDS):
-                        await self._catch_up()
-                    self._set_state(None)
-                except (valkey.ValkeyError, OSError) as error:
-                    self._set_state(error)
-                await asyncio.sleep(_RENEW_SECONDS)
-        finally:
-            await self._client.aclose()
+            return Standing(*await self._call("look", Lease(tenant, "requests")))
+        except Down:
+            return await self._local.standing(tenant)
 
-    async def _catch_up(self) -> None:
+    async def catch_up(self) -> None:
+        """Renews this replica's leases, and reports the tokens that Valkey has missed."""
         # A script that writes, rather than a ping: a full or read-only server is down too.
-        await self._run("release", Lease("", "calls"), 1)
+        await self._run("release", Lease(_NOBODY, "calls"), 1)
         leases = self._local.leases()
-        async with self._client.pipeline(transaction=False) as pipeline:
-            for lease in leases:
-                await self._run("renew", lease, client=pipeline)
-            await pipeline.execute()
+        groups = defaultdict(list)
+        for lease in leases:
+            groups[lease.tenant, lease.kind].append(lease)
+        for first, *others in groups.values():
+            await self._run("renew", first, *(lease.id for lease in others))
         # A lease that ended while it was being renewed must not come back to life.
         for lease in set(leases).difference(self._local.leases()):
             await self._run("release", lease, 0)
@@ -109,26 +80,11 @@ class SharedLedger:
                 del self._unreported[tenant, day]
 
     async def _call(self, verb: str, lease: Lease, *numbers: int | None) -> Any:
-        if not self._up:
-            raise _Down
-        try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                return await self._run(verb, lease, *numbers)
-        except (valkey.ValkeyError, OSError) as error:
-            self._set_state(error)
-            raise _Down from None
+        async with self._link.using():
+            return await self._run(verb, lease, *numbers)
 
-    async def _run(self, verb: str, lease: Lease, *numbers: int | None, client: Any = None) -> Any:
+    async def _run(self, verb: str, lease: Lease, *values: int | str | None) -> Any:
         names = ("starts", lease.kind, f"tokens:{lease.day}")
         keys = [f"mathvote:{{{lease.tenant}}}:{name}" for name in names]
-        arguments = [verb, lease.id, *(str(-1 if each is None else each) for each in numbers)]
-        return await self._script(keys, arguments, client)
-
-    def _set_state(self, fault: Exception | None) -> None:
-        if fault and self._up:
-            why = str(fault) or "no answer"
-            log.error("Valkey is down, so this replica enforces the limits by itself: %s", why)
-        elif not fault and not self._up:
-            log.warning("Valkey is back, and the limits are shared again")
-        self._up = fault is None
-        metrics.QUOTAS_LOCAL.set(not self._up)
+        arguments = [verb, lease.id, *(str(-1 if each is None else each) for each in values)]
+        return await self._link.run(_SCRIPT, keys, arguments)

@@ -81,7 +81,7 @@ class EmbeddedModel:
         if type(self._thinking) is not int or self._thinking < 0:
             raise BadInput(f"{_THINKING} must be a number of tokens, such as 500")
 
-    async def check(self) -> None:
+    async def check(self, example: Request) -> None:
         await self._weights.loaded()
 
     async def close(self) -> None:

@@ -1,6 +1,8 @@
 """Where a gRPC call carries its key, and which services need one."""
 
+import time
 from collections.abc import Awaitable, Callable, Iterable
+from contextvars import ContextVar
 from typing import Any
 
 import grpc
@@ -9,12 +11,15 @@ from mathvote.domain.errors import Unavailable
 from mathvote.gateway.keyring import Keyring
 from mathvote.server.grpc.refusals import Context, refuse
 
+# When gRPC handed the call over, which is before it read the message.
+ARRIVED: ContextVar[float] = ContextVar("arrived")
+
 # Health is open to all, and the gateway checks the keys of SolverService.
 _OWN_RULES = ("/grpc.health.v1.Health/", "/mathvote.v1.SolverService/")
 
 
-def authorization(metadata: Iterable[tuple[str, str | bytes]] | None) -> str:
-    return next((str(value) for name, value in metadata or () if name == "authorization"), "")
+def headers_of(metadata: Iterable[tuple[str, str | bytes]] | None) -> dict[str, str]:
+    return {name: value for name, value in reversed(list(metadata or ())) if isinstance(value, str)}
 
 
 class RequireKey(grpc.aio.ServerInterceptor):
@@ -28,9 +33,11 @@ class RequireKey(grpc.aio.ServerInterceptor):
         continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]],
         handler_call_details: grpc.HandlerCallDetails,
     ) -> Any:
+        ARRIVED.set(time.monotonic())
         try:
             if not handler_call_details.method.startswith(_OWN_RULES):
-                self._keyring.tenant(authorization(handler_call_details.invocation_metadata))
+                headers = headers_of(handler_call_details.invocation_metadata)
+                self._keyring.tenant(headers.get("authorization", ""))
         except Unavailable as error:
 
             async def turn_away(

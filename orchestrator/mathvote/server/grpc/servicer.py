@@ -6,7 +6,7 @@ from mathvote.domain.errors import MathvoteError
 from mathvote.domain.results import Attempt, Solution
 from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.record import CallerLeft, Record
-from mathvote.server.grpc.keys import authorization
+from mathvote.server.grpc.keys import ARRIVED, headers_of
 from mathvote.server.grpc.refusals import Context, refuse
 from mathvote.transport import messages
 from mathvote_proto import solver_pb2 as pb
@@ -42,16 +42,27 @@ class Servicer(solver_pb2_grpc.SolverServiceServicer):
 
         await self._solve(request, context, write)
 
+    async def GetQuota(self, request: pb.GetQuotaRequest, context: Context) -> pb.GetQuotaResponse:
+        try:
+            tenant, standing = await self._gateway.quota(_record(context))
+        except MathvoteError as error:
+            await refuse(context, error)
+        return messages.write_quota(tenant.name, tenant.limits.model_dump(), standing._asdict())
+
     async def _solve(
         self,
         request: pb.SolveRequest | pb.StreamSolveRequest,
         context: Context,
         deliver: Callable[[Attempt | Solution], Awaitable[None]],
     ) -> None:
-        record, key = Record(), authorization(context.invocation_metadata())
+        record = _record(context)
         choices = {field.name: value for field, value in request.options.ListFields()}
         await context.send_initial_metadata((("x-request-id", record.request_id),))
         try:
-            await self._gateway.solve(record, key, request.question, choices, deliver)
+            await self._gateway.solve(record, request.question, choices, deliver)
         except MathvoteError as error:
             await refuse(context, error, record.request_id)
+
+
+def _record(context: Context) -> Record:
+    return Record(headers_of(context.invocation_metadata()), ARRIVED.get())

@@ -1,0 +1,69 @@
+"""Shares one server's places fairly among tenants, and keeps a flood of retries cheap."""
+
+import asyncio
+import random
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mathvote.domain.errors import Unavailable
+from mathvote.gateway.overload import Overload
+from mathvote.gateway.refusals import RETRY_SECONDS
+from mathvote.telemetry import metrics
+
+# One place in this many is kept for tenants that hold few.
+_KEPT_ONE_IN = 8
+_QUICK_REFUSALS_A_SECOND = 20
+_MOST_HELD = 4_096
+
+
+class Admission:
+    def __init__(self, capacity: int, overload: Overload) -> None:
+        self._capacity, self._overload = capacity, overload
+        self._held: Counter[str] = Counter()
+        metrics.CAPACITY.set(capacity)
+        metrics.IN_FLIGHT.set_function(self._held.total)
+
+    @contextmanager
+    def place(self, tenant: str, *, has_neighbours: bool) -> Iterator[None]:
+        """Holds a place. When places or CPU are short, the tenants that hold the most yield."""
+        total, own = self._held.total(), self._held[tenant]
+        kept = self._capacity // _KEPT_ONE_IN if has_neighbours else 0
+        is_short = self._overload.refuses(total) or total >= self._capacity - kept
+        holds_few = own < total / (len(self._held) + 1)
+        if total >= self._capacity or (is_short and not holds_few):
+            message = "this server is solving as many problems as it can"
+            raise Unavailable(message, reason="SERVER_BUSY", retry_after=RETRY_SECONDS)
+        self._held[tenant] += 1
+        try:
+            yield
+        finally:
+            self._held[tenant] -= 1
+            if not self._held[tenant]:
+                del self._held[tenant]
+
+
+class Brake:
+    """Delays the refusals of a tenant that is refused very often.
+
+    A caller that retries at once then sends one request a second, where it sent hundreds. A
+    refusal that waits costs no CPU.
+    """
+
+    def __init__(self) -> None:
+        self._recent: defaultdict[str, deque[float]] = defaultdict(
+            lambda: deque(maxlen=_QUICK_REFUSALS_A_SECOND)
+        )
+        self._waiting = 0
+
+    async def slow_down(self, tenant: str) -> None:
+        recent, now = self._recent[tenant], time.monotonic()
+        if len(recent) < _QUICK_REFUSALS_A_SECOND or now - recent[0] > 1:
+            recent.append(now)
+        elif self._waiting < _MOST_HELD:
+            self._waiting += 1
+            try:  # Spread out, so that the callers do not all come back together.
+                await asyncio.sleep(RETRY_SECONDS * random.uniform(0.5, 1.5))
+            finally:
+                self._waiting -= 1

@@ -1,0 +1,1 @@
+"""What each tenant used, by day, key and model. docs/service.md describes the formats."""

@@ -1,0 +1,7 @@
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE usage (day TEXT, tenant TEXT, key TEXT, model TEXT,
+    requests INTEGER NOT NULL, model_calls INTEGER NOT NULL, prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL, estimated_tokens INTEGER NOT NULL, last_used INTEGER NOT NULL,
+    PRIMARY KEY (day, tenant, key, model));
+INSERT INTO "usage" VALUES('2026-12-29','physics','0a1b2c3d','qwen3',1,2,200,20,0,1798512053);
+COMMIT;
