@@ -188,17 +188,21 @@ EXAMPLES = Message("system", " ".join(f"w{3 + n * 7 % 50}" for n in range(120)))
 ASKED = Request((EXAMPLES, Message("user", "w60 w61 w60")), max_tokens=12, fixed_messages=1)
 
 
-def test_only_the_examples_are_kept_on_disk_and_they_change_no_reply(writer, monkeypatch):
-    first = writer(ASKED)
+def test_only_the_examples_are_kept_on_disk_and_predict_as_if_read_anew(writer, monkeypatch):
+    def prediction():
+        (token,) = writer(replace(ASKED, max_tokens=1, wants_probabilities=True)).tokens
+        return token.log_probability
+
+    first = pytest.approx(prediction(), abs=0.05)
     (saved,) = (cache.root() / "prefixes").iterdir()
     assert np.load(saved).shape[3] == 121  # The examples and their closing word.
     read, step = [], Network.step
     monkeypatch.setattr(
         Network, "step", lambda self, f: read.append(len(f[0].tokens)) or step(self, f)
     )
-    assert (writer(ASKED), max(read) < 12) == (first, True)
+    assert (prediction(), read) == (first, [4])
     saved.write_bytes(b"damaged")
-    assert writer(ASKED) == first
+    assert prediction() == first
     saved.unlink()
     writer(replace(ASKED, fixed_messages=0))
     assert not list(saved.parent.iterdir())

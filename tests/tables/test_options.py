@@ -45,6 +45,7 @@ def keys(tmp_path, content, **options):
         "question,option1,option2,option3,answer\nWhich?,5,7,9,2\n",
         "question,Option A,Option B,Option C,Correct\nWhich?,5,7,9,b\n",
         "question,A,B,C,answer\nWhich?,5,7,9,7\n",
+        "question,A,B,C,answer\nWhich?,,7,9,B\n",
         "question,choices,answer\nWhich?,\"['5', '7', '9']\",B\n",
         'question,options,answer\nWhich?,"a ) 5 , b ) 7 , c ) 9",b\n',
         [{"question": "Which?", "choices": ["5", "7", "9"], "answer": 1}],

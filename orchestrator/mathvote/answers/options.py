@@ -92,16 +92,17 @@ def _headed(text: str, notation: Notation) -> Options:
             headings, keys = [*headings, heading], keys + key
     ends = [heading.start() for heading in headings[1:]] + [len(text)]
     contents = [text[h.end() : end].strip(" \n,;") for h, end in zip(headings, ends, strict=False)]
-    if len(contents) < 2 or not all(map(trim, contents)):
+    if sum(bool(trim(content)) for content in contents) < 2:
         return Options()
     offered = tuple(
         Option(key.lower(), _content(content.partition("\n")[0], notation))
         for key, content in zip(keys, contents, strict=True)
+        if trim(content)
     )
     # Two letters, or small ones, are as often the parts of a problem.
     is_list = len(keys) >= (2 if headings[0]["named"] else 3) and not keys.islower()
     is_open = _OPEN_STEM.search(text.lower()) or any(map(_OPEN_CONTENT.search, contents))
-    return Options(offered, binding=is_list and not is_open)
+    return Options(offered, binding=is_list and not is_open and len(offered) == len(keys))
 
 
 def _content(text: str, notation: Notation) -> Answer:

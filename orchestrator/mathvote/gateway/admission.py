@@ -31,7 +31,8 @@ class Admission:
         total, own = self._held.total(), self._held[tenant]
         kept = self._capacity // _KEPT_ONE_IN if has_neighbours else 0
         is_short = self._overload.refuses(total) or total >= self._capacity - kept
-        holds_few = own < total / (len(self._held) + 1)
+        most = max(self._held.values(), default=0)
+        holds_few = own < max(total / (len(self._held) + 1), min(kept, most))
         if total >= self._capacity or (is_short and not holds_few):
             message = "this server is solving as many problems as it can"
             raise Unavailable(message, reason="SERVER_BUSY", retry_after=RETRY_SECONDS)

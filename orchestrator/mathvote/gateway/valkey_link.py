@@ -31,11 +31,11 @@ class Down(Exception):
 class ValkeyLink:
     def __init__(self, url: SecretStr, password: SecretStr | None, ca: Path | None) -> None:
         try:
-            self._options: dict[str, Any] = dict(
-                valkey.asyncio.connection.parse_url(url.get_secret_value())
-            )
+            pool = valkey.asyncio.ConnectionPool.from_url(url.get_secret_value())
         except ValueError:
             raise BadInput("the setting valkey_url is wrong: check its host and port") from None
+        self._options: dict[str, Any] = dict(pool.connection_kwargs)
+        self._options["connection_class"] = pool.connection_class
         self._is_tls = url.get_secret_value().startswith(("valkeys:", "rediss:"))
         if password:
             self._options.setdefault("password", password.get_secret_value())

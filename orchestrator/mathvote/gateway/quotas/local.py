@@ -31,7 +31,7 @@ class LocalLedger:
             return Refusal("RATE_LIMIT", WINDOW_SECONDS - age)
         if slots is not None and len(account.requests) >= slots:
             return Refusal("CONCURRENCY_LIMIT")
-        self.note_request(lease)
+        self.count_request(lease)
         return None
 
     async def reserve(self, lease: Lease, limit: int | None, least: int, most: int) -> int | None:
@@ -41,7 +41,7 @@ class LocalLedger:
             return None
         if left < least:
             return 0
-        self.note_call(lease, account.tokens + min(left, most))
+        self.count_call(lease, account.tokens + min(left, most))
         return min(left, most)
 
     async def release(self, lease: Lease, correction: int = 0) -> None:
@@ -56,17 +56,17 @@ class LocalLedger:
         tokens = account.tokens if account.day == today() else 0
         return Standing(len(account.starts), len(account.requests), tokens)
 
-    def note_request(self, lease: Lease) -> None:
+    def count_request(self, lease: Lease) -> None:
         account = self._recent(lease.tenant)
         account.starts.append(time.monotonic())
         account.requests.add(lease)
 
-    def note_call(self, lease: Lease, tokens_today: int) -> None:
+    def count_call(self, lease: Lease, tokens_today: int) -> None:
         account = self._account_today(lease)
         account.calls.add(lease)
         account.tokens = tokens_today
 
-    def note_tokens(self, lease: Lease, tokens_today: int) -> None:
+    def set_tokens(self, lease: Lease, tokens_today: int) -> None:
         self._account_today(lease).tokens = tokens_today
 
     def leases(self) -> list[Lease]:

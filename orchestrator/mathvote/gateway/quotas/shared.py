@@ -34,7 +34,7 @@ class SharedLedger:
             return await self._local.admit(lease, limits)
         if reason:
             return Refusal(reason.decode(), wait / 1000)
-        self._local.note_request(lease)
+        self._local.count_request(lease)
         return None
 
     async def reserve(self, lease: Lease, limit: int | None, least: int, most: int) -> int | None:
@@ -44,7 +44,7 @@ class SharedLedger:
             local_charge = await self._local.reserve(lease, limit, least, most)
             self._unreported[lease.tenant, lease.day] += local_charge or 0
             return local_charge
-        (self._local.note_call if charge > 0 else self._local.note_tokens)(lease, total)
+        (self._local.count_call if charge > 0 else self._local.set_tokens)(lease, total)
         return None if charge < 0 else int(charge)
 
     async def release(self, lease: Lease, correction: int = 0) -> None:
