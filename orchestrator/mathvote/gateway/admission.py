@@ -32,7 +32,8 @@ class Admission:
         kept = self._capacity // _KEPT_ONE_IN if has_neighbours else 0
         is_short = self._overload.refuses(total) or total >= self._capacity - kept
         most = max(self._held.values(), default=0)
-        holds_few = own < max(total / (len(self._held) + 1), min(kept, most))
+        is_modest = own < kept and (own < most or total < self._capacity / 2)
+        holds_few = is_modest or own < total / (len(self._held) + 1)
         if total >= self._capacity or (is_short and not holds_few):
             message = "this server is solving as many problems as it can"
             raise Unavailable(message, reason="SERVER_BUSY", retry_after=RETRY_SECONDS)
