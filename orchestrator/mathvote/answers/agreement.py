@@ -127,8 +127,7 @@ class Agreement:
         if len(set(first.labels)) == len(first.parts) and set(first.labels) == set(second.labels):
             by_label = dict(zip(second.labels, second.parts, strict=True))
             return all(map(self._same, first.parts, map(by_label.__getitem__, first.labels)))
-        variables = [set(each.labels) for each in (first, second) if _are_variables(each.labels)]
-        if len(variables) == 2:
+        if _are_variables(first.labels) and _are_variables(second.labels):
             return False
         is_named = any(len(set(each.labels)) > 1 for each in (first, second))
         if "{}" not in forms and (forms or is_named or self.question.wants_order):

@@ -136,16 +136,18 @@ def read_statement(statement: str, question: Question) -> Answer | None:
     if not re.search(r"\d", text) and (question.wants_number or with_digits(text)[:1].isdigit()):
         text = with_digits(text)
     text = spell_out_units(text)
-    values = find_values(text, question.notation)
     if "=" in text or "≈" in text:
         return _read_calculation(text, question)
+    values = find_values(text, question.notation)
     if all(value.answer for value in values) and (answer := _only_value(text, values, question)):
         return answer
     # "The vertex is the point (2, 6)".
     *opening, complement = _COPULA.split(text)
-    if opening and not _main_values(" ".join(opening), question):
-        return read_bare(complement, question)
-    return None
+    if not opening:
+        return None
+    subject = " ".join(opening)
+    has_value = _main_values(subject, find_values(subject, question.notation), question)
+    return None if has_value else read_bare(complement, question)
 
 
 def read_label(statement: str) -> Answer | None:
@@ -172,15 +174,15 @@ def _read_calculation(text: str, question: Question) -> Answer | None:
         re.search(r"\b(?:and|or|but|then)\b|[,;] ", each) for each in results[:-1]
     ):
         return None
-    values = find_values(results[-1], question.notation)
     if answer := read_bare(results[-1], question):
         return answer
+    values = find_values(results[-1], question.notation)
     is_result = values and not results[-1][: values[0].start].strip()
     return _only_value(results[-1], values, question) if is_result else None
 
 
 def _only_value(text: str, values: list[Value], question: Question) -> Answer | None:
-    main = _main_values(text, question) if 1 < len(values) <= _MOST_VALUES else values
+    main = _main_values(text, values, question) if 1 < len(values) <= _MOST_VALUES else values
     if len(main) != 1:
         return None
     answer, start, end = main[0]
@@ -188,9 +190,8 @@ def _only_value(text: str, values: list[Value], question: Question) -> Answer | 
     return None if is_changed else answer
 
 
-def _main_values(text: str, question: Question) -> list[Value]:
+def _main_values(text: str, values: list[Value], question: Question) -> list[Value]:
     """The values but for circumstances, and for those that only repeat the question's words."""
-    values = find_values(text, question.notation)
     main = [each for each in values if not _is_circumstance(each, text)]
     if new := [each for each in main if not _echoes(each, text, question)]:
         return new

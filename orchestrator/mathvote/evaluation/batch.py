@@ -20,8 +20,8 @@ from mathvote.tables.problems import ProblemFile
 from mathvote.tables.rows import Problem
 from mathvote.telemetry import progress
 
-# After this many problems in a row that met an outage, a harmless one tells whether all would.
 _MOST_REMEMBERED = 10_000
+# After this many problems in a row that met an outage, a harmless one tells whether all would.
 _OUTAGES_IN_A_ROW = 12
 
 

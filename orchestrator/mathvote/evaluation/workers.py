@@ -12,14 +12,13 @@ from mathvote.domain.settings import Settings
 from mathvote.evaluation.store import Store
 from mathvote.executors.choice import open_executor
 from mathvote.executors.client import ExecutorClient
-from mathvote.models.backend import Backend, Reply, Request
+from mathvote.models.backend import HARMLESS_QUESTION, Backend, Reply, Request
 from mathvote.solver.core import Caller, Core, verdict
 from mathvote.system.addresses import without_credentials
 from mathvote.tables.rows import Problem
 from mathvote.tools import prompts
 
 _REMOTE_CONCURRENCY = 4
-_HARMLESS = "What is 1 + 1?"
 _LONGEST_QUOTA_WAIT, _QUOTA_WAITS = 120, 50
 
 
@@ -112,7 +111,9 @@ class _Local:
 
     async def still_works(self) -> bool:
         caller = Caller(all_or_nothing=True)
-        return await _succeeds(verdict(self._core.stream(_HARMLESS, self._core.method, caller)))
+        return await _succeeds(
+            verdict(self._core.stream(HARMLESS_QUESTION, self._core.method, caller))
+        )
 
     async def close(self) -> None:
         await self._core.close()
@@ -166,7 +167,7 @@ class _Remote:
         return await verdict(self._connection.stream(question, changes))
 
     async def still_works(self) -> bool:
-        return await _succeeds(self._ask_patiently(_HARMLESS, {}))
+        return await _succeeds(self._ask_patiently(HARMLESS_QUESTION, {}))
 
     async def close(self) -> None:
         await asyncio.gather(self._connection.close(), self.executor.close())

@@ -9,6 +9,8 @@ from mathvote.domain.results import Usage
 _BYTES_PER_TOKEN = 3
 _TOKENS_PER_MESSAGE = 4
 
+HARMLESS_QUESTION = "What is 1 + 1?"
+
 
 @dataclass(frozen=True)
 class Request:
@@ -63,7 +65,7 @@ class Backend(Protocol):
 def trial(request: Request) -> Request:
     """The same call with a harmless question, which tells whether any call can succeed."""
     opening = request.messages[: request.fixed_messages]
-    return replace(request, messages=(*opening, Message("user", "What is 1 + 1?")))
+    return replace(request, messages=(*opening, Message("user", HARMLESS_QUESTION)))
 
 
 def estimate_tokens(text: str) -> int:

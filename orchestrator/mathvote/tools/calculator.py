@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from mathvote.answers.rounding import round_half_up
+
 MAX_LENGTH = 1_000
 MAX_DEPTH = 32
 MAX_DIGITS = 1_000
@@ -223,7 +225,7 @@ def _power(base: Number, exponent: Number) -> Number:
 def _round(value: Fraction, places: Fraction = Fraction(0)) -> Fraction:
     """Half away from zero, as at school."""
     unit = _power(Number(Fraction(10)), Number(Fraction(-int(places)))).value
-    return math.floor(abs(value) / unit + Fraction(1, 2)) * unit * (-1 if value < 0 else 1)
+    return round_half_up(value / unit) * unit
 
 
 _FUNCTIONS: dict[str, Callable[..., Fraction | int]] = {

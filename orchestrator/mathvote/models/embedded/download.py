@@ -55,8 +55,10 @@ def in_hub_cache(name: str, revision: str) -> Path | None:
 
 def is_obtainable(name: str, revision: str) -> bool:
     """Whether the checkpoint is in the hub's cache, or the hub offers it now."""
-    if in_hub_cache(name, revision) or huggingface_hub.is_offline_mode():
-        return in_hub_cache(name, revision) is not None
+    if in_hub_cache(name, revision):
+        return True
+    if huggingface_hub.is_offline_mode():
+        return False
     url = huggingface_hub.hf_hub_url(name, "config.json", revision=revision)
     try:
         return not httpx2.head(url, headers=build_hf_headers(), timeout=_REACH_SECONDS).is_error
