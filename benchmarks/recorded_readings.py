@@ -12,9 +12,11 @@ from typing import Any
 
 from mathvote import AttemptFailed, Context, Message, Run, Settings
 from mathvote.executors.choice import open_executor
-from mathvote.tools.registry import find_tool
+from mathvote.tools import registry
 
 AT_ONCE = 3
+# The first release has the former, and later ones the latter.
+find_tool = getattr(registry, "find_tool", None) or registry.Toolbox().find
 
 
 class SecondCall(Exception):

@@ -1,6 +1,7 @@
 """One orchestrator and one executor, with keys, and a scripted model that takes 1 s a call."""
 
 import asyncio
+import re
 import sys
 import tempfile
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import aiohttp
 import grpc
 import psutil
 
@@ -71,6 +73,20 @@ class Load:
                 requests.create_task(self.once())
 
 
+@dataclass
+class WebLoad(Load):
+    """`stub` is an HTTP session, and `route` a path, a body and what is accepted."""
+
+    route: tuple[str, Any, str] = ("", None, "")
+
+    async def once(self) -> None:
+        (path, body, accepted), started = self.route, time.perf_counter()
+        headers = {"authorization": f"Bearer {self.key}", "accept": accepted}
+        async with self.stub.post(path, json=body, headers=headers) as response:
+            assert re.search(r'"answer": ?"42"', await response.text())
+        self.delays.append(time.perf_counter() - started)
+
+
 def cpu_seconds(service: Service) -> float:
     return float(sum(sum(each.cpu_times()[:4]) for each in family(service.process.pid)))
 
@@ -100,6 +116,34 @@ async def throughput(stub: Any, keys: dict[str, str], server: Service, executor:
     )
 
 
+async def protocols(server: Service, stub: Any, key: str) -> None:
+    """Each through a plain client, so that the figures are the server's."""
+    question = "20 and 22"
+    call = {"name": "solve", "arguments": {"question": question}}
+    chat = {"messages": [{"role": "user", "content": question}]}
+    json, events = "application/json", "text/event-stream"
+    routes = {
+        "JSON": ("/v1/solve", {"question": question}, json),
+        "events": ("/v1/solve", {"question": question}, events),
+        "OpenAI": ("/v1/chat/completions", chat, json),
+        "MCP": (
+            "/mcp",
+            {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
+            f"{json}, {events}",
+        ),
+    }
+    async with aiohttp.ClientSession(server.web) as session:
+        loads = {"gRPC": Load(stub, key)} | {
+            n: WebLoad(session, key, route=r) for n, r in routes.items()
+        }
+        figures = {}
+        for name, load in loads.items():
+            await load.by_callers(1, 4)
+            figures[name] = delay, rate = median(load.delays), await load.by_callers(64, 5)
+            delay_ratio, share = delay / figures["gRPC"][0], rate / figures["gRPC"][1]
+            print(f"{name}: {delay_ratio:.3f} times gRPC's delay, {share:.1%} of its throughput")
+
+
 async def noisy_neighbour(stub: Any, keys: dict[str, str]) -> None:
     quiet, beside, noisy = (Load(stub, keys[name]) for name in ("calm", "calm", "noisy"))
     await quiet.at_rate(10, 20)
@@ -109,24 +153,12 @@ async def noisy_neighbour(stub: Any, keys: dict[str, str]) -> None:
     print(f"  errors, calm: {beside.codes.total()}; noisy: {dict(noisy.codes)}")
 
 
-async def saturation(stub: Any, keys: dict[str, str]) -> None:
-    for rate in (50, 75, 150, 300):
-        load = Load(stub, keys["calm"])
-        await load.at_rate(rate, 8)
-        refused = f", each in {1000 * median(load.refusals):.0f} ms" if load.refusals else ""
-        print(
-            f"Offered {rate} a second: served {len(load.delays) / 8:.0f}, "
-            f"median {median(load.delays):.2f} s, p99 {p99(load.delays):.2f} s; "
-            f"refused {dict(load.codes)}{refused}"
-        )
-
-
 async def measure(keys: dict[str, str], server: Service, executor: Service) -> None:
     async with grpc.aio.insecure_channel(server.address) as channel:
         stub = SolverServiceStub(channel)
         await throughput(stub, keys, server, executor)
+        await protocols(server, stub, keys["calm"])
         await noisy_neighbour(stub, keys)
-        await saturation(stub, keys)
 
 
 def main() -> None:
@@ -140,7 +172,14 @@ def main() -> None:
             Service([sys.executable, scripted.__file__, "127.0.0.1", 0, 1]) as model,
             start_executor() as executor,
             start_orchestrator(
-                model.address, "--executor", executor.address, "--tenants", tenants, *sys.argv[1:]
+                model.address,
+                "--executor",
+                executor.address,
+                "--tenants",
+                tenants,
+                "--web-listen",
+                "127.0.0.1:0",
+                *sys.argv[1:],
             ) as server,
         ):
             asyncio.run(measure(keys, server, executor))

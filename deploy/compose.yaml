@@ -3,6 +3,9 @@
 #   docker compose up --detach
 #   docker compose run --rm client solve "What is 15% of 80?"
 #
+# The page is at https://localhost:8443. `docker compose run --rm --entrypoint cat client
+# /client/key` prints its key.
+#
 # Set OPENAI_BASE_URL, OPENAI_API_KEY and MATHVOTE_MODEL to use an endpoint. Without them, the
 # embedded model is downloaded once into a volume.
 
@@ -50,7 +53,11 @@ services:
 
   orchestrator:
     <<: [*locked-down, *orchestrator-image]
-    command: [serve, --listen, "0.0.0.0:50051", --http-listen, "0.0.0.0:9090"]
+    command:
+      - serve
+      - --listen=0.0.0.0:50051
+      - --web-listen=0.0.0.0:8443
+      - --http-listen=0.0.0.0:9090
     environment:
       OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
@@ -63,7 +70,7 @@ services:
       MATHVOTE_EXECUTOR_CERT: /secrets/orchestrator.crt
       MATHVOTE_EXECUTOR_KEY: /secrets/orchestrator.key
       MATHVOTE_VALKEY_URL: valkey://valkey:6379
-    ports: ["127.0.0.1:${PORT:-50051}:50051"]
+    ports: ["127.0.0.1:${PORT:-50051}:50051", "127.0.0.1:${WEB_PORT:-8443}:8443"]
     networks: [default, sandbox, quotas]
     volumes: ["orchestrator:/secrets", "models:/cache"]
     tmpfs: [/tmp]

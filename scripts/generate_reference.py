@@ -19,8 +19,18 @@ These are all the public names of `mathvote`. [Usage](usage.md#python) has examp
 [settings](settings.md) lists the keywords. `scripts/generate_reference.py` writes this page.
 """
 GROUPS = {
-    "Solving": ("solve", "Solver", "AsyncSolver", "Client", "AsyncClient", "Settings"),
-    "Results": ("Solution", "Decision", "Candidate", "Attempt", "Cause", "Answer", "Step", "Usage"),
+    "Solving": ("solve", "check", "Solver", "AsyncSolver", "Client", "AsyncClient", "Settings"),
+    "Results": (
+        "Solution",
+        "Check",
+        "Decision",
+        "Candidate",
+        "Attempt",
+        "Cause",
+        "Answer",
+        "Step",
+        "Usage",
+    ),
     "Errors": ("MathvoteError",),
     "Writing a tool": ("Tool", "Context", "AttemptFailed", "Model", "Message", "Executor", "Run"),
 }

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 
 import hypothesis
@@ -13,6 +14,7 @@ for variable in list(os.environ):
     if variable.startswith(("MATHVOTE_", "OPENAI_")):
         del os.environ[variable]
 
+from tests.support.needs import need_programs  # noqa: E402
 from tests.support.processes import start_executor  # noqa: E402
 from tests.support.sandbox import Sandbox  # noqa: E402
 from tests.support.scripted import ScriptedModel  # noqa: E402
@@ -72,3 +74,17 @@ def solve(wiring):
             return solver.solve(question)
 
     return solve
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from selenium import webdriver
+
+    need_programs("chromium", "chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    for argument in ("--headless", "--no-sandbox", "--disable-background-networking"):
+        options.add_argument(argument)
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+        yield driver

@@ -48,7 +48,12 @@ class _Unusable(click.ClickException):
     type=click.IntRange(1, 256),
     help="Runs at once.  [default: what memory and CPUs fit]",
 )
-@click.option("--queue-size", type=click.IntRange(0), default=256, help="Runs that may wait.")
+@click.option(
+    "--queue-size",
+    type=click.IntRange(0),
+    default=1024,
+    help="Runs that may wait. A tenant gets half.",
+)
 @click.option(
     "--max-timeout",
     type=click.FloatRange(0, 86_400, min_open=True),
@@ -62,6 +67,11 @@ class _Unusable(click.ClickException):
     help="The highest memory limit that a request may set, in MiB.",
 )
 @click.option("--landlock/--no-landlock", default=True, help="Use Landlock if the kernel has it.")
+@click.option(
+    "--packages",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="A folder of further packages. Programs can read all that is in it.",
+)
 @click.option(
     "--drain-delay",
     type=click.FloatRange(0),
@@ -83,6 +93,7 @@ def main(
     max_timeout: float,
     max_memory: int,
     landlock: bool,
+    packages: Path | None,
     drain_delay: float,
     exit_with_stdin: bool,
     log_level: str,
@@ -128,6 +139,7 @@ def main(
             max_seconds=max_timeout,
             max_memory_mib=max_memory,
             landlock=landlock,
+            packages=packages,
             drain_delay=drain_delay,
             exit_with_stdin=exit_with_stdin,
         )

@@ -19,20 +19,21 @@ _THREAD_STACK = 4 * 1024 * 1024  # Stacks count towards the memory limit.
 _REAP_INTERVAL = 0.001
 
 
-def main(flavour: str, use_landlock: str, *package_parents: str) -> None:
-    """The control socket is standard input. `flavour` is "plain" or "scientific"."""
+def main(flavour: str, use_landlock: str, added: str, *package_parents: str) -> None:
+    """The control socket is standard input. `added` is the operator's folder of packages."""
+    sys.path += [added] if added else []
     control = _socket.socket(fileno=os.dup(0))
     abi = landlock.available_abi() if use_landlock == "yes" else 0
     packages = libraries.expose_packages(list(package_parents))
     readable = libraries.readable_paths(packages) if abi else []
-    libraries.preload(scientific=flavour == "scientific", everything=not abi)
+    libraries.preload(flavour, everything=not abi)
     _resemble_a_script()
     gc.collect()
     gc.freeze()  # Or each run's first collection would copy every page.
     lockdown = Lockdown(readable, abi)
     control.send(wire.PACKET.pack(wire.READY, os.getpid(), abi))
     try:
-        _serve(control, lockdown)
+        _serve(control, lockdown, libraries.REHEARSALS[flavour])
     except ConnectionError:
         return
 
@@ -48,7 +49,7 @@ def _resemble_a_script() -> None:
     streams.prepare()
 
 
-def _serve(control: _socket.socket, lockdown: Lockdown) -> None:
+def _serve(control: _socket.socket, lockdown: Lockdown, rehearsal: tuple[str, ...]) -> None:
     # A run is reaped only on request. Until then its id cannot be reused, so the front can
     # signal and inspect it safely.
     dying: list[int] = []
@@ -59,7 +60,7 @@ def _serve(control: _socket.socket, lockdown: Lockdown) -> None:
                 return
             verb, pid, _ = wire.PACKET.unpack(packet)
             if verb == wire.FORK:
-                control.send(_fork(lockdown, array.array("i", attached[0][2]).tolist()))
+                control.send(_fork(lockdown, array.array("i", attached[0][2]).tolist(), rehearsal))
             else:
                 dying.append(pid)
         for pid in dying.copy():
@@ -69,11 +70,11 @@ def _serve(control: _socket.socket, lockdown: Lockdown) -> None:
                 control.send(wire.PACKET.pack(wire.REAP, pid, status))
 
 
-def _fork(lockdown: Lockdown, pipes: list[int]) -> bytes:
+def _fork(lockdown: Lockdown, pipes: list[int], rehearsal: tuple[str, ...]) -> bytes:
     try:
         pid = os.fork()
         if pid == 0:
-            program.serve_one(lockdown, pipes)
+            program.serve_one(lockdown, pipes, rehearsal)
         return wire.PACKET.pack(wire.FORK, pid, 0)
     except OSError as error:
         return wire.PACKET.pack(wire.FORK, 0, error.errno)

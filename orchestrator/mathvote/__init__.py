@@ -13,7 +13,16 @@ from typing import TYPE_CHECKING
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import MathvoteError
 from mathvote.domain.protocols import AttemptFailed, Context, Executor, Message, Model, Run, Tool
-from mathvote.domain.results import Attempt, Candidate, Cause, Decision, Solution, Step, Usage
+from mathvote.domain.results import (
+    Attempt,
+    Candidate,
+    Cause,
+    Check,
+    Decision,
+    Solution,
+    Step,
+    Usage,
+)
 
 # These pull in gRPC and pydantic, so they load on first use and `mathvote --help` stays quick.
 _DEFERRED = {
@@ -22,12 +31,13 @@ _DEFERRED = {
     "Client": "client.clients",
     "Settings": "domain.settings",
     "Solver": "solver.blocking",
+    "check": "client.shortcut",
     "solve": "client.shortcut",
 }
 
 if TYPE_CHECKING:
     from mathvote.client.clients import AsyncClient, Client
-    from mathvote.client.shortcut import solve
+    from mathvote.client.shortcut import check, solve
     from mathvote.domain.settings import Settings
     from mathvote.solver.asynchronous import AsyncSolver
     from mathvote.solver.blocking import Solver
@@ -50,6 +60,7 @@ __all__ = [
     "AttemptFailed",
     "Candidate",
     "Cause",
+    "Check",
     "Client",
     "Context",
     "Decision",
@@ -64,5 +75,6 @@ __all__ = [
     "Step",
     "Tool",
     "Usage",
+    "check",
     "solve",
 ]

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 [[ $(ip -o link | grep -cv -e ': lo:' -e 'state DOWN') == 0 ]] || { echo "Run this under isolate.sh." >&2; exit 2; }
-images=$1
+images=$1 here=$(cd "$(dirname "$0")" && pwd)
 shift
 node=10.77.0.1 pods=10.78.0.0/24 services=10.79.0.0/24 work=/run/cluster
 mkdir -p $work/cni
@@ -92,7 +92,8 @@ wait_for ctr version
 ctr --namespace k8s.io images import "$images" >/dev/null
 wait_for kubectl get --raw /readyz
 alone=(--kubeconfig kubeconfig --leader-elect=false --secure-port 0)
-start kube-controller-manager "${alone[@]}" --service-account-private-key-file key.pem --root-ca-file cert.pem
+start kube-controller-manager "${alone[@]}" --service-account-private-key-file key.pem --root-ca-file cert.pem \
+  --horizontal-pod-autoscaler-cpu-initialization-period 10s
 start kube-scheduler "${alone[@]}"
 start kubelet --kubeconfig kubeconfig --config kubelet.yaml --root-dir $work/kubelet --node-ip $node
 start kube-proxy --kubeconfig kubeconfig --proxy-mode iptables --cluster-cidr $pods \
@@ -100,6 +101,34 @@ start kube-proxy --kubeconfig kubeconfig --proxy-mode iptables --cluster-cidr $p
   --conntrack-tcp-timeout-close-wait 0 --oom-score-adj 0
 start coredns -conf Corefile
 wait_for kubectl wait --for=condition=Ready node/node --timeout=1s
+
+# What a real cluster has beside: resource metrics for the autoscaler, and a volume to claim.
+start python "$here/metrics_api.py" cert.pem key.pem
+install -d -o 10001 -g 10001 volume
+wait_for kubectl get namespace kube-system
+kubectl apply -f - >/dev/null <<END
+apiVersion: v1
+kind: Service
+metadata: {name: metrics, namespace: kube-system}
+spec: {type: ExternalName, externalName: localhost}
+---
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1beta1.metrics.k8s.io}
+spec:
+  group: metrics.k8s.io
+  version: v1beta1
+  service: {name: metrics, namespace: kube-system, port: 4443}
+  insecureSkipTLSVerify: true
+  groupPriorityMinimum: 100
+  versionPriority: 100
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: only}
+spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: $work/volume}}
+END
+wait_for kubectl get --raw /apis/metrics.k8s.io/v1beta1
 
 popd >/dev/null
 CLUSTER_CONTEXT=private "$@"

@@ -123,6 +123,7 @@ def test_the_service_monitor_selects_the_metrics_service():
         ("model.baseUrl=localhost", "baseUrl"),
         ("model.baseUrl=http://m/v1", "model.name"),
         ("orchestrator.settings.shot=1", "shot"),
+        ("web.ingress.enabled=true", "web.ingress.host"),
     ],
 )
 def test_a_wrong_value_is_named(value, named):
@@ -137,3 +138,24 @@ def test_valkey_can_keep_its_records_on_a_volume(defaults):
     assert spec["volumes"][0]["persistentVolumeClaim"]["claimName"] == claim["metadata"]["name"]
     assert claim["spec"]["resources"]["requests"]["storage"] == "3Gi"
     assert ("PersistentVolumeClaim", "valkey") not in defaults
+
+
+def test_valkeys_private_authority_reaches_the_orchestrator():
+    spec = pod(
+        render("valkey.externalUrl=valkeys://v:1", "valkey.caSecret=own-ca"), "orchestrator"
+    )["spec"]
+    (container,) = spec["containers"]
+    (path,) = (each["value"] for each in container["env"] if each["name"] == "MATHVOTE_VALKEY_CA")
+    (name,) = (m["name"] for m in container["volumeMounts"] if path == f"{m['mountPath']}/ca.crt")
+    assert [v["secret"]["secretName"] for v in spec["volumes"] if v["name"] == name] == ["own-ca"]
+
+
+def test_the_ingress_leads_to_the_web_port_and_is_optional(defaults):
+    objects = render("web.ingress.enabled=true", "web.ingress.host=maths.example")
+    spec = objects["Ingress", "web"]["spec"]
+    backend = spec["rules"][0]["http"]["paths"][0]["backend"]["service"]
+    ports = {each["name"]: each for each in objects["Service", backend["name"]]["spec"]["ports"]}
+    assert ports[backend["port"]["name"]]["targetPort"] == "web"
+    assert spec["tls"] == [{"hosts": ["maths.example"]}]
+    assert ("Ingress", "web") not in defaults
+    assert "web" not in json.dumps(pod(render("web.enabled=false"), "orchestrator"))

@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import subprocess
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -24,6 +25,7 @@ CONTEXT, REGISTRY = os.environ.get("CLUSTER_CONTEXT"), os.environ.get("CLUSTER_R
 NAMESPACE = f"mathvote-proof-{secrets.token_hex(3)}"
 KUBECTL = ["kubectl", f"--context={CONTEXT}", f"--namespace={NAMESPACE}"]
 DRIVER = Path(__file__).with_name("driver.py").read_text("utf-8")
+WEB_DRIVER = Path(__file__).with_name("web_driver.py").read_text("utf-8")
 
 
 def run(*command, **how):
@@ -100,6 +102,16 @@ def ask(key, count, **where):
     return json.loads(run(*driver(key, count, **where), stdin=subprocess.DEVNULL))
 
 
+def web_driver(key, *arguments):
+    return [*KUBECTL, "exec", "-i", "helper", "--", "python3", "-c", WEB_DRIVER, key, *arguments]
+
+
+def over_the_web(key, path, **body):
+    return json.loads(
+        run(*web_driver(key, path, *[json.dumps(body)] * bool(body)), stdin=subprocess.DEVNULL)
+    )
+
+
 def runs_on(pod):
     return kubectl("logs", pod).count('"message": "execute"')
 
@@ -150,6 +162,8 @@ def keys(tmp_path_factory):
         kubectl("expose", "pod", "helper", "--port=8000")
         values = [f"image.registry={REGISTRY}", f"image.tag={images.TAG}", "model.name=scripted"]
         values += ["model.baseUrl=http://helper:8000/v1", "orchestrator.settings.concurrency=64"]
+        values += ["valkey.persistence.enabled=true"]
+        values += ["web.ingress.enabled=true", "web.ingress.host=mathvote.example"]
         # Small enough for a rolling upgrade on two cores, and with a fixed number of replicas.
         for part in ("orchestrator", "executor"):
             values += [f"{part}.resources.requests.cpu=100m", f"{part}.autoscaling.maxReplicas=2"]
@@ -161,6 +175,8 @@ def keys(tmp_path_factory):
         for name, rate in (("small", 6), ("busy", "unlimited")):
             mathvote("tenants", "add", name, "--requests-per-minute", rate, "--tenants", file)
             keys[name] = mathvote("keys", "issue", name, "--tenants", file).stdout.strip()
+        granted = ("--sandbox", "--runs-per-minute=unlimited", "--tenants", file)
+        mathvote("tenants", "set", "busy", *granted)
         patch = {"stringData": {"tenants.json": file.read_text("utf-8")}}
         kubectl(
             "patch",
@@ -193,6 +209,36 @@ def test_a_key_gets_an_answer_over_tls_and_no_key_is_refused(keys):
     assert "Answer: 42" in helm("test", "mathvote", "--logs")
 
 
+def test_the_web_port_speaks_each_protocol_with_the_same_keys(keys):
+    key, question = keys["busy"], "20 and 22"
+    call = {"name": "solve", "arguments": {"question": question}}
+    answers = [
+        over_the_web(key, "/v1/solve", question=question),
+        over_the_web(key, "/v1/check", question=question, answer="42"),
+        over_the_web(key, "/v1/chat/completions", messages=[{"role": "user", "content": question}]),
+        over_the_web(key, "/mcp", jsonrpc="2.0", id=1, method="tools/call", params=call),
+        over_the_web(key, "/v1/run", code="import scipy.special as s\nprint(s.comb(9, 5) / 3)"),
+    ]
+    for status, body in answers:
+        assert (status, bool(re.search(r'"(answer|stdout)": ?"42', body))) == (200, True), body
+    assert "<title>mathvote" in over_the_web("none", "/")[1]
+    assert over_the_web("none", "/v1/solve", question=question)[0] == 401
+    assert over_the_web(keys["first"], "/v1/run", code="result = 1")[0] == 403
+
+
+def test_usage_records_outlive_valkeys_pod(keys):
+    def records():
+        pod = min(ready("orchestrator", 2))
+        command = [*KUBECTL, "exec", pod, "--", "mathvote", "usage", "--json", "--tenant=busy"]
+        return json.loads(subprocess.run(command, capture_output=True).stdout).get("usage")
+
+    before = records()
+    assert sum(row["requests"] + row["runs"] for row in before) == 5
+    kubectl("delete", "pod", *ready("valkey", 1))
+    ready("valkey", 1)
+    assert eventually(records) == before
+
+
 def test_the_guards_hold_in_the_executors_pod(keys):
     pod = min(ready("executor", 2))
     credentials = grpc.ssl_channel_credentials(
@@ -212,13 +258,40 @@ def test_the_guards_hold_in_the_executors_pod(keys):
             forward.terminate()
 
 
-def test_work_spreads_and_reaches_a_new_executor(keys):
+def test_work_spreads_over_the_executors(keys):
     before = {pod: runs_on(pod) for pod in ready("executor", 2)}
     assert ask(keys["busy"], 20) == {"answered": 20}
     assert all(runs_on(pod) - count >= 5 for pod, count in before.items())
-    upgrade("executor.autoscaling.minReplicas=3", "executor.autoscaling.maxReplicas=3")
-    (new,) = set(ready("executor", 3)) - set(before)
-    eventually(lambda: ask(keys["busy"], 6) == {"answered": 6} and runs_on(new), 120)
+
+
+def test_under_rising_load_the_autoscaler_adds_executors_that_take_their_share(keys):
+    old = set(ready("executor", 2))
+    eventually(lambda: executors_cpu_percent() < 70, 240)
+    upgrade("executor.autoscaling.maxReplicas=3")
+    assert set(ready("executor", 2)) == old
+    program = json.dumps({"code": "result = sum(range(2_000_000))"})
+    command = web_driver(keys["busy"], "/v1/run", program, "rising")
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as load:
+        (new,) = set(ready("executor", 3)) - old
+        # Each orchestrator finds the new one within a connection's age.
+        eventually(lambda: runs_on(new), 120)
+        time.sleep(20)
+        before = {pod: runs_on(pod) for pod in (*old, new)}
+        eventually(lambda: runs_on(new) > before[new] + 50, 120)
+        gained = {pod: runs_on(pod) - count for pod, count in before.items()}
+        met = json.loads(load.communicate()[0])
+    print(met, gained)
+    assert list(met) == ["ok"]
+    assert gained[new] > 0.25 * sum(gained.values())
+    upgrade("executor.autoscaling.minReplicas=3")
+
+
+def executors_cpu_percent():
+    status = json.loads(kubectl("get", "hpa", "mathvote-executor", "-ojson"))["status"]
+    (metric,) = status.get("currentMetrics") or [{}]
+    return metric.get("resource", {}).get("current", {}).get("averageUtilization", 100)
 
 
 def test_two_orchestrators_enforce_one_quota(keys):

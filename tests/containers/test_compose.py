@@ -2,7 +2,9 @@ import json
 import os
 import secrets
 import shutil
+import ssl
 import subprocess
+import urllib.request
 
 import pytest
 
@@ -38,6 +40,7 @@ def test_compose_solves_a_problem_on_the_embedded_model(tmp_path):
     files = ["-f", ROOT / "deploy/compose.yaml", "-f", tmp_path / "model.yaml"]
     project, port = f"mathvote-test-{secrets.token_hex(3)}", free_port()
     env = os.environ | {"TAG": images.TAG, "VALKEY_IMAGE": images.VALKEY, "PORT": str(port)}
+    env["WEB_PORT"] = str(free_port())
 
     def compose(*arguments):
         done = subprocess.run(
@@ -67,6 +70,11 @@ def test_compose_solves_a_problem_on_the_embedded_model(tmp_path):
             pytest.raises(MathvoteError, match="API key"),
         ):
             stranger.solve(question)
+        trusting = ssl.create_default_context(cafile=tmp_path / "ca.crt")
+        with urllib.request.urlopen(
+            f"https://localhost:{env['WEB_PORT']}/", context=trusting
+        ) as page:
+            assert b"<title>mathvote</title>" in page.read()
         assert "Valkey is down" not in compose("logs", "orchestrator")
         assert compose("exec", "-T", "executor", "ls", "/secrets").split() == [
             "ca.crt",

@@ -6,7 +6,7 @@ import pytest
 
 from mathvote import MathvoteError, Settings
 from mathvote.evaluation import migrations
-from mathvote.evaluation.resuming import with_recorded_model
+from mathvote.evaluation.resuming import as_recorded
 from mathvote.evaluation.store import Store
 from tests.support.processes import ROOT, mathvote
 
@@ -101,4 +101,4 @@ def test_a_run_keeps_the_default_model_with_which_it_began(run, given, used):
         base_url=dict.fromkeys(tools, "embedded"),
     )
     with Store(run) as store:
-        assert with_recorded_model(Settings(**given), store).model == used
+        assert as_recorded(Settings(**given), store).model == used

@@ -1,25 +1,11 @@
 import json
-import shutil
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver.support.select import Select
 
-from tests.support.needs import need_programs
 from tests.support.processes import mathvote
 
 MARKUP = "<img src=x onerror=document.title='run'></script><b>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    need_programs("chromium", "chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for argument in ("--headless", "--no-sandbox", "--disable-background-networking"):
-        options.add_argument(argument)
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
 
 
 def test_the_report_in_a_browser(browser, flags, tmp_path):
@@ -36,7 +22,7 @@ def test_the_report_in_a_browser(browser, flags, tmp_path):
     assert "66.7%" in all_of(".headline")[0].text
     track, value = all_of(".track")[0], all_of(".value")[0]
     assert value.size["width"] / track.size["width"] == pytest.approx(2 / 3, abs=0.02)
-    assert len(all_of("circle")) == 9
+    assert len(all_of(".chart circle")) == 9
     assert (all_of("img, b"), MARKUP in all_of(".question")[2].text) == ([], True)
 
     all_of(".problem summary")[2].click()

@@ -3,13 +3,12 @@ import json
 import resource
 import signal
 import subprocess
-import sys
 from collections import Counter
 
 import pytest
 
 from mathvote.evaluation.intervals import mcnemar, paired_difference, wilson
-from tests.support.processes import MATHVOTE, ROOT, eventually, mathvote
+from tests.support.processes import MATHVOTE, eventually, mathvote
 from tests.support.scripted import adding, completion, refusal, saying
 
 
@@ -178,9 +177,8 @@ def test_the_self_consistency_baseline_samples_until_the_winner_is_certain(
     command, model, samples, drawn
 ):
     model.script = lambda call: saying(call.tool, samples[call.body["seed"]])
-    baseline = [sys.executable, "-m", "benchmarks.self_consistency", *command[1:]]
-    options = [f"--max-calls={len(samples)}", "--seed=0", "--json"]
-    done = subprocess.run([*baseline, *options], capture_output=True, cwd=ROOT)
-    assert json.loads(done.stdout)["right"] == 2  # The key has 105 for the fifth and the sixth.
+    options = [f"--baseline={len(samples)}", "--tools=cot", "--max-calls=1", "--seed=0", "--json"]
+    points = json.loads(mathvote(*command, *options).stdout)["budgets"]["self_consistency"]
+    assert points[-1]["right"] == 2  # The key has 105 for the fifth and the sixth.
     sent = Counter((call.tool, call.body["temperature"]) for call in model.calls)
     assert sent == {("cot", 0): 20, ("cot", 0.7): 20 * (drawn - 1)}

@@ -36,6 +36,8 @@ def verdict(program, audit_id, number, *arguments):
                 register &= operand
             case 0x15:
                 place += if_true if register == operand else if_false
+            case 0x35:
+                place += if_true if register >= operand else if_false
             case _:
                 assert code == 0x06
                 return operand

@@ -15,10 +15,10 @@ class Tenants:
     def __init__(self, path):
         self.path = path
 
-    def add(self, name, **limits):
+    def add(self, name, sandbox=None, **limits):
         """Returns the tenant's key."""
         with editing(self.path, create=True) as file:
-            file.tenants[name] = Entry(limits=Limits(**limits))
+            file.tenants[name] = Entry(limits=Limits(**limits), sandbox=sandbox)
             return file.issue(name)
 
 

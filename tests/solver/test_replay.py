@@ -25,7 +25,7 @@ def replay(case, model, wiring):
         "answer": solution.answer,
         "decision": solution.decision,
         "agreement": solution.agreement,
-        "calls": solution.usage.model_calls,
+        "calls": sum(each.usage.model_calls for each in solution.attempts),
         "attempts": [f"{each.tool}: {each.answer or each.cause}" for each in solution.attempts],
     }
 

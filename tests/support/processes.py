@@ -75,6 +75,7 @@ class Service:
         line = self.process.stdout.readline()
         assert line.startswith("listening on "), self.log()
         self.address = line.split()[-1]
+        self.web = self.process.stdout.readline().split()[-1] if "--web-listen" in command else ""
         self.http = ""
 
     @classmethod

@@ -22,15 +22,18 @@ class Sandbox:
     def start(
         self, code: str, seconds: float | None = None, deadline: float = 120, **fields: Any
     ) -> Any:
-        timeout: Any = None if seconds is None else timedelta(seconds=seconds)
-        request = pb.ExecuteRequest(code=code, timeout=timeout, **fields)
-        return self.stub.Execute.future(request, timeout=deadline)
+        return self.stub.Execute.future(_request(code, seconds, fields), timeout=deadline)
 
     def run(self, code: str, seconds: float | None = None, **fields: Any) -> Any:
-        return self.start(code, seconds, **fields).result()
+        return self.stub.Execute(_request(code, seconds, fields), timeout=120)
 
     def describe(self) -> Any:
         return self.stub.DescribeSandbox(pb.DescribeSandboxRequest(), timeout=30)
+
+
+def _request(code: str, seconds: float | None, fields: dict[str, Any]) -> Any:
+    timeout: Any = None if seconds is None else timedelta(seconds=seconds)
+    return pb.ExecuteRequest(code=code, timeout=timeout, **fields)
 
 
 def status(response: Any) -> str:

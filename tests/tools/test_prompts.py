@@ -1,5 +1,6 @@
 import pytest
 
+from mathvote.answers.units import read_unit
 from mathvote.tools.prompts import EXAMPLES
 
 
@@ -10,7 +11,7 @@ def test_each_worked_example_is_consistent(solve, model, example, strategy):
     model.script = lambda call: math if call.tool == "math" else getattr(example, call.tool)
     solution = solve(example.question, strategy=strategy, min_agreement=3)
     assert (solution.decision, len(solution.attempts)) == ("unanimous", 3)
-    assert len({attempt.unit for attempt in solution.attempts}) == 1
+    assert len({read_unit(attempt.unit) for attempt in solution.attempts}) == 1
 
 
 @pytest.mark.parametrize("shots", [0, 1, 5, 8])

@@ -61,11 +61,32 @@ orchestrator:
     annotations: {}
   # Any of docs/settings.md, such as {concurrency: 256, strategy: paper}. Never put a key here.
   settings: {}
+  # A ConfigMap of profiles. It is mounted as /profiles, for settings.profile to name.
+  profilesConfigMap: ""
   extraEnv: []
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []
   affinity: {}
+
+# The page, HTTP and JSON, OpenAI's API and MCP, with the same certificate and keys as gRPC.
+web:
+  enabled: true
+  # On the orchestrator's Service.
+  port: 8443
+  # The sites whose pages may call it, such as https://app.example.
+  allowOrigins: []
+  ingress:
+    enabled: false
+    host: ""
+    className: ""
+    # A Secret with the certificate that browsers see. Empty: the controller's default.
+    tlsSecret: ""
+    # The backend speaks TLS, streams, and takes uploads of 5 MiB. These tell ingress-nginx so.
+    annotations:
+      nginx.ingress.kubernetes.io/backend-protocol: HTTPS
+      nginx.ingress.kubernetes.io/proxy-body-size: 6m
+      nginx.ingress.kubernetes.io/proxy-read-timeout: "300"
 
 executor:
   replicas: 2

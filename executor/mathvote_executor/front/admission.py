@@ -18,17 +18,20 @@ class Admission:
         self.queued = 0
         self._queue_size = queue_size
         self._held: Counter[str] = Counter()
+        self._places: Counter[str] = Counter()
         self._waiting: dict[str, deque[asyncio.Future[None]]] = {}
 
-    async def acquire(self, tenant: str) -> None:
+    async def acquire(self, tenant: str, places: int = 1) -> None:
+        """A large job takes several `places` in the queue, which bounds the queue's memory."""
         if tenant not in self._waiting and self._may_run(tenant):
             self._grant(tenant)
             return
-        if len(self._waiting.get(tenant, ())) >= self._queue_size - self.queued:
+        if self._places[tenant] + places > self._queue_size - self._places.total():
             raise QueueFull
         turn = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(tenant, deque()).append(turn)
         self.queued += 1
+        self._places[tenant] += places
         try:
             await turn
         except asyncio.CancelledError:
@@ -37,6 +40,8 @@ class Admission:
             elif turn in self._waiting.get(tenant, ()):
                 self._dequeue(tenant, turn)
             raise
+        finally:
+            self._places -= Counter({tenant: places})
 
     def release(self, tenant: str) -> None:
         self.running -= 1

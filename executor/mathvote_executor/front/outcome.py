@@ -12,6 +12,7 @@ class Job:
     code: str
     seconds: float = DEFAULT_SECONDS
     memory_mib: int = DEFAULT_MEMORY_MIB
+    stdin: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Outcome:
     stdout_truncated: bool
     stderr: str
     seconds: float
+    cpu_seconds: float
 
 
 class SandboxUnavailable(Exception):

@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 from dataclasses import dataclass
+from pathlib import Path
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -23,7 +24,7 @@ SERVICE = executor_pb2.DESCRIPTOR.services_by_name["ExecutorService"].full_name
 
 _GRPC_OPTIONS = (
     ("grpc.so_reuseport", 0),
-    ("grpc.max_receive_message_length", 256 * 1024),
+    ("grpc.max_receive_message_length", 512 * 1024),
     # Clients look their executors up again only when a connection ends, so end them regularly.
     ("grpc.max_connection_age_ms", 15_000),
     # Lets a client ping during a run, to notice an executor that vanished without a word.
@@ -43,6 +44,7 @@ class Options:
     max_seconds: float
     max_memory_mib: int
     landlock: bool
+    packages: Path | None
     drain_delay: float
     exit_with_stdin: bool
 
@@ -51,7 +53,9 @@ async def serve(options: Options) -> None:
     stop = _stop_event(options)
     credentials = options.tls.credentials() if options.tls else None
     slots = options.slots or capacity.count_slots(options.max_memory_mib)
-    sandbox = Sandbox(Admission(slots, options.queue_size), landlock=options.landlock)
+    sandbox = Sandbox(
+        Admission(slots, options.queue_size), landlock=options.landlock, packages=options.packages
+    )
     server = grpc.aio.server(options=_GRPC_OPTIONS)
     address = _bind(server, options.listen, credentials)
     health_service = health.aio.HealthServicer()
@@ -70,11 +74,10 @@ async def serve(options: Options) -> None:
     reflection.enable_server_reflection(
         [SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME], server
     )
-    keeper = None
     try:
-        await sandbox.start()
+        # A parent that starts its own executor has a question waiting.
+        await sandbox.start(publish_health, in_a_hurry=options.exit_with_stdin)
         await publish_health()
-        keeper = asyncio.create_task(sandbox.keep_alive(publish_health))
         await server.start()
         _observe(sandbox, options, stop)
         _announce(sandbox, address)
@@ -86,8 +89,6 @@ async def serve(options: Options) -> None:
         # A parent that has gone is waiting for nothing.
         await server.stop(0 if options.exit_with_stdin else 2 * options.max_seconds)
     finally:
-        if keeper:
-            keeper.cancel()
         await server.stop(0)
         await sandbox.close()
 

@@ -21,7 +21,7 @@ from mathvote_executor.front.outcome import (
     SandboxUnavailable,
 )
 from mathvote_executor.front.sandbox import Sandbox
-from mathvote_executor.run.wire import TEXT_LIMIT
+from mathvote_executor.run.wire import INPUT_LIMIT, TEXT_LIMIT
 from mathvote_proto import executor_pb2 as pb
 from mathvote_proto import executor_pb2_grpc
 
@@ -121,7 +121,12 @@ class Servicer(executor_pb2_grpc.ExecutorServiceServicer):
         if request.HasField("timeout"):
             seconds = request.timeout.seconds + request.timeout.nanos / 1e9
         memory_mib = request.memory_mib or min(DEFAULT_MEMORY_MIB, self._max_memory_mib)
-        if (size := len(request.code.encode())) > TEXT_LIMIT:
+        if request.lower_limits:
+            seconds = min(seconds, self._max_seconds)
+            memory_mib = min(memory_mib, self._max_memory_mib)
+        if len(stdin := request.stdin.encode()) > INPUT_LIMIT:
+            problem = f"the input has {len(stdin)} bytes, and the limit is {INPUT_LIMIT}"
+        elif (size := len(request.code.encode())) > TEXT_LIMIT:
             problem = f"the program has {size} bytes, and the limit is {TEXT_LIMIT}"
         elif not 0 < seconds <= self._max_seconds:
             problem = f"the time limit must be above 0 and at most {self._max_seconds:g} s"
@@ -130,7 +135,7 @@ class Servicer(executor_pb2_grpc.ExecutorServiceServicer):
         elif len(request.tenant.encode()) > _TENANT_LIMIT:
             problem = f"the tenant's name must be at most {_TENANT_LIMIT} bytes"
         else:
-            return Job(request.code, seconds, memory_mib)
+            return Job(request.code, seconds, memory_mib, stdin)
         raise _Refusal(grpc.StatusCode.INVALID_ARGUMENT, "INVALID_REQUEST", problem)
 
 
@@ -143,6 +148,7 @@ def _response(outcome: Outcome) -> pb.ExecuteResponse:
         error=outcome.error,
     )
     response.wall_time.FromNanoseconds(int(outcome.seconds * 1e9))
+    response.cpu_time.FromNanoseconds(int(outcome.cpu_seconds * 1e9))
     if outcome.status == "ok":
         response.value.kind = pb.ValueKind.Value(f"VALUE_KIND_{outcome.kind.upper()}")
         response.value.text = outcome.value

@@ -44,7 +44,7 @@ class Run:
 
 
 class Spawner:
-    def __init__(self, flavour: str, *, landlock: bool) -> None:
+    def __init__(self, flavour: str, *, landlock: bool, packages: Path | None = None) -> None:
         self.flavour = flavour
         self.landlock_abi = 0
         self.resident_bytes = 0
@@ -57,7 +57,8 @@ class Spawner:
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._control.setblocking(False)
         root = str(Path(__file__).parents[2])
-        arguments = [root, flavour, "yes" if landlock else "no", *_package_parents()]
+        arguments = [root, flavour, "yes" if landlock else "no", str(packages or "")]
+        arguments += _package_parents()
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-S", "-X", "utf8", "-c", _BOOT, *arguments],
@@ -100,16 +101,14 @@ class Spawner:
         while len(self._spares) + len(self._forking) < _SPARES and not self.died.is_set():
             self._request_fork()
 
-    def kill(self, run: Run) -> "asyncio.Future[int | None]":
-        """Kills `run`. Once it is gone, the future has its wait status, or None if that is lost."""
-        gone: asyncio.Future[int | None] = self._loop.create_future()
+    def kill(self, run: Run, gone: "asyncio.Future[int | None]") -> None:
+        """Kills `run`. Once it is reaped, `gone` gets its wait status, or None if that is lost."""
         if self.died.is_set():
             gone.set_result(None)
-            return gone
+            return
         os.kill(run.pid, signal.SIGKILL)
         self._reaping[run.pid] = gone
         self._send(wire.PACKET.pack(wire.REAP, run.pid, 0), [])
-        return gone
 
     async def close(self) -> None:
         self._give_up()

@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import os
 import signal
+from collections.abc import Callable
 from typing import NamedTuple
 
 from mathvote_executor.front import usage
@@ -16,7 +17,7 @@ from mathvote_executor.run import wire
 
 THREAD_LIMIT = 16
 
-_TICK = 0.01
+_TICK, _MOMENT = 0.01, 0.001
 # Most programs end within milliseconds. One that runs on yields the CPU to those.
 _DEMOTE_EVERY_TICKS, _DEMOTED_NICENESS = 5, 10
 _KINDS = ("integer", "fraction", "float", "boolean", "string", "other")
@@ -37,33 +38,44 @@ class Supervisor:
         self._spawner, self._run, self._job = spawner, run, job
         self._loop = asyncio.get_running_loop()
         self._ending: asyncio.Future[_Ending] = self._loop.create_future()
-        self._unsent = wire.JOB_HEADER.pack(job.seconds, job.memory_mib * MIB) + job.code.encode()
+        code = job.code.encode()
+        header = wire.JOB_HEADER.pack(job.seconds, job.memory_mib * MIB, len(code))
+        self._unsent = header + code + job.stdin
         self._received = {wire.STDOUT: b"", wire.STDERR: b"", wire.REPORT: b""}
-        self._started = self._loop.time()
+        self._started, self._cpu_before = self._loop.time(), usage.cpu_seconds(run.pid) or 0.0
         self._ticks = 0
-        self.gone: asyncio.Future[int | None] | None = None
+        self.gone: asyncio.Future[int | None] = self._loop.create_future()
 
-    async def outcome(self) -> Outcome:
-        """However this returns, the run has been killed, and `gone` tells when it is reaped."""
-        pipes = self._run.pipes
+    async def outcome(self, is_alone: Callable[[], bool] = lambda: False) -> Outcome:
+        """However this returns, the run is killed, and `gone` tells when it is reaped.
+
+        If it has reported and `is_alone`, that waits a moment, so that the response goes first.
+        """
+        pipes, ending = self._run.pipes, _CRASHED
         self._timer = self._loop.call_later(_TICK, self._tick)
         try:
             self._send_job()
             self._loop.add_reader(pipes[wire.REPORT], self._read_report)
             ending = await self._ending
-            seconds = self._loop.time() - self._started
+            seconds, cpu = self._loop.time() - self._started, usage.cpu_seconds(self._run.pid)
             self._read_output()
         finally:
             self._timer.cancel()
             self._loop.remove_reader(pipes[wire.REPORT])
             if self._unsent:
                 self._loop.remove_writer(pipes[wire.JOB])
-            self._spawner.refill()
-            self.gone = self._spawner.kill(self._run)
-            close_all(pipes if self._unsent else pipes[wire.STDOUT :])
+            if ending.status in ("ok", "no_result") and is_alone():
+                self._loop.call_later(_MOMENT, self._dispose)
+            else:
+                self._dispose()
         if ending is _CRASHED:
             ending = _explain_crash(await asyncio.shield(self.gone))
-        return self._describe(ending, seconds)
+        return self._describe(ending, seconds, seconds if cpu is None else cpu - self._cpu_before)
+
+    def _dispose(self) -> None:
+        self._spawner.kill(self._run, self.gone)
+        self._spawner.refill()
+        close_all(self._run.pipes if self._unsent else self._run.pipes[wire.STDOUT :])
 
     def _end(self, ending: _Ending) -> None:
         if not self._ending.done():
@@ -75,9 +87,8 @@ class Supervisor:
             self._unsent = self._unsent[os.write(pipe, self._unsent) :]
         except BlockingIOError:
             pass
-        except BrokenPipeError:
-            self._end(_CRASHED)
-            return
+        except BrokenPipeError:  # It wants no more input, or its report pipe is about to end too.
+            self._unsent = b""
         if self._unsent:
             self._loop.add_writer(pipe, self._resume_sending)
         else:
@@ -134,7 +145,7 @@ class Supervisor:
             for thread in os.listdir(f"/proc/{self._run.pid}/task"):
                 os.setpriority(os.PRIO_PROCESS, int(thread), _DEMOTED_NICENESS)
 
-    def _describe(self, ending: _Ending, seconds: float) -> Outcome:
+    def _describe(self, ending: _Ending, seconds: float, cpu_seconds: float) -> Outcome:
         error = {
             "error": ending.text,
             "time_limit": f"the program ran for more than {self._job.seconds:g} s",
@@ -150,6 +161,7 @@ class Supervisor:
             stdout_truncated=len(stdout) > wire.TEXT_LIMIT,
             stderr=self._received[wire.STDERR].decode(errors="replace"),
             seconds=seconds,
+            cpu_seconds=cpu_seconds,
         )
 
 

@@ -2,7 +2,10 @@
 
 import contextlib
 import os
+import time
 from typing import NamedTuple
+
+_SCHEDULER_CLOCK = 2
 
 
 class Usage(NamedTuple):
@@ -14,6 +17,14 @@ def status(pid: int | str) -> dict[bytes, bytes]:
     with open(f"/proc/{pid}/status", "rb", buffering=0) as file:
         lines = file.read().splitlines()
     return {name: value.strip() for name, _, value in (line.partition(b":") for line in lines)}
+
+
+def cpu_seconds(pid: int) -> float | None:
+    """Of all its threads. None if the kernel no longer tells."""
+    try:
+        return time.clock_gettime(~pid << 3 | _SCHEDULER_CLOCK)  # As clock_getcpuclockid does.
+    except OSError:
+        return None
 
 
 def measure(pid: int) -> Usage:

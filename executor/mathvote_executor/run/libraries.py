@@ -13,27 +13,39 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from importlib.metadata import Distribution, DistributionFinder
 
-PACKAGES = ("numpy", "sympy", "mpmath", "math_verify", "latex2sympy2_extended", "antlr4")
+PACKAGES = ("numpy", "scipy", "sympy", "mpmath", "math_verify", "latex2sympy2_extended", "antlr4")
 
 # latex2sympy2_extended picks its parser by this distribution's version.
 _METADATA = "antlr4_python3_runtime-"
 
-_COMMON = "ast collections datetime decimal fractions functools itertools linecache math random re"
+_COMMON = """
+    ast collections datetime decimal fractions functools itertools linecache math random re typing
+"""
 # Without Landlock a run can open no file, so these are all that it can import.
 _WITHOUT_LANDLOCK = """
     __future__ _strptime abc array base64 bisect calendar cmath concurrent.futures.thread contextlib
     copy csv ctypes dataclasses encodings.ascii encodings.latin_1 encodings.unicode_escape enum
     graphlib hashlib heapq io json numbers operator pprint queue secrets signal statistics string
-    struct textwrap threading time traceback types typing unicodedata warnings
+    struct textwrap threading time traceback types unicodedata warnings
     numpy.fft numpy.linalg numpy.ma numpy.polynomial numpy.random
     sympy.abc sympy.parsing.sympy_parser sympy.physics.units sympy.stats
     antlr4.LL1Analyzer logging math_verify
 """
+_SCIPY_PARTS = "constants integrate interpolate linalg optimize sparse special stats"
 # sympy imports much of these only when a function first needs it.
 _SYMPY_PARTS = """
     assumptions calculus combinatorics concrete core functions geometry integrals logic matrices
     ntheory polys series sets sets.handlers simplify solvers tensor
 """
+
+_ARITHMETIC = "def f(a=2):\n    return a * 1.5\nresult = f() // 1"
+_ALGEBRA = "import sympy\ny = sympy.Symbol('y')\nresult = sympy.solve(5 * y - 35, y)[0]"
+# What a run of each flavour of zygote does while it waits.
+REHEARSALS = {
+    "plain": (_ARITHMETIC,),
+    "scientific": (_ARITHMETIC, _ALGEBRA),
+    "scipy": (_ARITHMETIC,),
+}
 
 
 class _PackageFinder:
@@ -84,14 +96,17 @@ def readable_paths(packages: list[str]) -> list[str]:
     return paths + _shared_libraries()
 
 
-def preload(*, scientific: bool, everything: bool) -> None:
+def preload(flavour: str, *, everything: bool) -> None:
     for name in _COMMON.split():
         importlib.import_module(name)
     if everything:
         for name in _WITHOUT_LANDLOCK.split():
             importlib.import_module(name)
         _preload_sympy_parts()
-    if scientific:
+    if everything or flavour == "scipy":
+        for part in _SCIPY_PARTS.split():
+            importlib.import_module(f"scipy.{part}")
+    if flavour == "scientific":
         _warm_up()
 
 

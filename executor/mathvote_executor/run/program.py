@@ -2,7 +2,9 @@
 
 import linecache
 import os
+import select
 import sys
+from collections.abc import Sequence
 from types import ModuleType
 from typing import NoReturn
 
@@ -14,28 +16,53 @@ from mathvote_executor.run.values import describe
 FILENAME = "<program>"
 
 _ERROR_LIMIT = 2000
+_LINGER_SECONDS = 1
 # Built ahead: there may be no memory left to build it.
 _OUT_OF_MEMORY = b"memory_limit - 0\n"
 
 
-def serve_one(lockdown: Lockdown, pipes: list[int]) -> NoReturn:
+def serve_one(lockdown: Lockdown, pipes: list[int], rehearsal: Sequence[str]) -> NoReturn:
     try:
         lockdown.enter(pipes)
+        _rehearse(rehearsal)
         libraries.reseed()
         main = sys.modules["__main__"] = ModuleType("__main__")
-        job = b""
-        while chunk := os.read(wire.JOB, wire.TEXT_LIMIT):
-            job += chunk
-        lockdown.set_limits(*wire.JOB_HEADER.unpack_from(job))
+        seconds, memory, size = wire.JOB_HEADER.unpack(_read_job(wire.JOB_HEADER.size))
+        code = _read_job(size).decode()
+        lockdown.set_limits(seconds, memory)
     except BaseException as error:
         os.write(wire.STDERR, f"the lock-down failed: {error}".encode())
         os._exit(1)
     try:
-        write_all(wire.REPORT, _execute(job[wire.JOB_HEADER.size :].decode(), main))
+        write_all(wire.REPORT, _execute(code, main))
+        # Tearing a process down takes a CPU, which the front needs first. It kills this one.
+        select.select([], [], [], _LINGER_SECONDS)
     except MemoryError:
         os.write(wire.REPORT, _OUT_OF_MEMORY)
     finally:
         os._exit(0)
+
+
+def _rehearse(programs: Sequence[str]) -> None:
+    """Until a job comes, runs programs of our own.
+
+    Most of a short run's time goes to copying the zygote's pages as it first writes to each. A
+    rehearsal has that done before anyone is waiting.
+    """
+    for code in programs:
+        if select.select([wire.JOB], [], [], 0)[0]:
+            return
+        _execute(code, ModuleType("__main__"))
+
+
+def _read_job(size: int) -> bytes:
+    """Exactly `size` bytes, since what follows is the program's input."""
+    job = b""
+    while len(job) < size:
+        if not (chunk := os.read(wire.JOB, size - len(job))):
+            raise EOFError("the front has gone")
+        job += chunk
+    return job
 
 
 def _execute(code: str, main: ModuleType) -> bytes:

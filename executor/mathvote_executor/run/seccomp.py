@@ -9,7 +9,8 @@ from mathvote_executor.run.syscalls import ARCHITECTURES, Architecture
 
 ALLOW, FAIL_WITH, KILL_PROCESS = 0x7FFF0000, 0x00050000, 0x80000000
 
-_LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
+_LOAD, _AND, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
+_FEW = 5
 # Offsets in struct seccomp_data. Both architectures put an argument's low half first.
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
 _SET_MODE_FILTER = 1
@@ -43,15 +44,26 @@ def compile_policy(architecture: Architecture, *, paths_allowed: bool) -> bytes:
         _op(_LOAD, _NUMBER),
     ]
     rules = [r for r in policy.BASE + (policy.PATHS if paths_allowed else ()) if r.call in numbers]
-    for rule in rules:
-        if rule.values:
-            check = _check_argument(rule)
-            code += [_op(_JUMP_IF_EQUAL, numbers[rule.call], if_false=len(check)), *check]
-    for call in policy.ABSENT:
-        code.append(_op(_JUMP_IF_EQUAL, numbers[call], if_false=1))
-        code.append(_op(_RETURN, FAIL_WITH | errno.ENOSYS))
-    code += _allow_one_of([numbers[rule.call] for rule in rules if not rule.values])
-    return b"".join(code)
+    actions = {numbers[call]: [_op(_RETURN, FAIL_WITH | errno.ENOSYS)] for call in policy.ABSENT}
+    actions |= {numbers[rule.call]: _check_argument(rule) for rule in rules if rule.values}
+    actions |= {numbers[rule.call]: [_op(_RETURN, ALLOW)] for rule in rules if not rule.values}
+    return b"".join(code + _search(sorted(actions.items())))
+
+
+def _search(actions: list[tuple[int, list[bytes]]]) -> list[bytes]:
+    """Finds a call's action by halving. Any call that has none fails.
+
+    At each install the kernel tries the filter on every call, which a plain list makes slow.
+    """
+    if len(actions) <= _FEW:
+        code = []
+        for number, action in actions:
+            code += [_op(_JUMP_IF_EQUAL, number, if_false=len(action)), *action]
+        return [*code, _op(_RETURN, FAIL_WITH | errno.EPERM)]
+    middle = len(actions) // 2
+    lower = _search(actions[:middle])
+    split = _op(_JUMP_IF_AT_LEAST, actions[middle][0], if_true=len(lower))
+    return [split, *lower, *_search(actions[middle:])]
 
 
 def _check_argument(rule: policy.Rule) -> list[bytes]:

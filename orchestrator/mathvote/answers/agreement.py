@@ -78,6 +78,11 @@ class Agreement:
         several = _several(answer)
         return several is not None and (several.form.isalpha() or any(several.labels))
 
+    def parts_of(self, answer: Answer) -> list[Answer]:
+        """The parts of an answer that has several, and otherwise none."""
+        several = _several(answer)
+        return several.parts if several else []
+
     def open_pairs(self, answers: Sequence[Answer]) -> list[tuple[Answer, Answer]]:
         """The pairs that only algebra can settle. The second of each is a formula."""
         options = [option.content for option in self.question.options.offered if option.key]

@@ -68,9 +68,13 @@ class Question(str):
         return text if isinstance(text, cls) else cls(text)
 
     @cached_property
-    def notation(self) -> Notation:
+    def is_english(self) -> bool:
         text = self._normalized
-        is_english = _ENGLISH.search(text) is not None and not _COMMA_LANGUAGE.search(text)
+        return _ENGLISH.search(text) is not None and not _COMMA_LANGUAGE.search(text)
+
+    @cached_property
+    def notation(self) -> Notation:
+        text, is_english = self._normalized, self.is_english
         shows_comma = _DECIMAL_COMMA.search(text) and not _DECIMAL_POINT.search(text)
         scale = _GIVEN_SCALE.search(text)
         return Notation(

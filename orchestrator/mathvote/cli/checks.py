@@ -14,6 +14,7 @@ from mathvote.models.catalog import Backends, choose
 from mathvote.models.embedded.model import describe_state
 from mathvote.server.settings import MAX_TOKENS
 from mathvote.solver.method import Method
+from mathvote.solver.profiles import Profiles
 from mathvote.system.addresses import without_credentials
 
 _PROGRAM = "import numpy, sympy\nresult = sympy.sqrt(int(numpy.square(42)))"
@@ -28,10 +29,13 @@ class Check(NamedTuple):
 async def check_all(settings: Settings) -> list[Check]:
     if settings.server:
         return [await _check("server", _server(settings))]
-    method = Method.of(settings)
+    method = Profiles(settings).apply(Method.of(settings))
     # `serve` always sets a limit, and a server that takes one also takes none.
     example = replace(method, max_tokens=method.max_tokens or MAX_TOKENS["endpoint"]).example_call()
     names = dict.fromkeys(settings.tool_models.get(tool) for tool in method.tools)
+    names |= dict.fromkeys(
+        [method.escalate_to] if settings.escalate_to and method.escalate_to else []
+    )
     models = [_check("model", _model(settings, name, example)) for name in names]
     return await asyncio.gather(*models, _check("sandbox", _sandbox(settings)))
 
@@ -46,7 +50,7 @@ async def _check(name: str, finding: Awaitable[str]) -> Check:
 async def _server(settings: Settings) -> str:
     connection = Connection(settings)
     try:
-        await connection.check()
+        await connection.check_access()
     finally:
         await connection.close()
     return f"{settings.server} answers, and lets this caller in"

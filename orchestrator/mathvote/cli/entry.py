@@ -28,12 +28,15 @@ def mathvote() -> None:
 
 for command in (
     solve.solve,
+    solve.check,
     evaluate.evaluate,
+    evaluate.calibrate,
     evaluate.report,
     evaluate.compare,
     execute.execute,
     doctor.doctor,
     serve.serve,
+    serve.mcp,
     serve.certificates,
     tenants.tenants,
     tenants.keys,

@@ -1,4 +1,4 @@
-"""`mathvote eval`, and the two commands that work on its runs."""
+"""`mathvote eval`, and the commands that work on its runs."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,30 +17,29 @@ from mathvote.cli.terminal import print_json
 )
 @click.option("--paper-table", is_flag=True, help="Produce the rows of the paper's table.")
 @click.option(
-    "--reuse",
-    type=options.PATH,
-    metavar="DIR",
-    help="Take the replies that this other run already has.",
+    "--baseline",
+    type=click.IntRange(1, 64),
+    metavar="N",
+    help="Also run self-consistency, with up to N samples of reasoning.",
 )
-@click.option("--answer-column", metavar="NAME", help="Default: found by its usual names.")
+@options.group(options.reuse, options.answer_column, options.group_by)
 @options.group(options.batch, options.model, options.method, options.executor, options.server)
 @options.group(options.config, options.as_json)
-def evaluate(
-    file: Path, out: Path | None, paper_table: bool, reuse: Path | None, as_json: bool, **flags: Any
-) -> int:
+def evaluate(file: Path, out: Path | None, as_json: bool, **flags: Any) -> int:
     """Score a benchmark, and write a report.
 
-    FILE is JSON Lines, JSON, CSV, TSV or xlsx, with a question and an answer in each row.
+    FILE is JSON Lines, JSON, CSV, TSV, Parquet or xlsx, with a question and an answer in each row.
     """
     from mathvote.cli import batches
 
-    return batches.evaluate(file, out, paper_table, reuse, as_json, flags)
+    return batches.evaluate(file, out, as_json, flags)
 
 
 @click.command()
 @click.argument("run", type=options.PATH)
-@options.group(options.priority, options.min_agreement, options.as_json)
-def report(run: Path, priority: str | None, min_agreement: int | None, as_json: bool) -> None:
+@options.group(options.priority, options.min_agreement, options.profile, options.min_confidence)
+@options.group(options.group_by, options.as_json)
+def report(run: Path, group_by: str | None, as_json: bool, **rules: Any) -> None:
     """Score a run again, with no model call."""
     from mathvote.cli.summary_view import show_summary
     from mathvote.evaluation.marking import vote_of
@@ -48,7 +47,7 @@ def report(run: Path, priority: str | None, min_agreement: int | None, as_json: 
     from mathvote.evaluation.store import Store
 
     with Store(run) as store:
-        summary = publish(store, vote_of(store, priority, min_agreement))
+        summary = publish(store, vote_of(store, **rules), group_by)
     if as_json:
         print_json(summary)
     else:
@@ -87,3 +86,32 @@ def compare(
         print_json(result)
     else:
         show_comparison(result)
+
+
+@click.command()
+@click.argument("file", type=options.PATH)
+@click.option("--out", type=options.PATH, metavar="PROFILE", help="Name it again to resume.")
+@click.option(
+    "--repeats", type=click.IntRange(0, 16), default=2, help="Samples of each tool. Default: 2."
+)
+@click.option(
+    "--explore",
+    type=click.FloatRange(0, 1),
+    default=0.25,
+    metavar="SHARE",
+    help="Of the problems where the tools agree, those that still get every call. Default: 0.25.",
+)
+@click.option(
+    "--escalate-tools", metavar="LIST", help="What the stronger model tries. Default: code,cot."
+)
+@options.group(options.reuse, options.answer_column, options.batch, options.model)
+@options.group(options.attempts, options.executor, options.config, options.as_json)
+def calibrate(file: Path, out: Path | None, as_json: bool, **flags: Any) -> int:
+    """Fit a profile, which gives each answer a confidence.
+
+    FILE has problems with their answers, as for `eval`: 300 are enough. Or it is the folder of a
+    run, and then no model is called.
+    """
+    from mathvote.cli import calibration
+
+    return calibration.calibrate(file, out, as_json, flags)

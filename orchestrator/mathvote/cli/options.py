@@ -16,6 +16,7 @@ Decorator = Callable[[_Command], _Command]
 
 PATH = click.Path(path_type=Path)
 _SERVER_DECIDES = ("base_url", "extra_body", "tool_models", "fallbacks")
+_PROBABILITY = click.FloatRange(0, 1)
 
 
 def group(*options: Decorator[Any]) -> Decorator[Any]:
@@ -78,8 +79,27 @@ min_agreement = click.option(
     metavar="N",
     help="Give no answer unless N different tools support it.",
 )
+profile = click.option(
+    "--profile",
+    metavar="FILE|none",
+    help="Weighs the vote. Default: built in, for the default model.",
+)
+min_confidence = click.option(
+    "--min-confidence", type=_PROBABILITY, metavar="P", help="Give no answer below this confidence."
+)
+group_by = click.option(
+    "--group-by", metavar="COLUMN", help="Also score each value of this column."
+)
+explain = click.option("--explain", is_flag=True, default=None, help="Add steps for a pupil.")
+reuse = click.option(
+    "--reuse", type=PATH, metavar="DIR", help="Take the replies that this other run already has."
+)
+answer_column = click.option(
+    "--answer-column", metavar="NAME", help="Default: found by its usual names."
+)
 
-method = group(
+# The options that shape the attempts, and then those that only a vote needs.
+attempts = group(
     click.option("--tools", metavar="LIST", help="Default: math,code,cot."),
     priority,
     click.option(
@@ -92,8 +112,20 @@ method = group(
         metavar="N",
         help="The adaptive strategy's budget for a problem. Default: 8.",
     ),
-    min_agreement,
+    click.option("--prompts", metavar="FILE", help="Your own instructions and examples, in TOML."),
+    click.option(
+        "--target-confidence",
+        type=_PROBABILITY,
+        metavar="P",
+        help="Stop spending calls at this confidence. Default: 0.9.",
+    ),
+    click.option(
+        "--escalate-to",
+        metavar="MODEL|none",
+        help="A stronger model, for problems that stay unsure.",
+    ),
 )
+method = group(attempts, min_agreement, profile, min_confidence)
 
 executor = group(
     click.option(
@@ -137,7 +169,9 @@ batch = group(
         help="Stop once the run has used N tokens. It can resume.",
     ),
     click.option("--question-column", metavar="NAME", help="Default: found by its usual names."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option(
+        "--sheet", metavar="NAME", multiple=True, help="A sheet of a workbook. Repeatable."
+    ),
     click.option("--encoding", metavar="NAME", help="Default: detected."),
     click.option(
         "--decimal",

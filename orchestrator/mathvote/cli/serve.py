@@ -1,4 +1,4 @@
-"""`mathvote serve`, and the command that makes certificates for it."""
+"""`mathvote serve`, the command that makes certificates for it, and `mathvote mcp`."""
 
 from pathlib import Path
 from typing import Any
@@ -7,11 +7,29 @@ import click
 
 from mathvote.cli import options
 from mathvote.cli.terminal import printable
+from mathvote.domain.errors import BadInput
+from mathvote.system.extras import lack_of
 
 
 @click.command()
 @click.option("--listen", metavar="HOST:PORT", help="Default: 127.0.0.1:50051.")
 @click.option("--http-listen", metavar="HOST:PORT", help="Serve /metrics, /healthz and /readyz.")
+@click.option(
+    "--web-listen", metavar="HOST:PORT", help="Serve the page, HTTP and JSON, OpenAI's API and MCP."
+)
+@click.option(
+    "--allow-origin",
+    "allow_origins",
+    metavar="URL",
+    multiple=True,
+    callback=lambda context, option, given: given or None,
+    help="Let the pages of this site call the web port.",
+)
+@click.option(
+    "--open-sandbox/--no-open-sandbox",
+    default=None,
+    help="Without --tenants, let anyone run programs. Default: only on loopback.",
+)
 @click.option("--tls-cert", metavar="FILE", help="This server's certificate chain.")
 @click.option("--tls-key", metavar="FILE", help="Its private key.")
 @click.option("--tenants", metavar="FILE", help="Require the API keys in this file.")
@@ -34,13 +52,15 @@ from mathvote.cli.terminal import printable
 @click.option("--log-questions", is_flag=True, default=None, help="Put questions in the log.")
 @options.group(options.model, options.method, options.executor, options.config)
 def serve(allow_model: tuple[str, ...], **flags: Any) -> None:
-    """Run the orchestrator, a gRPC service."""
+    """Run the orchestrator: gRPC and, with --web-listen, every other way in."""
     from mathvote.domain.settings import NamedModel
     from mathvote.server import process
     from mathvote.server.settings import ServeSettings
     from mathvote.telemetry import logs
 
     settings = ServeSettings(**options.given(flags))
+    if settings.web_listen and (lack := lack_of("web")):
+        raise BadInput(f"--web-listen needs {lack}")
     models = dict.fromkeys(allow_model, NamedModel()) | settings.models
     logs.configure(settings.log_level)
     process.serve(settings.model_copy(update={"models": models}))
@@ -61,3 +81,16 @@ def certificates(
     click.echo(
         printable(f"Wrote ca, server, orchestrator and executor, as .crt and .key, to {folder}.")
     )
+
+
+@click.command()
+@options.group(options.model, options.method, options.executor, options.server, options.config)
+def mcp(**flags: Any) -> None:
+    """Offer solve, check and run_python to an agent, over standard input and output."""
+    if lack := lack_of("web"):
+        raise BadInput(f"this command needs {lack}")
+    import asyncio
+
+    from mathvote.server.mcp import stdio
+
+    asyncio.run(stdio.serve(options.settings_from(flags)))

@@ -1,9 +1,10 @@
-"""`mathvote solve`."""
+"""`mathvote solve` and `mathvote check`."""
 
 import contextlib
 import re
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -11,14 +12,17 @@ from mathvote.cli import options
 from mathvote.cli.inputs import read_text
 from mathvote.cli.terminal import print_json
 from mathvote.domain.errors import BadInput
-from mathvote.domain.results import Solution
+from mathvote.domain.results import Check, Solution
 
 if TYPE_CHECKING:
     from mathvote.domain.settings import Settings
+    from mathvote.solver.asynchronous import Asynchronous
+
+_Result = TypeVar("_Result", Solution, Check)
 
 _FILE_ONLY = (
     *("limit", "dry_run", "token_cap"),
-    *("question_column", "sheet", "encoding", "decimal", "key_form"),
+    *("question_column", "sheet", "encoding", "decimal", "key_form", "working"),
 )
 _NO_OPTION = re.compile(r"-(?:[^-a-zA-Z]|[a-zA-Z]+[^a-zA-Z=])")
 
@@ -39,9 +43,11 @@ class _TakesNegativeNumbers(click.Command):
 
 @click.command(cls=_TakesNegativeNumbers)
 @click.argument("question", nargs=-1)
-@click.option("--file", type=options.PATH, metavar="IN", help="JSON Lines, JSON, CSV, TSV or xlsx.")
+@click.option("--file", type=options.PATH, metavar="IN", help="JSON, CSV, TSV, Parquet or xlsx.")
 @click.option("--out", type=options.PATH, metavar="OUT", help="A copy of IN, with the answers.")
 @click.option("--expected", metavar="COLUMN", help="Check the answer key in this column.")
+@click.option("--working", metavar="COLUMN", help="And find the first wrong step in this one.")
+@options.explain
 @options.group(options.batch, options.model, options.method, options.executor, options.server)
 @options.group(options.config, options.as_json)
 def solve(
@@ -66,15 +72,10 @@ def solve(
     for_files = {"out": out, "expected": expected} | {name: flags.pop(name) for name in _FILE_ONLY}
     if names := [name for name, value in for_files.items() if value]:
         raise BadInput(f"--{names[0].replace('_', '-')} needs --file")
-    if not question:
-        raise BadInput('give a question, such as: mathvote solve "What is 15% of 80?"')
-
-    import asyncio
-
     from mathvote.cli.solution_view import show_solution
 
-    text = read_text("-") if question == ("-",) else " ".join(word.lstrip(" ") for word in question)
-    solution = asyncio.run(_solve(text, options.settings_from(flags)))
+    text = _question_from(question, 'mathvote solve "What is 15% of 80?"')
+    solution = _with_solver(options.settings_from(flags), lambda solver: solver.solve(text))
     if as_json:
         print_json(solution.to_dict())
     else:
@@ -82,13 +83,54 @@ def solve(
     return 0 if solution.value else 1
 
 
-async def _solve(question: str, settings: "Settings") -> Solution:
-    from mathvote.client.clients import AsyncClient
-    from mathvote.solver.asynchronous import AsyncSolver
+@click.command(cls=_TakesNegativeNumbers)
+@click.argument("question", nargs=-1)
+@click.option("--answer", metavar="TEXT", required=True, help="The answer to check.")
+@click.option("--working", metavar="FILE", help="Its working, a step a line. - is standard input.")
+@options.group(options.model, options.method, options.executor, options.server)
+@options.group(options.config, options.as_json)
+def check(
+    question: tuple[str, ...], answer: str, working: str | None, as_json: bool, **flags: Any
+) -> int:
+    """Check someone's answer, and find their first wrong step.
+
+    QUESTION is the problem in words, or - to read it from standard input. It is solved without
+    sight of the answer. The exit status is 0 if the answer is confirmed, and otherwise 1.
+    """
+    from mathvote.cli.solution_view import show_check
+
+    if working == "-" and question == ("-",):
+        raise BadInput("standard input can hold the question or the working, not both")
+    text = _question_from(question, 'mathvote check "What is 15% of 80?" --answer 12')
+    steps = read_text(working) if working else None
+    result = _with_solver(
+        options.settings_from(flags), lambda solver: solver.check(text, answer, steps)
+    )
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        show_check(result)
+    return 0 if result.verdict == "confirmed" else 1
+
+
+def _question_from(words: tuple[str, ...], example: str) -> str:
+    if not words:
+        raise BadInput(f"give a question, such as: {example}")
+    return read_text("-") if words == ("-",) else " ".join(word.lstrip(" ") for word in words)
+
+
+def _with_solver(
+    settings: "Settings", work: Callable[["Asynchronous"], Awaitable[_Result]]
+) -> _Result:
+    import asyncio
+
+    from mathvote.client.shortcut import open_solver
     from mathvote.telemetry import progress
 
-    solver = AsyncClient(settings=settings) if settings.server else AsyncSolver(settings)
-    live = progress.console.is_terminal
-    async with solver:
-        with progress.console.status("Solving") if live else contextlib.nullcontext():
-            return await solver.solve(question)
+    async def run() -> _Result:
+        live = progress.console.is_terminal
+        async with open_solver(settings) as solver:
+            with progress.console.status("Solving") if live else contextlib.nullcontext():
+                return await work(solver)
+
+    return asyncio.run(run())

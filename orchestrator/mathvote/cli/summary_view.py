@@ -1,5 +1,7 @@
 """A run's figures as a person reads them."""
 
+import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,9 @@ from rich.table import Column, Table
 
 from mathvote.cli.terminal import console, printable
 from mathvote.evaluation.estimate import ASSUMED_REPLY_TOKENS
+
+_SHOWN_LEVELS = (0.5, 0.7, 0.9, 0.95)
+_MOST_GROUPS = 50
 
 
 def show_summary(summary: dict[str, Any], folder: Path) -> None:
@@ -26,10 +31,14 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
     for level in summary["agreement"]:
         levels.add_row(f"{level['at_least']} or more", *_cells(level), f"{level['coverage']:.1%}")
     out.print(levels)
+    for extra in _further_tables(summary):
+        out.print(extra)
     tokens = summary["prompt_tokens"] + summary["completion_tokens"]
     facts = [f"{summary['model_calls']:,} model calls", f"{tokens:,} tokens"]
     if summary["problems"]:
         facts.append(f"{summary['calls_per_problem']:.2f} calls for each vote")
+    if summary["confidence"]:
+        facts.append(f"a calibration error of {summary['confidence']['calibration_error']:.3f}")
     if summary["median_seconds"] is not None:
         facts.append(f"a median of {summary['median_seconds']:.1f} s for a problem")
     if summary["pending"]:
@@ -41,10 +50,49 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
     )
 
 
+def _further_tables(summary: dict[str, Any]) -> Iterator[Table]:
+    if summary["confidence"]:
+        table = _figures("Confidence", "Problems", "Accuracy", "Coverage")
+        for level in (e for e in summary["confidence"]["levels"] if e["at_least"] in _SHOWN_LEVELS):
+            shares = (f"{level[name]:.1%}" for name in ("accuracy", "coverage"))
+            table.add_row(f"{level['at_least']:g} or more", f"{level['problems']:,.0f}", *shares)
+        yield table
+    if points := summary["budgets"]["self_consistency"]:
+        table = _table("Self-consistency", "Calls", "Tokens", "The vote gains")
+        for samples, point in enumerate(points, start=1):
+            cost = f"{point['calls_per_problem']:.2f}", f"{point['tokens_per_problem']:,.0f}"
+            gain, (low, high) = point["vote_gains"]["difference"], point["vote_gains"]["interval"]
+            gains = f"{100 * gain:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
+            table.add_row(f"up to {samples}", *_cells(point), *cost, gains)
+        yield table
+    if summary["groups"]:
+        table = _table(printable(summary["group_by"]))
+        for name, rate in itertools.islice(summary["groups"].items(), _MOST_GROUPS):
+            table.add_row(printable(name[:40]), *_cells(rate))
+        yield table
+
+
+def show_calibration(figures: dict[str, Any], target: float) -> None:
+    table = _figures("", "Accuracy", "Calls", "Stronger calls", "Calibration error")
+    for row in figures["rows"]:
+        error = f"{row['confidence']['calibration_error']:.3f}" if row["confidence"] else ""
+        calls = (f"{row[name]:.2f}" for name in ("calls", "stronger_calls"))
+        table.add_row(printable(row["name"]), f"{row['accuracy']:.1%}", *calls, error)
+    console().print(table)
+    print(
+        f"Cross-validated on {figures['problems']:,} problems, with a target confidence of "
+        f"{target:g}. A confidence holds for problems like these."
+    )
+
+
 def show_comparison(result: dict[str, Any]) -> None:
     table = _table("", "Calls for a problem")
     for side in ("first", "second"):
-        table.add_row(side, *_cells(result[side]), f"{result[side]['calls_per_problem']:.2f}")
+        table.add_row(
+            printable(f"{side}: {result[side]['name']}"),
+            *_cells(result[side]),
+            f"{result[side]['calls_per_problem']:.2f}",
+        )
     low, high = (100 * end for end in result["interval"])
     console().print(table)
     print(
@@ -67,10 +115,11 @@ def show_estimate(figures: dict[str, Any]) -> None:
 
 
 def _table(first: str, *last: str) -> Table:
-    figures = (
-        Column(name, justify="right") for name in ("Right", "Accuracy", "95% interval", *last)
-    )
-    return Table(first, *figures, box=box.SIMPLE_HEAD)
+    return _figures(first, "Right", "Accuracy", "95% interval", *last)
+
+
+def _figures(first: str, *others: str) -> Table:
+    return Table(first, *(Column(name, justify="right") for name in others), box=box.SIMPLE_HEAD)
 
 
 def _cells(rate: dict[str, Any]) -> tuple[str, ...]:

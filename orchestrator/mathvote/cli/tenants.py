@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -13,14 +13,16 @@ from mathvote.cli.usage import as_time, read_records, records_settings
 from mathvote.domain.errors import BadInput, MathvoteError
 
 if TYPE_CHECKING:
-    from mathvote.gateway.tenants import Limits
+    from mathvote.gateway.tenants import Entry, Limits, SandboxLimits
 
+_Limits = TypeVar("_Limits", "Limits", "SandboxLimits")
 _LONGEST_LABEL = 200
 _DEFAULTS = {
     "requests_per_minute": "600",
     "concurrent_requests": "16",
     "tokens_per_day": "10000000",
 }
+_SANDBOX_DEFAULTS = {"runs_per_minute": "6000", "cpu_seconds_per_day": "3600"}
 
 _file = click.option(
     "--tenants",
@@ -36,8 +38,11 @@ _limits = options.group(
         click.option(
             f"--{name.replace('_', '-')}", metavar="N|unlimited", help=f"At first: {value}."
         )
-        for name, value in _DEFAULTS.items()
-    )
+        for name, value in (_DEFAULTS | _SANDBOX_DEFAULTS).items()
+    ),
+    click.option(
+        "--sandbox/--no-sandbox", default=None, help="Let it run its own programs. At first: no."
+    ),
 )
 
 
@@ -49,31 +54,30 @@ def tenants() -> None:
 @tenants.command()
 @click.argument("name")
 @options.group(_limits, _file)
-def add(name: str, path: Path, **limits: str | None) -> None:
+def add(name: str, path: Path, **limits: Any) -> None:
     """Add a tenant. It has no key until `mathvote keys issue`."""
-    from mathvote.gateway.tenants import NAME_PATTERN, Entry, Limits, editing
+    from mathvote.gateway.tenants import NAME_PATTERN, Entry, editing
 
     if not re.fullmatch(NAME_PATTERN, name):
         raise BadInput("a tenant's name has up to 63 letters, digits, '.', '_' and '-'")
-    entry = Entry(limits=_changed(Limits(), _DEFAULTS | options.given(limits)))
+    _change(entry := Entry(), _DEFAULTS | options.given(limits))
     with editing(path, create=True) as file:
         if name in file.tenants:
             raise BadInput(f"the tenant {name} exists. Change it with `mathvote tenants set`")
         file.tenants[name] = entry
-    click.echo(f"Added {name}: {_describe(entry.limits)}.", err=True)
+    click.echo(f"Added {name}: {_describe(entry)}.", err=True)
 
 
 @tenants.command("set")
 @click.argument("name")
 @options.group(_limits, _file)
-def change(name: str, path: Path, **limits: str | None) -> None:
-    """Change a tenant's limits."""
+def change(name: str, path: Path, **limits: Any) -> None:
+    """Change a tenant's limits, or let it run programs."""
     from mathvote.gateway.tenants import editing
 
     with editing(path) as file:
-        entry = file.entry(name)
-        entry.limits = _changed(entry.limits, options.given(limits))
-    click.echo(f"{name}: {_describe(entry.limits)}.", err=True)
+        _change(entry := file.entry(name), options.given(limits))
+    click.echo(f"{name}: {_describe(entry)}.", err=True)
 
 
 @tenants.command()
@@ -97,12 +101,10 @@ def list_tenants(path: Path, as_json: bool) -> None:
 
     entries = parse(read(path), path).tenants
     if as_json:
-        print_json(
-            {"tenants": {name: entry.limits.model_dump() for name, entry in entries.items()}}
-        )
+        print_json({"tenants": {name: _all_limits(entry) for name, entry in entries.items()}})
         return
     for name, entry in entries.items():
-        click.echo(f"{name}: {_describe(entry.limits)}")
+        click.echo(f"{name}: {_describe(entry)}")
 
 
 @click.group()
@@ -185,16 +187,32 @@ def _expiry(text: str) -> datetime:
     return when
 
 
-def _changed(limits: "Limits", changes: dict[str, Any]) -> "Limits":
+def _change(entry: "Entry", given: dict[str, Any]) -> None:
+    from mathvote.gateway.tenants import SandboxLimits
+
+    granted = given.pop("sandbox", entry.sandbox is not None)
+    of_sandbox = {name: given.pop(name) for name in _SANDBOX_DEFAULTS if name in given}
+    if of_sandbox and not granted:
+        raise BadInput("a limit on runs needs --sandbox, which lets the tenant run programs")
+    entry.limits = _changed(entry.limits, given)
+    before = entry.sandbox or _changed(SandboxLimits(), _SANDBOX_DEFAULTS)
+    entry.sandbox = _changed(before, of_sandbox) if granted else None
+
+
+def _changed(limits: _Limits, changes: dict[str, Any]) -> _Limits:
     for name, text in changes.items():
-        if not re.fullmatch(r"[0-9]{1,14}|unlimited", text):
+        if not re.fullmatch(rf"[0-9]{{1,{11 if 'cpu' in name else 14}}}|unlimited", text):
             raise BadInput(f"--{name.replace('_', '-')} takes a whole number, or 'unlimited'")
     numbers = {name: None if text == "unlimited" else int(text) for name, text in changes.items()}
     return limits.model_copy(update=numbers)
 
 
-def _describe(limits: "Limits") -> str:
+def _all_limits(entry: "Entry") -> dict[str, int | None]:
+    return entry.limits.model_dump() | (entry.sandbox.model_dump() if entry.sandbox else {})
+
+
+def _describe(entry: "Entry") -> str:
     return ", ".join(
         f"{'unlimited' if value is None else f'{value:,}'} {name.replace('_', ' ')}"
-        for name, value in limits.model_dump().items()
+        for name, value in _all_limits(entry).items()
     )

@@ -4,11 +4,14 @@ from collections.abc import AsyncGenerator
 from typing import Unpack
 
 from mathvote.client.connection import Connection
-from mathvote.domain.keywords import RemoteKeywords
-from mathvote.domain.results import Attempt, Solution
+from mathvote.domain.keywords import MethodKeywords, RemoteKeywords
+from mathvote.domain.program import Program
+from mathvote.domain.protocols import Run
+from mathvote.domain.results import Attempt, Check, Solution
 from mathvote.domain.settings import Settings, amend
 from mathvote.solver.asynchronous import Asynchronous
 from mathvote.solver.blocking import Blocking
+from mathvote.solver.checking import Submission
 
 
 class AsyncClient(Asynchronous):
@@ -26,8 +29,24 @@ class AsyncClient(Asynchronous):
         address = {"server": server} if server else {}
         self._connection = Connection(amend(settings, {**changes, **address}))
 
-    def stream(self, question: str) -> AsyncGenerator[Attempt | Solution]:
-        return self._connection.stream(question, {})
+    def stream(
+        self, question: str, **changes: Unpack[MethodKeywords]
+    ) -> AsyncGenerator[Attempt | Solution]:
+        return self._connection.stream(question, changes)
+
+    async def check(
+        self,
+        question: str,
+        answer: str | float,
+        working: str | None = None,
+        **changes: Unpack[MethodKeywords],
+    ) -> Check:
+        return await self._connection.check(Submission.read(question, answer, working), changes)
+
+    async def run(
+        self, code: str, stdin: str = "", *, timeout: float | None = None, memory: int | None = None
+    ) -> Run:
+        return await self._connection.run(Program(code, stdin, timeout, memory))
 
     async def close(self) -> None:
         await self._connection.close()

@@ -1,15 +1,18 @@
 """Calls SolverService, and turns its errors into ours."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from typing import Any
 
 import grpc
 
 from mathvote.answers.question import check_question
 from mathvote.domain.errors import BadInput, MathvoteError, Unavailable
-from mathvote.domain.results import Attempt, Solution
-from mathvote.domain.settings import Settings
+from mathvote.domain.program import Program
+from mathvote.domain.protocols import Run
+from mathvote.domain.results import Attempt, Check, Solution
+from mathvote.domain.settings import NONE, Settings, for_one_call
+from mathvote.solver.checking import Submission
 from mathvote.system import addresses
 from mathvote.transport import messages
 from mathvote.transport.channels import Channel, TlsFiles, error_details
@@ -33,13 +36,12 @@ class Connection:
         self._channel = Channel(self._server, tls)
         key = settings.api_key and settings.api_key.get_secret_value()
         self._metadata = (("authorization", f"Bearer {key}"),) if key else ()
-        chosen = settings.model_fields_set & set(pb.SolveOptions.DESCRIPTOR.fields_by_name)
-        self.options = {name: getattr(settings, name) for name in sorted(chosen)}
+        self._settings, self.options = settings, _options_of(settings)
 
     async def stream(
-        self, question: str, changes: dict[str, Any]
+        self, question: str, changes: Mapping[str, Any]
     ) -> AsyncGenerator[Attempt | Solution]:
-        options = pb.SolveOptions(**self.options | changes)
+        options = self._options_with(changes)
         request = pb.StreamSolveRequest(question=check_question(question), options=options)
         for pause in (*_PAUSES, None):
             stub = SolverServiceStub(self._channel.get())
@@ -49,17 +51,52 @@ class Connection:
                 async for event in call:
                     begun = True
                     if event.HasField("verdict"):
-                        yield messages.read_solution(event.verdict)
+                        yield self._as_required(messages.read_solution(event.verdict), options)
                     elif event.HasField("attempt"):
                         yield messages.read_attempt(event.attempt)
                 return
             except grpc.aio.AioRpcError as error:
-                dropped = error.code() in _DROPPED and not error_details(error)[0]
-                if begun or pause is None or not dropped:
+                if begun or pause is None or not _was_dropped(error):
                     raise self._explain(error) from None
             finally:
                 call.cancel()
             await asyncio.sleep(pause)
+
+    async def check(self, submission: Submission, changes: Mapping[str, Any]) -> Check:
+        request = pb.CheckRequest(
+            question=submission.question,
+            answer=submission.written,
+            working="\n".join(submission.lines),
+            options=self._options_with(changes),
+        )
+        return messages.read_check(await self._call("Check", request))
+
+    async def run(self, program: Program) -> Run:
+        return messages.read_run(await self._call("Run", messages.write_program(program)))
+
+    async def _call(self, name: str, request: object) -> Any:
+        pauses = iter(_PAUSES)
+        while True:
+            method, pause = (
+                getattr(SolverServiceStub(self._channel.get()), name),
+                next(pauses, None),
+            )
+            try:
+                return await method(request, metadata=self._metadata, timeout=self._timeout)
+            except grpc.aio.AioRpcError as error:
+                if pause is None or not _was_dropped(error):
+                    raise self._explain(error) from None
+                await asyncio.sleep(pause)
+
+    def _options_with(self, changes: Mapping[str, Any]) -> pb.SolveOptions:
+        chosen = _options_of(for_one_call(self._settings, changes)) if changes else self.options
+        return pb.SolveOptions(**chosen)
+
+    def _as_required(self, solution: Solution, options: pb.SolveOptions) -> Solution:
+        """An older server ignores an option that it does not know."""
+        if options.min_confidence and solution.confidence is None:
+            raise BadInput(f"{self._server} is too old to give a confidence. Upgrade it")
+        return solution
 
     async def quota(self) -> dict[str, Any] | None:
         """What is left of the caller's limits. None if the server is too old to tell."""
@@ -74,7 +111,7 @@ class Connection:
                 raise self._explain(error) from None
             return None
 
-    async def check(self) -> None:
+    async def check_access(self) -> None:
         """Raises unless the server lets this caller in."""
         if await self.quota() is not None:
             return
@@ -100,6 +137,9 @@ class Connection:
         if reason:
             permanent = reason == "TOKEN_LIMIT" or (wait is None and reason != "INTERNAL")
             return Unavailable(said, reason=reason, permanent=permanent, retry_after=wait)
+        if error.code() is grpc.StatusCode.UNIMPLEMENTED:
+            said = f"{self._server} is too old for this. Upgrade it"
+            return Unavailable(said, reason="SERVER_UNAVAILABLE", permanent=True)
         if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
             said = f"{self._server} did not answer in {self._timeout:g} s. Raise --request-timeout"
         else:
@@ -108,3 +148,16 @@ class Connection:
                 "Start `mathvote serve` there, or check --server and --server-ca"
             )
         return Unavailable(said, reason="SERVER_UNAVAILABLE")
+
+
+def _options_of(settings: Settings) -> dict[str, Any]:
+    if settings.profile not in (None, NONE):
+        raise BadInput("with a server, its operator chooses the profile. Leave out --profile")
+    if settings.prompts or not all(isinstance(tool, str) for tool in settings.tools):
+        raise BadInput("with a server, its operator chooses the prompts and the tools' code")
+    chosen = settings.model_fields_set & set(pb.SolveOptions.DESCRIPTOR.fields_by_name)
+    return {name: getattr(settings, name) for name in sorted(chosen)}
+
+
+def _was_dropped(error: grpc.aio.AioRpcError) -> bool:
+    return error.code() in _DROPPED and not error_details(error)[0]

@@ -1,12 +1,13 @@
-"""`mathvote.solve`: one call, with nothing to open or close."""
+"""`mathvote.solve` and `mathvote.check`: one call, with nothing to open or close."""
 
 from typing import Unpack
 
-from mathvote.client.clients import Client
+from mathvote.client.clients import AsyncClient
 from mathvote.domain.keywords import Keywords
-from mathvote.domain.results import Solution
+from mathvote.domain.results import Check, Solution
 from mathvote.domain.settings import Settings, amend
-from mathvote.solver.blocking import Blocking, Solver
+from mathvote.solver.asynchronous import Asynchronous, AsyncSolver
+from mathvote.solver.blocking import Blocking
 
 _latest: tuple[Settings, Blocking] | None = None
 
@@ -17,8 +18,31 @@ def solve(question: str, settings: Settings | None = None, **changes: Unpack[Key
     The model and the executor stay loaded for the next call with the same settings. To decide
     when they are released, use a `Solver`.
     """
+    return _solver_for(amend(settings, changes)).solve(question)
+
+
+def check(
+    question: str,
+    answer: str | float,
+    working: str | None = None,
+    settings: Settings | None = None,
+    **changes: Unpack[Keywords],
+) -> Check:
+    """Judges someone's answer and, given their working, a step a line, finds the first fault.
+
+    The problem is solved as by `solve`, without sight of either.
+    """
+    return _solver_for(amend(settings, changes)).check(question, answer, working)
+
+
+def open_solver(settings: Settings) -> Asynchronous:
+    """A client if the settings name a server, and otherwise a local solver."""
+    return AsyncClient(settings=settings) if settings.server else AsyncSolver(settings)
+
+
+def _solver_for(wanted: Settings) -> Blocking:
     global _latest
-    wanted, latest = amend(settings, changes), _latest
+    latest = _latest
     if latest is None or latest[0] != wanted or latest[1].closed:
-        latest = _latest = (wanted, Client(settings=wanted) if wanted.server else Solver(wanted))
-    return latest[1].solve(question)
+        latest = _latest = (wanted, Blocking(open_solver(wanted)))
+    return latest[1]

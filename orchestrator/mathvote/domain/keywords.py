@@ -6,34 +6,47 @@ from typing import Any, TypedDict
 
 from pydantic import SecretStr
 
+from mathvote.domain.protocols import Tool
+
 _File = str | PathLike[str] | None
 _Secret = str | SecretStr | None
 
 
-class RemoteKeywords(TypedDict, total=False):
+class MethodKeywords(TypedDict, total=False):
+    """The settings that one call may change."""
+
+    model: str | None
+    temperature: float
+    max_tokens: int | None
+    seed: int | None
+
+    tools: Sequence[str | Tool]
+    priority: str
+    shots: int
+    strategy: str
+    max_calls: int
+    min_agreement: int
+    profile: _File
+    target_confidence: float
+    min_confidence: float
+    escalate_to: str | None
+    explain: bool
+
+
+class RemoteKeywords(MethodKeywords, total=False):
     """Every setting but `server`, which a client takes as its first argument."""
 
     config: _File
 
     base_url: str | None
-    model: str | None
     model_api_key: _Secret
-    temperature: float
-    max_tokens: int | None
-    seed: int | None
     extra_body: Mapping[str, Any] | str
     request_timeout: float
     concurrency: int | None
     models: Mapping[str, Any] | str
     tool_models: Mapping[str, str] | str
     fallbacks: Sequence[str]
-
-    tools: Sequence[str]
-    priority: str
-    shots: int
-    strategy: str
-    max_calls: int
-    min_agreement: int
+    prompts: _File
 
     executor: str | None
     executor_ca: _File

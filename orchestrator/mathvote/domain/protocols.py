@@ -1,8 +1,8 @@
 """What a tool is, and all that it may use."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, runtime_checkable
 
 from mathvote.domain.answer import Answer
 from mathvote.domain.results import Cause
@@ -31,6 +31,7 @@ class Run:
         status: "ok", "no_result", "error", "time_limit" or "memory_limit".
         value: The variable `result` as text, if the status is "ok".
         kind: "integer", "fraction", "float", "boolean", "string" or "other", beside `value`.
+        seconds, cpu_seconds: How long it ran, and the processor time that it used.
     """
 
     status: str
@@ -40,6 +41,8 @@ class Run:
     stdout_truncated: bool = False
     stderr: str = ""
     error: str | None = None
+    seconds: float = field(default=0.0, compare=False)
+    cpu_seconds: float = field(default=0.0, compare=False)
 
 
 class Executor(Protocol):
@@ -75,6 +78,7 @@ class AttemptFailed(Exception):
         self.cause = cause
 
 
+@runtime_checkable
 class Tool(Protocol):
     """One way to attack a problem. It keeps no state between attempts.
 

@@ -2,22 +2,25 @@
 
 import json
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Unpack, cast
 from urllib.parse import urlsplit
 
 import pydantic
-from pydantic import AfterValidator, BeforeValidator, Field, FilePath, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, FilePath, InstanceOf, SecretStr
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, SettingsConfigDict
 from pydantic_settings import PydanticBaseSettingsSource as Source
 
+from mathvote.domain.documents import read_toml
 from mathvote.domain.errors import BadInput
-from mathvote.domain.keywords import Keywords
+from mathvote.domain.keywords import Keywords, MethodKeywords
+from mathvote.domain.protocols import Tool
 from mathvote.system import addresses
 
 EMBEDDED = "embedded"
+# As a profile or a stronger model, it turns the built-in one off.
+NONE = "none"
 
 
 def _url(value: str) -> str:
@@ -57,6 +60,10 @@ def _listed(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _path_as_text(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _json_object(value: object) -> object:
     try:
         return json.loads(value) if isinstance(value, str) else value
@@ -67,6 +74,8 @@ def _json_object(value: object) -> object:
 Url = Annotated[str, AfterValidator(_url)]
 Address = Annotated[str, AfterValidator(_address)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
+Listed = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)]
+_ProfileName = Annotated[str, BeforeValidator(_path_as_text)]
 _FROM_JSON = BeforeValidator(_json_object)
 
 
@@ -78,6 +87,7 @@ class NamedModel(pydantic.BaseModel, frozen=True, extra="forbid"):
     api_key_env: str | None = None
     extra_body: dict[str, Any] | None = None
     fallbacks: tuple[str, ...] = ()
+    profile: _ProfileName | None = None
 
 
 class Settings(BaseSettings):
@@ -104,14 +114,24 @@ class Settings(BaseSettings):
     concurrency: int | None = Field(default=None, ge=1, le=10_000)
     models: Annotated[dict[str, NamedModel], NoDecode, _FROM_JSON] = {}
     tool_models: Annotated[dict[str, str], NoDecode, _FROM_JSON] = {}
-    fallbacks: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)] = ()
+    fallbacks: Listed = ()
 
-    tools: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_names)] = ("math", "code", "cot")
+    tools: Annotated[tuple[str | InstanceOf[Tool], ...], NoDecode, BeforeValidator(_names)] = (
+        "math",
+        "code",
+        "cot",
+    )
     priority: str = "code"
     shots: int = Field(default=5, ge=0, le=8)
     strategy: str = "adaptive"
     max_calls: int = Field(default=8, ge=1, le=64)
     min_agreement: int = Field(default=1, ge=1, le=64)
+    prompts: FilePath | None = None
+    profile: _ProfileName | None = None
+    target_confidence: float = Field(default=0.9, ge=0, le=1)
+    min_confidence: float = Field(default=0.0, ge=0, le=1)
+    escalate_to: str | None = None
+    explain: bool = False
 
     executor: Annotated[str, AfterValidator(_executor)] | None = None
     executor_ca: FilePath | None = None
@@ -141,7 +161,7 @@ class Settings(BaseSettings):
         file_secret_settings: Source,
     ) -> tuple[Source, ...]:
         path = init_settings().get("config") or os.environ.get("MATHVOTE_CONFIG")
-        from_file = _read_toml(Path(path), cls._table) if path else {}
+        from_file = _read_file(Path(path), cls._table) if path else {}
         # Last, because these variables may have been set for another program.
         conventional = {
             name: os.environ[variable]
@@ -175,13 +195,16 @@ def amend(settings: Settings | None, changes: Mapping[str, Any]) -> Settings:
     return Settings(**{**given, **changes})
 
 
-def _read_toml(path: Path, table: str) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise BadInput(f"cannot read the settings file {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise BadInput(f"the settings file {path} is not valid TOML: {error}") from None
+def for_one_call(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """As `amend`, for the settings that one call may change."""
+    if others := sorted(changes.keys() - MethodKeywords.__optional_keys__):
+        allowed = ", ".join(MethodKeywords.__annotations__)
+        raise BadInput(f"one call cannot change {others[0]!r}. It can change: {allowed}")
+    return amend(settings, changes)
+
+
+def _read_file(path: Path, table: str) -> dict[str, Any]:
+    values = read_toml(path, "settings file")
     serve = values.pop("serve", {})
     if not isinstance(serve, dict):
         raise BadInput(f"in {path}, 'serve' must be a table: [serve]")
@@ -195,6 +218,8 @@ def _explain(error: pydantic.ValidationError) -> str:
     message = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
     if not first["loc"]:
         return message
+    if first["loc"][0] == "tools":
+        return "the setting tools is wrong: give names, or objects with `name` and `attempt`"
     name = ".".join(map(str, first["loc"]))
     if first["type"] == "extra_forbidden":
         return f"there is no setting {name!r}"

@@ -4,19 +4,22 @@ import asyncio
 import contextlib
 import json
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from importlib import metadata
 from typing import Any
+from weakref import WeakValueDictionary
 
+from mathvote.answers.agreement import NO_PAIRS
 from mathvote.domain.errors import Unavailable
-from mathvote.evaluation import paper
 from mathvote.evaluation.resuming import check_resumable, check_reusable
-from mathvote.evaluation.store import Solved, Store
+from mathvote.evaluation.solved import Solved
+from mathvote.evaluation.store import Store
+from mathvote.evaluation.variants import MAIN, Calibration, Variant
 from mathvote.evaluation.workers import Ledger, Worker
 from mathvote.solver.comparison import Comparison
 from mathvote.system.tasks import cancel_all
-from mathvote.tables.problems import ProblemFile
+from mathvote.tables.collection import READING, Problems
 from mathvote.tables.rows import Problem
 from mathvote.telemetry import progress
 
@@ -27,59 +30,80 @@ _OUTAGES_IN_A_ROW = 12
 
 @dataclass(frozen=True, kw_only=True)
 class Batch:
-    source: ProblemFile
-    priority: str
-    min_agreement: int = 1
+    """A file to solve.
+
+    Attributes:
+        scoring: The facts by which it is scored. They may change when it is run again.
+        follows_edits: The file may change between runs, and only new questions are then solved.
+    """
+
+    source: Problems
+    scoring: dict[str, Any]
+    variants: Mapping[str, Variant] = field(default_factory=lambda: {MAIN: Variant()})
     limit: int | None = None
     token_cap: int | None = None
-    paper_table: bool = False
     earlier: Store | None = None
-
-    @property
-    def variants(self) -> dict[str, dict[str, Any]]:
-        return paper.VARIANTS if self.paper_table else {paper.MAIN: {}}
+    follows_edits: bool = False
 
 
 def prepare(batch: Batch, worker: Worker, store: Store) -> None:
     """Reads the whole file into a new run, or checks that the run is the one being resumed."""
-    identity = json.loads(json.dumps(worker.identity() | batch.source.identity()))
-    facts = {"limit": batch.limit, "priority": batch.priority, "paper_table": batch.paper_table}
-    facts |= {"min_agreement": batch.min_agreement}
+    reading = batch.source.identity()
+    survey = batch.variants[MAIN]
+    surveyed = {"survey": asdict(survey)} if isinstance(survey, Calibration) else {}
+    identity = json.loads(json.dumps(worker.identity() | reading | surveyed))
+    facts = {"limit": batch.limit, **batch.scoring, **worker.facts()}
+    whole = {"settings": identity, "file": batch.source.path.name}
     if batch.earlier:
-        check_reusable(batch.earlier, identity)
+        check_reusable(batch.earlier, identity, facts)
         facts |= {"reused": True}
     if not store.has_work():
-        facts |= {"settings": identity, "file": batch.source.path.name}
-        store.record(facts | {"mathvote": metadata.version("mathvote")}, batch.source.problems())
+        facts |= whole | {"mathvote": metadata.version("mathvote")}
+        store.record(facts, batch.source.problems())
         return
-    check_resumable(store, identity)
-    if any(_pending(batch, store)):
-        facts |= {"settings": identity}
-    store.record(facts)
+    check_resumable(store, identity, may_differ=READING if batch.follows_edits else ())
+    before = store.facts()["settings"]
+    if any(before.get(name) != identity.get(name) for name in READING):
+        store.record(facts | whole, batch.source.problems())
+    else:
+        store.record(facts | (whole if any(_pending(batch, store)) else {}))
 
 
 async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailable | None:
     """Returns the outage that left problems pending, if any did."""
     total = store.count(batch.limit) * len(batch.variants)
     done = total - sum(1 for _ in _pending(batch, store))
-    ledger = Ledger(store, batch.token_cap, store.tokens_spent(), batch.earlier)
+    ledger = Ledger(
+        store, batch.token_cap, store.tokens_spent(), batch.earlier, batch.follows_edits
+    )
     queue = _pending(batch, store)
     prompts = worker.identity().get("prompts")
     outage: Unavailable | None = None
     in_a_row, is_down = 0, False
     failures = _failures(store)
 
+    turns: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
+
+    async def solve(problem: Problem, variant: str, stale: Solved | None) -> Solved:
+        if stale and not (problem.working or stale.wrong_step["first_wrong_step"]):
+            solved = replace(stale, is_stale=False)
+        else:
+            result = await worker.solve(problem, batch.variants[variant], ledger)
+            solved = Solved.of(result, NO_PAIRS, prompts)
+        comparison = Comparison(problem.question, worker.executor.run)
+        await comparison.add([problem.expected, *(each.value for each in solved.attempts)])
+        return replace(solved, equal=comparison.agreement.equal)
+
     async def work() -> None:
         nonlocal done, outage, in_a_row, is_down
-        for problem, variant in queue:
+        for problem, variant, stale in queue:
             try:
-                solution = await worker.solve(problem, batch.variants[variant], ledger)
-                comparison = Comparison(problem.question, worker.executor.run)
-                await comparison.add([problem.expected, *(a.value for a in solution.attempts)])
-                solved = Solved(
-                    solution.attempts, solution.seconds, comparison.agreement.equal, prompts
-                )
-                store.save_solution(problem.number, variant, solved)
+                # Rows with one question take turns, so that all but the first find its replies.
+                key = problem.question if batch.follows_edits else problem.number
+                async with turns.setdefault(key, asyncio.Lock()):
+                    store.save_solution(
+                        problem.number, variant, await solve(problem, variant, stale)
+                    )
             except Unavailable as error:
                 in_a_row += 1
                 if not error.permanent and len(failures) < _MOST_REMEMBERED:
@@ -111,11 +135,8 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
 def failed_rows(batch: Batch, store: Store) -> list[int]:
     """The file's rows that are pending although they were tried."""
     failures = _failures(store)
-    return (
-        sorted({p.line for p, _ in _pending(batch, store) if p.number in failures})
-        if failures
-        else []
-    )
+    pending = _pending(batch, store) if failures else ()
+    return sorted({problem.line for problem, *_ in pending if problem.number in failures})
 
 
 def _failures(store: Store) -> Counter[int]:
@@ -123,14 +144,20 @@ def _failures(store: Store) -> Counter[int]:
     return Counter({int(number): n for number, n in store.facts().get("failures", {}).items()})
 
 
-def _pending(batch: Batch, store: Store) -> Iterator[tuple[Problem, str]]:
-    """Problems that have failed before come last, so that they cannot hold up the others."""
+def _pending(batch: Batch, store: Store) -> Iterator[tuple[Problem, str, Solved | None]]:
+    """Each comes with its stale solution, if it has one.
+
+    Problems that have failed before come last, so that they cannot hold up the others.
+    """
     failures, again = _failures(store), []
     # Variant by variant, so that a model's server can keep each prompt's examples cached.
     for variant in batch.variants:
-        for problem, solved in store.problems(batch.limit):
-            if variant not in solved and problem.number in failures:
-                again.append((problem, variant))
-            elif variant not in solved:
-                yield problem, variant
+        for problem, variants in store.problems(batch.limit):
+            solved = variants.get(variant)
+            if not problem.question or (solved and not solved.is_stale):
+                continue
+            if problem.number in failures:
+                again.append((problem, variant, solved))
+            else:
+                yield problem, variant, solved
     yield from sorted(again, key=lambda each: failures[each[0].number])

@@ -3,14 +3,14 @@
 import contextlib
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
+from mathvote.answers.agreement import Agreement
 from mathvote.domain.protocols import AttemptFailed, Context, Message, Run
 from mathvote.evaluation.batch import Batch
 from mathvote.models.backend import estimate_prompt, estimate_tokens
 from mathvote.solver.method import Method
-from mathvote.tools.registry import find_tool
+from mathvote.voting.experiments import Survey
 
 ASSUMED_REPLY_TOKENS = 150
 
@@ -35,19 +35,26 @@ async def estimate(batch: Batch, method: Method) -> dict[str, Any]:
         question_tokens += estimate_tokens(problem.question)
     least: list[int] = []
     most: list[int] = []
-    for changes in batch.variants.values():
-        variant = replace(method, **changes)
-        opening = await _opening_prompts(variant)
+    for variant in batch.variants.values():
+        changed = variant.method(method, None)
+        opening = await _opening_prompts(changed)
         least += opening
-        most += opening
-        if not variant.as_published:
-            most += [max(opening, default=0)] * (variant.max_calls - len(opening))
+        most += opening + [max(opening, default=0)] * (_most_calls(changed) - len(opening))
     return {
         "problems": problems,
         "model_calls": [problems * len(each) for each in (least, most)],
         "prompt_tokens": [problems * sum(e) + question_tokens * len(e) for e in (least, most)],
         "completion_tokens": [problems * len(e) * ASSUMED_REPLY_TOKENS for e in (least, most)],
     }
+
+
+def _most_calls(method: Method) -> int:
+    survey = method.experiment
+    if not isinstance(survey, Survey):
+        return 0 if method.as_published else method.max_calls
+    # Each source's first attempt may need a repair.
+    sources = len(survey.tools) + len(survey.stronger_tools)
+    return 2 * sources + survey.repeats * len(survey.opening_tools())
 
 
 async def _opening_prompts(method: Method) -> list[int]:
@@ -59,7 +66,7 @@ async def _opening_prompts(method: Method) -> list[int]:
         faithful=method.as_published,
         show=lambda label, text: None,
     )
-    for plan in method.make_strategy().next_round([], []):
+    for plan in method.make_strategy().next_round([], method.vote.take([], Agreement())):
         with contextlib.suppress(AttemptFailed):
-            await find_tool(plan.tool).attempt("?", context)
+            await method.toolbox.find(plan.tool).attempt("?", context)
     return listener.prompts

@@ -52,3 +52,13 @@ def mcnemar(gained: int, lost: int) -> float:
         ways = sum(math.comb(changed, count) for count in range(min(gained, lost) + 1))
         tail = float(Fraction(ways, 2**changed))
     return min(2 * tail, 1.0)
+
+
+def describe_change(gained: int, lost: int, total: int) -> dict[str, Any]:
+    return {
+        "gained": gained,
+        "lost": lost,
+        "difference": (gained - lost) / total,
+        "interval": paired_difference(gained, lost, total),
+        "p_value": mcnemar(gained, lost),
+    }

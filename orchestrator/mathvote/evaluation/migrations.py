@@ -27,7 +27,16 @@ UPDATE solutions
 SET prompts = (SELECT json_extract(value, '$.prompts') FROM facts WHERE name = 'settings');
 """
 
-STEPS = (_VERSION_1, _VERSION_2)
+# Token probabilities, verdicts that a profile or a further call shaped, and more of each row.
+_VERSION_3 = """
+ALTER TABLE calls ADD COLUMN tokens TEXT;
+CREATE INDEX calls_by_prompt ON calls (prompt);
+ALTER TABLE problems ADD COLUMN details TEXT;
+ALTER TABLE solutions ADD COLUMN verdict TEXT;
+ALTER TABLE solutions ADD COLUMN stale INTEGER NOT NULL DEFAULT 0;
+"""
+
+STEPS = (_VERSION_1, _VERSION_2, _VERSION_3)
 
 
 def migrate(database: sqlite3.Connection, version: int) -> None:

@@ -10,12 +10,12 @@ from typing import Any
 
 import jinja2
 
-from mathvote.evaluation.marking import describe, mark_all
+from mathvote.evaluation.charts import charts_of
+from mathvote.evaluation.marking import Rules, describe, mark_all
 from mathvote.evaluation.scoring import summarize
 from mathvote.evaluation.store import Store
 from mathvote.system.atomic import replacing
 from mathvote.tables.writers import write_records
-from mathvote.voting.vote import Vote
 
 FILES = ("summary.json", "results.jsonl", "report.html")
 # A browser slows down with more. results.jsonl has them all.
@@ -24,9 +24,9 @@ MOST_LISTED = 5_000
 _PAGE = resources.files("mathvote.evaluation") / "page"
 
 
-def publish(store: Store, vote: Vote) -> dict[str, Any]:
+def publish(store: Store, vote: Rules, group_by: str | None = None) -> dict[str, Any]:
     """Returns the summary."""
-    summary = summarize(store, vote)
+    summary = summarize(store, vote, group_by)
     summary_file, results_file, page_file = (store.folder / name for name in FILES)
     with replacing(summary_file) as draft:
         draft.write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
@@ -37,7 +37,7 @@ def publish(store: Store, vote: Vote) -> dict[str, Any]:
     return summary
 
 
-def _write_page(path: Path, store: Store, vote: Vote, summary: dict[str, Any]) -> None:
+def _write_page(path: Path, store: Store, vote: Rules, summary: dict[str, Any]) -> None:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
@@ -49,6 +49,7 @@ def _write_page(path: Path, store: Store, vote: Vote, summary: dict[str, Any]) -
     models = summary["settings"].get("model") or summary["settings"].get("server")
     parts = environment.from_string(page).generate(
         run=summary,
+        charts=charts_of(summary),
         model=", ".join(dict.fromkeys(models.values())) if isinstance(models, dict) else models,
         problems=itertools.islice(mark_all(store, vote), MOST_LISTED),
         unlisted=max(store.count(store.facts()["limit"]) - MOST_LISTED, 0),

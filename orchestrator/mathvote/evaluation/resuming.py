@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from mathvote.domain.errors import BadInput
-from mathvote.domain.settings import EMBEDDED, Settings, amend
+from mathvote.domain.settings import EMBEDDED, NONE, Settings, amend
 from mathvote.evaluation.store import Store
+from mathvote.models.catalog import uses_embedded
 
 # With these the same, a prompt of one run stands for the same call in another.
 _SHAPE_REPLIES = (
@@ -21,30 +22,35 @@ _SHAPE_REPLIES = (
 )
 
 
-def with_recorded_model(settings: Settings, store: Store) -> Settings:
-    """Where no model is named, a run keeps the embedded one that was the default when it began."""
-    if settings.model or settings.server or not store.has_work():
+def as_recorded(settings: Settings, store: Store) -> Settings:
+    """A run keeps the defaults that it began with: its embedded model, and having no profile."""
+    if settings.server or not store.has_work():
         return settings
-    recorded = store.facts()["settings"]
+    facts, changes = store.facts(), {}
     defaults = {
-        recorded["model"][tool]
-        for tool, url in recorded.get("base_url", {}).items()
+        facts["settings"]["model"][tool]
+        for tool, url in facts["settings"].get("base_url", {}).items()
         if url == EMBEDDED and tool not in settings.tool_models
     }
-    uses_endpoint = settings.base_url != EMBEDDED and (settings.base_url or settings.model_api_key)
-    if len(defaults) != 1 or uses_endpoint:
-        return settings
-    return amend(settings, {"model": defaults.pop()})
+    if not settings.model and len(defaults) == 1 and uses_embedded(settings):
+        changes["model"] = defaults.pop()
+    if settings.profile is None and "profile" not in facts:
+        changes["profile"] = NONE
+    return amend(settings, changes)
 
 
-def check_resumable(store: Store, identity: dict[str, Any]) -> None:
-    """Only the prompts may differ, since an upgrade changes them and the user cannot."""
-    names = sorted((identity.keys() | store.facts()["settings"].keys()) - {"prompts"})
+def check_resumable(store: Store, identity: dict[str, Any], may_differ: Iterable[str]) -> None:
+    """The prompts may always differ, since an upgrade changes them and the user cannot."""
+    names = sorted((identity.keys() | store.facts()["settings"].keys()) - {"prompts", *may_differ})
     _check_same(store, identity, names, "Resume it as it was, or choose another --out")
 
 
-def check_reusable(store: Store, identity: dict[str, Any]) -> None:
-    _check_same(store, identity, _SHAPE_REPLIES, "Its replies cannot be reused")
+def check_reusable(store: Store, identity: dict[str, Any], facts: dict[str, Any]) -> None:
+    cure = "Its replies cannot be reused"
+    _check_same(store, identity, _SHAPE_REPLIES, cure)
+    old, new = store.facts().get("stronger"), facts.get("stronger")
+    if old and new and old != new:
+        raise BadInput(f"{store.folder} holds a run with another stronger model. {cure}")
 
 
 def _check_same(store: Store, now: dict[str, Any], names: Iterable[str], cure: str) -> None:

@@ -4,20 +4,27 @@ import itertools
 import statistics
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mathvote.domain.errors import BadInput
-from mathvote.domain.results import Decision, Usage
+from mathvote.domain.results import Decision, Usage, usage_by_model
 from mathvote.evaluation import paper
-from mathvote.evaluation.intervals import Rate, mcnemar, paired_difference
-from mathvote.evaluation.marking import Marked, mark, mark_all
-from mathvote.evaluation.store import Solved, Store
+from mathvote.evaluation.budgets import describe_budgets
+from mathvote.evaluation.intervals import Rate, describe_change
+from mathvote.evaluation.marking import Marked, Rules, mark, mark_all
+from mathvote.evaluation.reliability import Judged, describe_reliability
+from mathvote.evaluation.solved import Solved
+from mathvote.evaluation.store import Store
+from mathvote.evaluation.variants import MAIN
+from mathvote.tables import columns
 from mathvote.tables.rows import Problem
-from mathvote.voting.vote import Vote
+from mathvote.voting.evidence import Source
 
 FORMAT_VERSION = 1
 
+_SEARCHED = 100
 _SOURCE = ("file_sha256", "sheet", "question_column", "answer_column", "decimal", "key_form")
 
 
@@ -30,34 +37,47 @@ class _Tally:
     failures: Counter[tuple[str, str]] = field(default_factory=Counter)
     seconds: "array[float]" = field(default_factory=lambda: array("f"))
     calls: int = 0
+    judged: list[Judged] = field(default_factory=list)
+    groups: defaultdict[str, Rate] = field(default_factory=lambda: defaultdict(Rate))
+    unanswerable: Counter[str] = field(default_factory=Counter)
 
-    def add(self, marked: Marked, vote: Vote) -> None:
+    def add(self, marked: Marked, group_by: str | None) -> None:
         solution = marked.solution
         self.vote.add(marked.right)
         self.decisions[solution.decision].add(marked.right)
         self.seconds.append(solution.seconds)
         self.calls += solution.usage.model_calls
-        for tool, attempts in itertools.groupby(solution.attempts, lambda attempt: attempt.tool):
-            self.tools[tool].add(marked.is_right(next(attempts).value))
+        for source, first in {Source.of(a): a for a in reversed(solution.attempts)}.items():
+            self.tools[str(source)].add(marked.is_right(first.value))
+        self.unanswerable.update(filter(None, [solution.unanswerable]))
+        if solution.confidence is not None and solution.candidates:
+            best = solution.candidates[0].value
+            self.judged.append(Judged(solution.confidence, marked.is_right(best)))
+        elif solution.confidence is not None:
+            self.judged.append(Judged(0.0, False))
+        if group_by:
+            self.groups[str(marked.problem.columns.get(group_by, ""))[:200]].add(marked.right)
         self.failures.update((a.tool, a.cause.value) for a in solution.attempts if a.cause)
-        if leader := vote.leader(solution.candidates):
+        if leader := marked.rules.leader(solution.candidates):
             for level in range(1, solution.agreement + 1):
                 self.levels[level].add(marked.is_right(leader.value))
 
 
-def summarize(store: Store, vote: Vote) -> dict[str, Any]:
+def summarize(store: Store, vote: Rules, group_by: str | None = None) -> dict[str, Any]:
     """The object that `mathvote eval --json` prints. docs/evaluation.md describes it."""
-    facts, tally, usage, pending = store.facts(), _Tally(), Usage(), 0
+    facts, tally, pending = store.facts(), _Tally(), 0
+    by_model: dict[str, Usage] = {}
+    group_by = group_by and find_group_column((p for p, _ in store.problems(_SEARCHED)), group_by)
     table = {row: Rate() for row in paper.ROWS if facts["paper_table"]}
     prompts, older_prompts = facts["settings"].get("prompts"), 0
-    wanted = set(paper.VARIANTS) if table else {paper.MAIN}
+    wanted = set(paper.VARIANTS) if table else {MAIN}
     for problem, variants in store.problems(facts["limit"]):
         pending += not wanted <= set(variants)
         older_prompts += any(solved.prompts != prompts for solved in variants.values())
         for name in wanted & set(variants):
-            usage = sum((attempt.usage for attempt in variants[name].attempts), usage)
-        if paper.MAIN in variants:
-            tally.add(mark(problem, variants[paper.MAIN], vote), vote)
+            by_model = usage_by_model([*by_model.items(), *variants[name].usage_by_model.items()])
+        if MAIN in variants:
+            tally.add(mark(problem, variants[MAIN], vote), group_by)
         for row, rate in table.items():
             if row.variant in variants:
                 rate.add(_is_right_in(row, problem, variants[row.variant]))
@@ -68,7 +88,13 @@ def summarize(store: Store, vote: Vote) -> dict[str, Any]:
         **tally.vote.to_dict(),
         "pending": pending,
         "older_prompts": older_prompts,
-        **asdict(usage),
+        **asdict(sum(by_model.values(), Usage())),
+        "usage_by_model": {name: asdict(usage) for name, usage in by_model.items() if name},
+        "confidence": describe_reliability(tally.judged) if tally.judged else None,
+        "budgets": describe_budgets(store, vote),
+        "unanswerable": dict(tally.unanswerable),
+        "group_by": group_by,
+        "groups": {name: rate.to_dict() for name, rate in sorted(tally.groups.items())},
         "calls_per_problem": tally.calls / total if total else None,
         # A reused reply takes no time.
         "median_seconds": statistics.median(tally.seconds)
@@ -91,18 +117,28 @@ def summarize(store: Store, vote: Vote) -> dict[str, Any]:
             for row, rate in table.items()
         ],
         "file": facts["file"],
-        "settings": facts["settings"] | asdict(vote),
+        "settings": facts["settings"]
+        | {name: getattr(vote, name) for name in ("priority", "min_agreement", "min_confidence")},
     }
 
 
+def find_group_column(problems: Iterable[Problem], given: str) -> str:
+    """The other column that the user means, going by the first problems."""
+    names = dict.fromkeys(name for p in itertools.islice(problems, _SEARCHED) for name in p.columns)
+    if found := columns.find(names, (), given):
+        return found
+    others = ", ".join(name[:30] for name in list(names)[:20]) or "none"
+    raise BadInput(f"there is no column {given!r} to group by. The other columns are: {others}")
+
+
 def _is_right_in(row: paper.Row, problem: Problem, solved: Solved) -> bool:
-    marked = mark(problem, solved, Vote(row.priority))
+    marked = mark(problem, solved, Rules(row.priority))
     if row.tool is None:
         return marked.right
     return any(marked.is_right(each.value) for each in solved.attempts if each.tool == row.tool)
 
 
-def compare(first: Store, first_vote: Vote, second: Store, second_vote: Vote) -> dict[str, Any]:
+def compare(first: Store, first_vote: Rules, second: Store, second_vote: Rules) -> dict[str, Any]:
     """How the second run differs from the first, on the problems that both have solved."""
     rates, calls, changes = (Rate(), Rate()), [0, 0], Counter[tuple[bool, bool]]()
     # Two versions may read one file differently.
@@ -131,11 +167,11 @@ def compare(first: Store, first_vote: Vote, second: Store, second_vote: Vote) ->
         raise BadInput("no problem is solved in both runs. Finish them first")
     return {
         "problems": total,
-        "first": rates[0].to_dict() | {"calls_per_problem": calls[0] / total},
-        "second": rates[1].to_dict() | {"calls_per_problem": calls[1] / total},
-        "gained": gained,
-        "lost": lost,
-        "difference": (gained - lost) / total,
-        "interval": paired_difference(gained, lost, total),
-        "p_value": mcnemar(gained, lost),
+        **{
+            side: {"name": str(store.folder), **rate.to_dict(), "calls_per_problem": count / total}
+            for side, store, rate, count in zip(
+                ("first", "second"), (first, second), rates, calls, strict=True
+            )
+        },
+        **describe_change(gained, lost, total),
     }

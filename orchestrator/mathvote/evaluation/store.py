@@ -9,40 +9,43 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any, Self
 
 import filelock
 
-from mathvote.answers.agreement import Pairs
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.protocols import Message
-from mathvote.domain.results import Attempt, Cause, Step, Usage
+from mathvote.domain.results import Usage
 from mathvote.evaluation import migrations
-from mathvote.models.backend import Reply, Request
+from mathvote.evaluation.solved import Solved
+from mathvote.models.backend import Reply, Request, Token
 from mathvote.tables.rows import Problem
 
 DATABASE = "run.sqlite"
 
 _PAGE = 500
-
-
-@dataclass(frozen=True)
-class Solved:
-    """The attempts at a problem.
-
-    Attributes:
-        equal: The pairs that algebra found equal. They cover the expected answer too, so that
-            scoring needs no executor.
-        prompts: The digest of the prompts that were used. None if a server chose them.
-    """
-
-    attempts: tuple[Attempt, ...]
-    seconds: float
-    equal: Pairs
-    prompts: str | None
+_DETAILS = ("sheet", "working", "fault", "columns")
+_GIVEN = "json_array(expected, json_extract(details, '$.working'))"
+_SET_ASIDE = (
+    f"CREATE TEMP TABLE earlier AS SELECT question, {_GIVEN} AS given, solutions.* "
+    "FROM problems JOIN solutions ON problem = number",
+    "CREATE INDEX temp.by_question ON earlier (question, given)",
+    "DELETE FROM solutions",
+    "DELETE FROM problems",
+)
+_CARRY = (
+    "INSERT OR IGNORE INTO solutions SELECT number, variant, seconds, attempts, equal, prompts, "
+    "verdict, {} FROM problems JOIN earlier ON earlier.rowid = "
+    "(SELECT rowid FROM earlier WHERE question = problems.question {} LIMIT 1)"
+)
+_CARRY_OVER = (
+    _CARRY.format("stale", f"AND given = {_GIVEN}"),
+    _CARRY.format("TRUE", ""),
+    "DROP TABLE earlier",
+)
 
 
 class Store:
@@ -105,12 +108,7 @@ class Store:
         """Records the facts, and with them, atomically, the problems in place of any earlier."""
         with self._guard(), self._db:
             if problems is not None:
-                self._db.execute("DELETE FROM problems")
-                rows = (
-                    (p.number, p.line, p.question, p.expected and json.dumps(astuple(p.expected)))
-                    for p in problems
-                )
-                self._db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", rows)
+                self._replace_problems(problems)
             values = [(name, json.dumps(value)) for name, value in facts.items()]
             self._db.executemany("REPLACE INTO facts VALUES (?, ?)", values)
 
@@ -139,63 +137,71 @@ class Store:
             span = (start, min(start + _PAGE - 1, last))
             with self._guard():
                 rows = self._db.execute(
-                    "SELECT number, line, question, expected, variant, seconds, attempts, equal, "
-                    "prompts FROM problems LEFT JOIN solutions ON problem = number "
-                    "WHERE number BETWEEN ? AND ? ORDER BY number",
+                    "SELECT number, line, question, expected, details, variant, seconds, attempts, "
+                    "equal, prompts, verdict, stale FROM problems LEFT JOIN solutions "
+                    "ON problem = number WHERE number BETWEEN ? AND ? ORDER BY number",
                     span,
                 ).fetchall()
-            for (*head, expected), group in itertools.groupby(rows, lambda row: row[:4]):
-                answer = Answer(*json.loads(expected)) if expected else None
-                solved = {row[4]: _solved(*row[5:]) for row in group if row[4] is not None}
-                yield Problem(head[0], head[1], head[2], answer), solved
+            for head, group in itertools.groupby(rows, lambda row: row[:5]):
+                solved = {row[5]: Solved.from_row(*row[6:]) for row in group if row[5] is not None}
+                yield _from_row(*head), solved
 
     def save_solution(self, problem: int, variant: str, solved: Solved) -> None:
-        attempts = json.dumps([asdict(attempt) for attempt in solved.attempts])
-        equal = json.dumps(
-            sorted(sorted((a.kind, a.written) for a in pair) for pair in solved.equal)
-        )
         with self._guard(), self._db:
             self._db.execute(
-                "REPLACE INTO solutions VALUES (?, ?, ?, ?, ?, ?)",
-                (problem, variant, solved.seconds, attempts, equal, solved.prompts),
+                "REPLACE INTO solutions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (problem, variant, *solved.to_row()),
             )
 
-    def find_reply(self, problem: int, tool: str, request: Request) -> Reply | None:
+    def find_reply(self, problem: int | None, role: str, request: Request) -> Reply | None:
+        """With no problem, the reply to the same prompt at any."""
+        key = (role, request.sample, " ".join(map(_digest, request.messages)), problem)
         with self._guard():
             row = self._db.execute(
-                "SELECT reply, ending, model_calls, prompt_tokens, completion_tokens FROM calls "
-                "WHERE (problem, tool, sample, prompt) = (?, ?, ?, ?)",
-                (problem, tool, request.sample, " ".join(map(_digest, request.messages))),
+                "SELECT reply, ending, tokens, model_calls, prompt_tokens, completion_tokens "
+                "FROM calls WHERE (tool, sample, prompt) = (?, ?, ?) "
+                "AND problem = coalesce(?, problem)",
+                key,
             ).fetchone()
-        return Reply(row[0], Usage(*row[2:]), row[1]) if row else None
+        if row is None:
+            return None
+        tokens = row[2] and tuple(Token(*each) for each in json.loads(row[2]))
+        return Reply(row[0], Usage(*row[3:]), row[1], tokens)
 
-    def save_reply(self, problem: int, tool: str, request: Request, reply: Reply) -> None:
+    def save_reply(self, problem: int, role: str, request: Request, reply: Reply) -> None:
         messages = [(_digest(m), m.role, m.content) for m in request.messages]
-        key = (problem, tool, request.sample, " ".join(message[0] for message in messages))
+        key = (problem, role, request.sample, " ".join(message[0] for message in messages))
+        tokens = reply.tokens and json.dumps([(t, round(chance, 5)) for t, chance in reply.tokens])
         with self._guard(), self._db:
             self._db.executemany("INSERT OR IGNORE INTO messages VALUES (?, ?, ?)", messages)
             self._db.execute(
-                "REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (*key, reply.text, reply.ending, *astuple(reply.usage)),
+                "REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*key, reply.text, reply.ending, *astuple(reply.usage), tokens or None),
             )
+
+    def _replace_problems(self, problems: Iterable[Problem]) -> None:
+        """Each solution follows its question to the rows that now have it."""
+        self._db.execute(
+            "DELETE FROM facts WHERE name = 'failures'"
+        )  # This begins the transaction.
+        for statement in _SET_ASIDE:
+            self._db.execute(statement)
+        self._db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?, ?)", map(_to_row, problems))
+        for statement in _CARRY_OVER:
+            self._db.execute(statement)
 
 
 def _digest(message: Message) -> str:
     return hashlib.sha256(f"{message.role}:{message.content}".encode()).hexdigest()[:20]
 
 
-def _solved(seconds: float, attempts: str, equal: str, prompts: str | None) -> Solved:
-    pairs = (frozenset(Answer(*answer) for answer in pair) for pair in json.loads(equal))
-    return Solved(tuple(map(_attempt, json.loads(attempts))), seconds, frozenset(pairs), prompts)
+def _to_row(problem: Problem) -> tuple[object, ...]:
+    expected = problem.expected and json.dumps(astuple(problem.expected))
+    details = {name: getattr(problem, name) for name in _DETAILS if getattr(problem, name)}
+    saved = json.dumps(details, default=str) if details else None
+    return problem.number, problem.line, problem.question, expected, saved
 
 
-def _attempt(saved: dict[str, Any]) -> Attempt:
-    return Attempt(
-        tool=saved["tool"],
-        value=saved["value"] and Answer(**saved["value"]),
-        cause=saved["cause"] and Cause(saved["cause"]),
-        error=saved["error"],
-        work=tuple(Step(**step) for step in saved["work"]),
-        usage=Usage(**saved["usage"]),
-        seconds=saved["seconds"],
-    )
+def _from_row(number: int, line: int, question: str, expected: str, details: str) -> Problem:
+    answer = Answer(*json.loads(expected)) if expected else None
+    return Problem(number, line, question, answer, **json.loads(details or "{}"))

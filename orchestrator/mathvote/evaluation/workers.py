@@ -1,38 +1,42 @@
 """The two ways in which a batch gets a problem solved: here, or by a server."""
 
 import asyncio
-import hashlib
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from mathvote.domain.errors import MathvoteError, Unavailable
-from mathvote.domain.results import Cause, Solution
+from mathvote.domain.errors import Unavailable
+from mathvote.domain.results import Cause, Check, Solution
 from mathvote.domain.settings import Settings
+from mathvote.evaluation.patience import patiently
 from mathvote.evaluation.store import Store
+from mathvote.evaluation.variants import Variant
 from mathvote.executors.choice import open_executor
 from mathvote.executors.client import ExecutorClient
 from mathvote.models.backend import HARMLESS_QUESTION, Backend, Reply, Request
 from mathvote.solver.core import Caller, Core, verdict
+from mathvote.solver.profiles import built_in, conditions_of
 from mathvote.system.addresses import without_credentials
 from mathvote.tables.rows import Problem
-from mathvote.tools import prompts
 
 _REMOTE_CONCURRENCY = 4
-_LONGEST_QUOTA_WAIT, _QUOTA_WAITS = 120, 50
+_ONLY_FOR_SCORING = ("priority", "min_confidence")
 
 
 @dataclass
 class Ledger:
     """Counts a run's tokens against its cap. Calls in flight at the cap finish, and are kept.
 
-    `earlier` is another run of the same problems, whose replies save asking again.
+    Attributes:
+        earlier: Another run of the same problems, whose replies save asking again.
+        shares_replies: Rows with the same question have the same replies.
     """
 
     store: Store
     cap: int | None
     spent: int
     earlier: Store | None = None
+    shares_replies: bool = False
 
     def check(self) -> None:
         if self.cap is not None and self.spent >= self.cap:
@@ -47,8 +51,11 @@ class Worker(Protocol):
     def identity(self) -> dict[str, Any]:
         """The settings that shape the attempts, and that a resumed run must therefore repeat."""
 
-    async def solve(self, problem: Problem, changes: dict[str, Any], ledger: Ledger) -> Solution:
-        """Raises Unavailable if any attempt met an outage."""
+    def facts(self) -> dict[str, Any]:
+        """What else it takes to score the run."""
+
+    async def solve(self, problem: Problem, variant: Variant, ledger: Ledger) -> Solution | Check:
+        """Checks a problem that has working. Raises Unavailable if any attempt met an outage."""
 
     async def still_works(self) -> bool:
         """Whether a harmless problem gets through, after many in a row that did not."""
@@ -63,19 +70,20 @@ def open_worker(settings: Settings) -> Worker:
 @dataclass(frozen=True)
 class _Saving:
     backend: Backend
-    tool: str
+    role: str
     problem: int
     ledger: Ledger
 
     async def complete(self, request: Request) -> Reply:
-        call, ledger = (self.problem, self.tool, request), self.ledger
+        ledger = self.ledger
+        call = (None if ledger.shares_replies else self.problem, self.role, request)
         if reply := ledger.store.find_reply(*call):
             return reply
         ledger.check()
         reply = ledger.earlier.find_reply(*call) if ledger.earlier else None
         reply = reply or await self.backend.complete(replace(request, patient=True))
         ledger.spent += reply.usage.tokens
-        ledger.store.save_reply(*call, reply)
+        ledger.store.save_reply(self.problem, self.role, request, reply)
         return reply
 
 
@@ -85,9 +93,18 @@ class _Local:
         self.concurrency, self.executor = self._core.concurrency, self._core.executor
 
     def identity(self) -> dict[str, Any]:
-        method = self._core.method
+        method, settings = self._core.method, self._core.settings
         models = {tool: self._core.model_for(tool) for tool in method.tools}
         planning = {"max_calls": method.max_calls, "min_agreement": method.min_agreement}
+        # These are left out unless the user chose them, as the first release has none.
+        chosen = {
+            "prompts_file": settings.prompts and method.toolbox.prompts.digest,
+            "profile": method.profile
+            and method.profile is not built_in()
+            and method.profile.digest,
+            "stronger": settings.escalate_to and self.facts()["stronger"],
+            "explain": method.explain,
+        }
         return {
             "model": {tool: choice.model for tool, choice in models.items()},
             "base_url": {tool: without_credentials(choice.url) for tool, choice in models.items()},
@@ -98,15 +115,27 @@ class _Local:
             "temperature": method.temperature,
             "seed": method.seed,
             "max_tokens": method.max_tokens,
-            "prompts": hashlib.sha256(_prompts().encode()).hexdigest()[:16],
-        } | ({} if method.as_published else planning)
+            "prompts": method.toolbox.prompts.digest,
+            **({} if method.as_published else planning),
+            **{name: value for name, value in chosen.items() if value},
+        }
 
-    async def solve(self, problem: Problem, changes: dict[str, Any], ledger: Ledger) -> Solution:
+    def facts(self) -> dict[str, Any]:
+        method = self._core.method
+        return {
+            "profile": method.profile and method.profile.model_dump(),
+            "stronger": conditions_of(self._core.settings, method).model_dump()["stronger"],
+            "in_reserve": sorted(method.planning()["in_reserve"]),
+        }
+
+    async def solve(self, problem: Problem, variant: Variant, ledger: Ledger) -> Solution | Check:
         caller = Caller(
-            wrap=lambda backend, tool: _Saving(backend, tool, problem.number, ledger),
+            wrap=lambda backend, role: _Saving(backend, role.name, problem.number, ledger),
             all_or_nothing=True,
         )
-        method = replace(self._core.method, **changes)
+        method = variant.method(self._core.method, problem)
+        if submission := problem.working and problem.submission():
+            return await self._core.check(submission, method, caller)
         return await verdict(self._core.stream(problem.question, method, caller))
 
     async def still_works(self) -> bool:
@@ -126,10 +155,6 @@ async def _succeeds(solving: Awaitable[Solution]) -> bool:
         return False
 
 
-def _prompts() -> str:
-    return repr(sorted((k, v) for k, v in vars(prompts).items() if k.isupper()))
-
-
 class _Remote:
     def __init__(self, settings: Settings) -> None:
         from mathvote.client.connection import Connection
@@ -140,34 +165,33 @@ class _Remote:
         self.executor = open_executor(settings)  # It starts only to compare expressions.
 
     def identity(self) -> dict[str, Any]:
-        chosen = {
-            name: value for name, value in self._connection.options.items() if name != "priority"
-        }
+        options = self._connection.options
+        chosen = {name: options[name] for name in options if name not in _ONLY_FOR_SCORING}
         return {"server": self._server, **chosen}
 
-    async def solve(self, problem: Problem, changes: dict[str, Any], ledger: Ledger) -> Solution:
+    def facts(self) -> dict[str, Any]:
+        """The server's profile, if it has one, steps aside for a priority."""
+        return {"profile": "priority" not in self._connection.options and "the server's"}
+
+    async def solve(self, problem: Problem, variant: Variant, ledger: Ledger) -> Solution | Check:
         ledger.check()
-        solution = await self._ask_patiently(problem.question, changes)
+        result: Solution | Check
+        if submission := problem.working and problem.submission():
+            result = await patiently(lambda: self._connection.check(submission, variant.changes))
+            solution = result.solution
+        else:
+            result = solution = await self._solve(problem.question, variant.changes)
         ledger.spent += solution.usage.tokens
         for attempt in solution.attempts:
             if attempt.cause is Cause.UNAVAILABLE:
                 raise Unavailable(f"on the server, {attempt.error}", reason="SERVER_UNAVAILABLE")
-        return solution
+        return result
 
-    async def _ask_patiently(self, question: str, changes: dict[str, Any]) -> Solution:
-        """A batch waits out a tenant's limits on rate and concurrency."""
-        for _ in range(_QUOTA_WAITS):
-            try:
-                return await verdict(self._connection.stream(question, changes))
-            except MathvoteError as error:
-                wait = error.retry_after
-                if error.reason.endswith("UNAVAILABLE") or not wait or wait > _LONGEST_QUOTA_WAIT:
-                    raise
-                await asyncio.sleep(wait)
-        return await verdict(self._connection.stream(question, changes))
+    async def _solve(self, question: str, changes: Mapping[str, Any]) -> Solution:
+        return await patiently(lambda: verdict(self._connection.stream(question, changes)))
 
     async def still_works(self) -> bool:
-        return await _succeeds(self._ask_patiently(HARMLESS_QUESTION, {}))
+        return await _succeeds(self._solve(HARMLESS_QUESTION, {}))
 
     async def close(self) -> None:
         await asyncio.gather(self._connection.close(), self.executor.close())

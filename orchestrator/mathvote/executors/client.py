@@ -1,14 +1,16 @@
 """The client of ExecutorService."""
 
 import asyncio
+import random
+import time
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Protocol
 
 import grpc
-import tenacity
 
 from mathvote.domain.errors import BadInput, MathvoteError, executor_unavailable
+from mathvote.domain.program import Program
 from mathvote.domain.protocols import Run
 from mathvote.telemetry import traces
 from mathvote.transport.channels import Channel, TlsFiles, error_details
@@ -16,9 +18,8 @@ from mathvote.transport.messages import enum_name
 from mathvote_proto import executor_pb2 as pb
 from mathvote_proto.executor_pb2_grpc import ExecutorServiceStub
 
-_CODE_LIMIT = 64 * 1024
 _QUEUE_SECONDS = 120
-_PATIENCE_SECONDS = 4
+_FEWEST_TRIES, _PATIENCE_SECONDS = 4, 4
 _DESCRIBE_SECONDS = 3
 # What a caller sees when an executor dies, depending on the moment. A run has no side effects,
 # so it is always safe to repeat.
@@ -65,16 +66,18 @@ class ExecutorClient:
         self._host, self._tls, self._limits = host, tls, limits
         self._address = ""
         self._channel: Channel | None = None
+        self._stub_channel: grpc.aio.Channel | None = None
         self._connecting = asyncio.Lock()
 
-    async def connect(self) -> grpc.aio.Channel:
+    async def connect(self) -> None:
         async with self._connecting:
             address = await self._host.address()
             if self._channel is None or address != self._address:
                 if self._channel:
                     await self._channel.close()
                 self._address, self._channel = address, Channel(address, self._tls)
-            return self._channel.get()
+            if (channel := self._channel.get()) is not self._stub_channel:
+                self._stub_channel, self._stub = channel, ExecutorServiceStub(channel)
 
     async def close(self) -> None:
         if self._channel:
@@ -82,44 +85,61 @@ class ExecutorClient:
         await self._host.close()
 
     async def describe(self) -> pb.DescribeSandboxResponse:
-        stub = ExecutorServiceStub(await self.connect())
+        await self.connect()
         try:
-            return await stub.DescribeSandbox(
+            return await self._stub.DescribeSandbox(
                 pb.DescribeSandboxRequest(), timeout=_DESCRIBE_SECONDS
             )
         except grpc.aio.AioRpcError as error:
             raise self._explain(error) from None
 
     async def run(self, code: str, tenant: str = "", request_id: str = "") -> Run:
-        if (size := len(code.encode())) > _CODE_LIMIT:
-            raise BadInput(f"the program has {size:,} bytes, and the limit is {_CODE_LIMIT:,}")
-        seconds = self._limits.seconds
+        program = Program(code, "", self._limits.seconds, self._limits.memory_mib)
+        return await self.execute(program, tenant, request_id)
+
+    async def execute(
+        self, program: Program, tenant: str = "", request_id: str = "", *, as_guest: bool = False
+    ) -> Run:
+        """A guest's limits are lowered to the executor's, and it waits out a full queue."""
         request = pb.ExecuteRequest(
-            code=code, tenant=tenant, memory_mib=self._limits.memory_mib or 0
+            code=program.code,
+            stdin=program.stdin,
+            tenant=tenant,
+            memory_mib=program.memory_mib or 0,
+            lower_limits=as_guest,
         )
-        if seconds is not None:
-            request.timeout.FromTimedelta(timedelta(seconds=seconds))
-        # Each try goes to the next executor in turn.
-        tries = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(_worth_repeating),
-            stop=tenacity.stop_after_attempt(4) & tenacity.stop_after_delay(_PATIENCE_SECONDS),
-            wait=_wait,
-            reraise=True,
-        )
-        try:
-            with traces.span("sandbox run") as span:
-                run = _to_run(await tries(self._execute, request, request_id))
-                span["mathvote.status"] = run.status
-        except grpc.aio.AioRpcError as error:
-            raise self._explain(error) from None
+        if program.seconds is not None:
+            request.timeout.FromTimedelta(timedelta(seconds=program.seconds))
+        with traces.span("sandbox run") as span:
+            response = await self._call(request, request_id, waits=as_guest)
+            run = _to_run(response)
+            span["mathvote.status"] = run.status
+        if program.stdin and not response.HasField("cpu_time"):
+            raise executor_unavailable("the executor is too old to pass on input. Upgrade it")
         return run
 
-    async def _execute(self, request: pb.ExecuteRequest, request_id: str) -> pb.ExecuteResponse:
-        return await ExecutorServiceStub(await self.connect()).Execute(
-            request,
-            timeout=_QUEUE_SECONDS + request.timeout.seconds,
-            metadata=(("x-request-id", request_id), *traces.headers().items()),
-        )
+    async def _call(
+        self, request: pb.ExecuteRequest, request_id: str, *, waits: bool
+    ) -> pb.ExecuteResponse:
+        """Each try goes to the next executor in turn."""
+        started, tries = time.monotonic(), 0
+        while True:
+            tries += 1
+            await self.connect()
+            try:
+                return await self._stub.Execute(
+                    request,
+                    timeout=_QUEUE_SECONDS + request.timeout.seconds,
+                    metadata=(("x-request-id", request_id), *traces.headers().items()),
+                )
+            except grpc.aio.AioRpcError as error:
+                reason, delay = error_details(error)
+                patience = _QUEUE_SECONDS if waits and reason == "QUEUE_FULL" else _PATIENCE_SECONDS
+                is_spent = tries >= _FEWEST_TRIES and time.monotonic() - started >= patience
+                if is_spent or not (error.code() in _LOST or delay is not None):
+                    raise self._explain(error) from None
+            # The first repeat is immediate, since another executor may well be free.
+            await asyncio.sleep(0 if tries == 1 else random.uniform(0.1, 0.4))
 
     def _explain(self, error: grpc.aio.AioRpcError) -> MathvoteError:
         where, said = f"the executor at {self._address}", error.details()
@@ -138,17 +158,6 @@ class ExecutorClient:
         )
 
 
-def _worth_repeating(error: BaseException) -> bool:
-    if not isinstance(error, grpc.aio.AioRpcError):
-        return False
-    return error.code() in _LOST or error_details(error)[1] is not None
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    """The first repeat is immediate, since another executor may well be free."""
-    return 0 if state.attempt_number == 1 else tenacity.wait_random(0.1, 0.4)(state)
-
-
 def _to_run(response: pb.ExecuteResponse) -> Run:
     has_value = response.HasField("value")
     kind = enum_name(pb.ValueKind, response.value.kind, "VALUE_KIND_") or "other"
@@ -160,4 +169,6 @@ def _to_run(response: pb.ExecuteResponse) -> Run:
         stdout_truncated=response.stdout_truncated,
         stderr=response.stderr,
         error=response.error or None,
+        seconds=response.wall_time.ToMicroseconds() / 1e6,
+        cpu_seconds=response.cpu_time.ToMicroseconds() / 1e6,
     )

@@ -1,25 +1,38 @@
-"""The one way from any protocol to the solver."""
+"""The one way from any protocol to the solver and the sandbox."""
 
 import functools
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack, aclosing
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
 
-from mathvote.answers.question import check_question
+from mathvote.answers.question import Question, check_question
 from mathvote.domain.errors import MathvoteError
+from mathvote.domain.program import Program
+from mathvote.domain.protocols import Run
+from mathvote.domain.results import Attempt, Check, Solution
 from mathvote.gateway.admission import Admission, Brake
-from mathvote.gateway.choices import choose_method
+from mathvote.gateway.choices import choose_method, offered_models
 from mathvote.gateway.keyring import Keyring, Tenant
 from mathvote.gateway.overload import Overload
 from mathvote.gateway.quotas.enforcement import Quotas
-from mathvote.gateway.quotas.ledger import Standing
 from mathvote.gateway.record import Record
 from mathvote.gateway.refusals import for_tenant
-from mathvote.solver.core import Caller, Core, Event
+from mathvote.gateway.runs import Runs, ledger_name
+from mathvote.solver import checking
+from mathvote.solver.core import Caller, Core
+from mathvote.solver.solving import Solving
+from mathvote.telemetry import metrics
+
+OnAttempt = Callable[[Attempt], Awaitable[None]]
 
 
 class Gateway:
-    """Checks a request's key and choices, admits it, holds it to its quotas, and records it."""
+    """Checks a request's key and choices, admits it, holds it to its quotas, and records it.
+
+    Each method acts for the tenant whose key is in the record's headers. It raises MathvoteError
+    if the request is refused, or if an outage left no answer. The cheapest refusals come first,
+    and none of them uses up any quota.
+    """
 
     def __init__(
         self,
@@ -32,68 +45,126 @@ class Gateway:
     ) -> None:
         self._core, self._keyring, self._quotas = core, keyring, quotas
         self._admission, self._brake = Admission(core.concurrency, overload), Brake()
+        self._runs = Runs(core.executor, quotas)
         self._log_questions = log_questions
+        self.models = offered_models(core.settings)
 
-    async def quota(self, record: Record) -> tuple[Tenant, Standing]:
-        """The caller's limits, and what counts against them now. Asking uses up nothing."""
+    def identify(self, record: Record) -> Tenant:
         tenant = self._keyring.tenant(record.headers.get("authorization", ""))
-        await self._brake.slow_down(f"quota of {tenant.name}")
-        return tenant, await self._quotas.ledger.standing(tenant.name)
+        record.fields["tenant"] = tenant.name
+        return tenant
+
+    @asynccontextmanager
+    async def screening(self, record: Record, action: str) -> AsyncIterator[None]:
+        """A refusal that a protocol raises in this block is slowed and recorded like any other."""
+        try:
+            yield
+        except MathvoteError:
+            with record.keeping(action):
+                await self._brake.slow_down(record.fields["tenant"])
+                raise
+
+    async def pace(self, record: Record, action: str) -> Tenant:
+        """For what counts against no quota: a tenant that asks very often is slowed down."""
+        tenant = self.identify(record)
+        await self._brake.slow_down(f"{action} of {tenant.name}")
+        return tenant
+
+    async def quota(self, record: Record) -> dict[str, Any]:
+        """The caller's limits, and what counts against them now. Asking uses up nothing."""
+        tenant, ledger = await self.pace(record, "quota"), self._quotas.ledger
+        limits, used = tenant.limits.model_dump(), (await ledger.standing(tenant.name))._asdict()
+        if tenant.sandbox:
+            runs, _, milliseconds = await ledger.standing(ledger_name(tenant))
+            limits |= tenant.sandbox.model_dump()
+            used |= {"runs_per_minute": runs, "cpu_seconds_per_day": -(-milliseconds // 1_000)}
+        quota: dict[str, Any] = {"tenant": tenant.name}
+        for name, limit in limits.items():
+            left = limit and max(limit - used[name], 0)
+            quota[name] = {"used": max(used[name], 0), "limit": limit, "left": left}
+        return quota
 
     async def solve(
         self,
         record: Record,
         question: str,
         choices: Mapping[str, Any],
-        deliver: Callable[[Event], Awaitable[None]],
-    ) -> None:
-        """Solves a problem for the tenant whose key is in the record's headers.
-
-        Args:
-            choices: The fields of the method that the caller wants changed.
-            deliver: Is given each attempt as it ends, and then the solution.
-
-        Raises:
-            MathvoteError: The request is refused, or an outage left no answer. The cheapest
-                refusals come first, and none of them uses up any quota.
-        """
+        on_attempt: OnAttempt | None = None,
+    ) -> Solution:
+        """`choices` are the fields of the method that the caller wants changed."""
         with record.keeping("solve"):
             async with AsyncExitStack() as stack:
-                try:
-                    events = await self._admit(stack, record, question, choices)
-                except MathvoteError:
-                    await stack.aclose()
-                    await self._brake.slow_down(record.fields["tenant"])
-                    raise
-                async for event in events:
-                    record.count(event)
-                    await deliver(event)
+                async with self._braking(record, stack):
+                    tenant = self.identify(record)
+                    solving = await self._admit(
+                        stack, record, tenant, check_question(question), choices
+                    )
+                return await _follow(solving, record, on_attempt)
+
+    async def check(
+        self,
+        record: Record,
+        submit: Callable[[], checking.Submission],
+        choices: Mapping[str, Any],
+        on_attempt: OnAttempt | None = None,
+    ) -> Check:
+        """`submit` reads the request, once its key has passed."""
+        with record.keeping("check"):
+            async with AsyncExitStack() as stack:
+                async with self._braking(record, stack):
+                    tenant, submission = self.identify(record), submit()
+                    solving = await self._admit(stack, record, tenant, submission.question, choices)
+                solution = await _follow(solving, record, on_attempt)
+                result = await checking.check(submission, solution, solving)
+                record.fields["verdict"] = result.verdict
+                metrics.VERDICTS.labels(result.verdict).inc()
+                return result
+
+    async def run(self, record: Record, submit: Callable[[], Program]) -> Run:
+        with record.keeping("run"):
+            async with self._braking(record, AsyncExitStack()):
+                return await self._runs.run(self.identify(record), submit(), record)
+
+    @asynccontextmanager
+    async def _braking(self, record: Record, held: AsyncExitStack) -> AsyncIterator[None]:
+        """A refusal gives back all that is `held` before it waits."""
+        try:
+            yield
+        except MathvoteError:
+            await held.aclose()
+            await self._brake.slow_down(record.fields["tenant"])
+            raise
 
     async def _admit(
-        self, stack: AsyncExitStack, record: Record, question: str, choices: Mapping[str, Any]
-    ) -> AsyncIterator[Event]:
+        self,
+        stack: AsyncExitStack,
+        record: Record,
+        tenant: Tenant,
+        question: Question,
+        choices: Mapping[str, Any],
+    ) -> Solving:
         """Takes a place on this server and one of the tenant's, until `stack` closes."""
-        tenant = self._keyring.tenant(record.headers.get("authorization", ""))
-        record.fields["tenant"] = tenant.name
-        question = check_question(question)
-        method = choose_method(choices, self._core.method, self._core.settings)
+        method = choose_method(choices, self._core)
         if self._log_questions:
             record.fields["question"] = question
-
-        def model_of(tool: str) -> str:
-            return self._core.model_for(tool, method.model).model
-
         has_neighbours = self._keyring.tenant_count > 1
         stack.enter_context(self._admission.place(tenant.name, has_neighbours=has_neighbours))
-        await stack.enter_async_context(self._quotas.admitted(tenant, model_of(method.tools[-1])))
+        model = self._core.model_for(method.tools[-1], method).model
+        await stack.enter_async_context(self._quotas.admitted(tenant, model))
         caller = Caller(
             tenant=tenant.name,
             request_id=record.request_id,
-            wrap=lambda backend, tool: self._quotas.metered(
-                backend, tenant, model_of(tool), record
-            ),
+            wrap=lambda backend, role: self._quotas.metered(backend, tenant, role.model, record),
             reword=functools.partial(for_tenant, record.request_id, question),
         )
-        return await stack.enter_async_context(
-            aclosing(self._core.stream(question, method, caller))
-        )
+        return self._core.begin(question, method, caller)
+
+
+async def _follow(solving: Solving, record: Record, on_attempt: OnAttempt | None) -> Solution:
+    async with aclosing(solving.stream()) as events:
+        async for event in events:
+            record.count(event)
+            if on_attempt and isinstance(event, Attempt):
+                await on_attempt(event)
+    assert isinstance(event, Solution)
+    return event

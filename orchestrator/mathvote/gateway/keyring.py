@@ -23,16 +23,24 @@ class Tenant:
     limits: tenants.Limits
     key_id: str = ""
     key_expires: datetime | None = None
+    sandbox: tenants.SandboxLimits | None = None
 
 
 class Keyring:
-    """Without a file, everyone is the tenant "anonymous", who has no limits."""
+    """Without a file, everyone is the tenant "anonymous", who has no limits.
 
-    def __init__(self, path: Path | None) -> None:
+    `anyone_may_run` says whether that tenant may run programs.
+    """
+
+    def __init__(self, path: Path | None, *, anyone_may_run: bool = False) -> None:
         self._path = path
         self._content: bytes | None = None
         self._by_digest: dict[str, Tenant] = {}
-        self._anonymous = Tenant("anonymous", tenants.Limits())
+        self._anonymous = Tenant(
+            "anonymous",
+            tenants.Limits(),
+            sandbox=tenants.SandboxLimits() if anyone_may_run else None,
+        )
         self.tenant_count = 1
         self._load()
         metrics.TENANTS_FILE_OK.set(1)
@@ -45,7 +53,7 @@ class Keyring:
         # The lookup's timing depends on the hash alone, which tells nothing about a key.
         found = self._by_digest.get(tenants.digest(key.strip()))
         if found is None or scheme.lower() != "bearer":
-            message = "send a valid API key as the metadata 'authorization: Bearer KEY'"
+            message = "send a valid API key as the header or metadata 'authorization: Bearer KEY'"
             raise Unavailable(message, reason="API_KEY_INVALID", permanent=True)
         if found.key_expires and found.key_expires <= datetime.now(UTC):
             message = f"this API key expired at {found.key_expires:%Y-%m-%d %H:%M %Z}"
@@ -71,7 +79,7 @@ class Keyring:
         entries = tenants.parse(content, self._path).tenants
         self._content, self.tenant_count = content, len(entries)
         self._by_digest = {
-            key.sha256: Tenant(name, entry.limits, key.id, key.expires)
+            key.sha256: Tenant(name, entry.limits, key.id, key.expires, entry.sandbox)
             for name, entry in entries.items()
             for key in entry.keys
         }

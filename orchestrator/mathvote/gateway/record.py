@@ -47,11 +47,9 @@ class Record:
                     yield
                 finally:
                     span |= {f"mathvote.{name}": fields[name] for name in _TRACED if name in fields}
-        except asyncio.CancelledError:
+        except (asyncio.CancelledError, CallerLeft):
             fields["code"] = "CANCELLED"
             raise
-        except CallerLeft:
-            fields["code"] = "CANCELLED"
         except Exception as error:
             if not isinstance(error, MathvoteError):
                 log.exception("internal error", extra={"fields": {"request_id": self.request_id}})

@@ -11,6 +11,14 @@ RETRY_SECONDS = 1.0
 _STATUSES = {
     "INVALID_REQUEST": "INVALID_ARGUMENT",
     "API_KEY_INVALID": "UNAUTHENTICATED",
+    "TOO_LARGE": "INVALID_ARGUMENT",
+    "WRONG_METHOD": "INVALID_ARGUMENT",
+    "NO_ROUTE": "NOT_FOUND",
+    "TOO_SLOW": "DEADLINE_EXCEEDED",
+    "FOREIGN_SITE": "PERMISSION_DENIED",
+    "NOT_GRANTED": "PERMISSION_DENIED",
+    "RUN_LIMIT": "RESOURCE_EXHAUSTED",
+    "CPU_LIMIT": "RESOURCE_EXHAUSTED",
     "RATE_LIMIT": "RESOURCE_EXHAUSTED",
     "CONCURRENCY_LIMIT": "RESOURCE_EXHAUSTED",
     "TOKEN_LIMIT": "RESOURCE_EXHAUSTED",
@@ -53,3 +61,12 @@ def _without_echo(quote: str, question: str) -> str:
         return word[0] if is_safe else "..."
 
     return _WORD.sub(screened, quote)
+
+
+def limit_reached(reason: str, limit: int | None, unit: str, wait: float) -> Unavailable:
+    message = f"this tenant has reached its limit of {limit:,} {unit}"
+    if not limit:
+        return Unavailable(f"{message}. Ask the operator for more", reason=reason, permanent=True)
+    return Unavailable(
+        f"{message}. Try again in {max(wait, 1):,.0f} s", reason=reason, retry_after=wait
+    )

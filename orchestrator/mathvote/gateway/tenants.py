@@ -13,10 +13,11 @@ import filelock
 import pydantic
 from pydantic import Field
 
+from mathvote.domain.documents import validate
 from mathvote.domain.errors import BadInput
 from mathvote.system.atomic import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$"
 
 _Limit = Annotated[int, Field(ge=0, le=10**14, strict=True)] | None
@@ -34,25 +35,39 @@ class Limits(_Record):
     tokens_per_day: _Limit = None
 
 
-class Key(_Record):
-    id: str
-    sha256: str = Field(pattern="^[0-9a-f]{64}$")
-    created: str
-    label: str | None = Field(default=None, max_length=200)
-    expires: pydantic.AwareDatetime | None = None
+class SandboxLimits(_Record):
+    """For a tenant's own programs. None is no limit."""
+
+    runs_per_minute: _Limit = None
+    cpu_seconds_per_day: Annotated[int, Field(ge=0, le=10**11, strict=True)] | None = None
+
+
+class _Sparse(_Record):
+    """A field that is not used is not written, so that older replicas can read the file."""
 
     @pydantic.model_serializer(mode="wrap")
     def _without_unused_fields(self, write: pydantic.SerializerFunctionWrapHandler) -> Any:
         return {name: value for name, value in write(self).items() if value is not None}
 
 
-class Entry(_Record):
+class Key(_Sparse):
+    id: str
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    created: str
+    label: str | None = Field(default=None, max_length=200)
+    expires: pydantic.AwareDatetime | None = None
+
+
+class Entry(_Sparse):
+    """With `sandbox`, the tenant may run programs."""
+
     limits: Limits = Limits()
+    sandbox: SandboxLimits | None = None
     keys: list[Key] = []
 
 
 class TenantsFile(_Record):
-    version: Literal[1, 2]
+    version: Literal[1, 2, 3]
     tenants: dict[Annotated[str, Field(pattern=NAME_PATTERN)], Entry]
 
     @pydantic.model_validator(mode="after")
@@ -61,6 +76,13 @@ class TenantsFile(_Record):
         if len(set(digests)) < len(digests):
             raise ValueError("the same key is listed twice")
         return self
+
+    def lowest_version(self) -> Literal[1, 2, 3]:
+        """The oldest format that holds all of this, so that older replicas can read the file."""
+        if any(entry.sandbox for entry in self.tenants.values()):
+            return 3
+        keys = (key for entry in self.tenants.values() for key in entry.keys)
+        return 2 if any(key.label or key.expires for key in keys) else 1
 
     def entry(self, name: str) -> Entry:
         if name not in self.tenants:
@@ -107,11 +129,7 @@ def parse(content: bytes, path: Path) -> TenantsFile:
         version = document.get("version") if isinstance(document, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise BadInput(f"a newer mathvote wrote {path}. Upgrade to read it")
-        return TenantsFile.model_validate(document)
-    except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "its content"
-        raise BadInput(f"in {path}, {where} is wrong: {first['msg']}") from None
+        return validate(TenantsFile, document, path)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not valid JSON: {error}") from None
 
@@ -124,9 +142,7 @@ def editing(path: Path, *, create: bool = False) -> Iterator[TenantsFile]:
             fresh = create and not path.exists()
             file = TenantsFile(version=1, tenants={}) if fresh else parse(read(path), path)
             yield file
-            # Version 1 for as long as it is enough, so that older replicas can read the file.
-            keys = (key for entry in file.tenants.values() for key in entry.keys)
-            file.version = 2 if any(key.label or key.expires for key in keys) else 1
+            file.version = file.lowest_version()
             with replacing(path) as draft:
                 draft.write_text(file.model_dump_json(indent=2) + "\n", "utf-8")
     except OSError as error:

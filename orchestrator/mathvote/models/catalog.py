@@ -9,14 +9,19 @@ from mathvote.domain.errors import BadInput
 from mathvote.domain.settings import EMBEDDED, NamedModel, Settings
 from mathvote.models.backend import Backend, Request
 from mathvote.models.embedded.cache import default_model
-from mathvote.models.embedded.model import EmbeddedModel, Weights
+from mathvote.models.embedded.model import THINKING_BUDGET, EmbeddedModel, Weights
 from mathvote.system.addresses import without_credentials
 
 _OPENAI = "https://api.openai.com/v1"
+# The name of the embedded model when it may think first, and for how many tokens.
+THINKING, _THINKING_TOKENS = "thinking", 400
 
 
 @dataclass(frozen=True)
 class ModelChoice:
+    """`name` is what the settings call it: an entry of `models`, or else the model's own name."""
+
+    name: str = field(repr=False)
     url: str
     model: str
     key: str | None = field(repr=False)
@@ -37,6 +42,10 @@ class OpenBackend(Backend, Protocol):
 
 def choose(settings: Settings, name: str | None) -> ModelChoice:
     """`name` is an entry of `models`, a model of the default endpoint, or None for the default."""
+    if name == THINKING and name not in settings.models and uses_embedded(settings):
+        plain = _choose_one(settings, None)
+        if plain.embedded:
+            return replace(plain, name=name, extra_body={THINKING_BUDGET: _THINKING_TOKENS})
     first = _choose_one(settings, name)
     entry = settings.models.get(name or settings.model or "", NamedModel())
     others = entry.fallbacks or (() if entry.base_url else settings.fallbacks)
@@ -44,6 +53,16 @@ def choose(settings: Settings, name: str | None) -> ModelChoice:
     if others and any(each.embedded for each in (first, *choice.fallbacks)):
         raise BadInput("fallbacks are for endpoints, and the embedded model is none")
     return choice
+
+
+def uses_embedded(settings: Settings) -> bool:
+    """Whether a model with no endpoint of its own is embedded."""
+    return _default_url(settings) == EMBEDDED
+
+
+def _default_url(settings: Settings) -> str:
+    has_key = settings.model_api_key and settings.model_api_key.get_secret_value()
+    return settings.base_url or (_OPENAI if has_key else EMBEDDED)
 
 
 def _fallback(settings: Settings, name: str, first: ModelChoice) -> ModelChoice:
@@ -64,7 +83,7 @@ def _fallback(settings: Settings, name: str, first: ModelChoice) -> ModelChoice:
 def _choose_one(settings: Settings, name: str | None) -> ModelChoice:
     entry = settings.models.get(name or settings.model or "", NamedModel())
     key = settings.model_api_key.get_secret_value() if settings.model_api_key else None
-    url = entry.base_url or settings.base_url or (_OPENAI if key else EMBEDDED)
+    url = entry.base_url or _default_url(settings)
     if entry.api_key_env:
         key = os.environ.get(entry.api_key_env, "").strip()
         if not key:
@@ -81,7 +100,8 @@ def _choose_one(settings: Settings, name: str | None) -> ModelChoice:
             f"or run the embedded model with --base-url {EMBEDDED}"
         )
     extra_body = settings.extra_body if entry.extra_body is None else entry.extra_body
-    return ModelChoice(url, model or default_model(), key, extra_body)
+    model = model or default_model()
+    return ModelChoice(name or settings.model or model, url, model, key, extra_body)
 
 
 class Backends:

@@ -6,7 +6,8 @@ import logging
 import os
 import signal
 from collections.abc import Callable, Coroutine
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from mathvote.answers.conversion import load_registry
 from mathvote.gateway.gateway import Gateway
@@ -24,8 +25,12 @@ from mathvote.server.monitoring import serve_http
 from mathvote.server.readiness import Readiness
 from mathvote.server.settings import MAX_TOKENS, ServeSettings
 from mathvote.solver.core import Core
+from mathvote.solver.method import tool_names
 from mathvote.system.tasks import cancel_all
 from mathvote.telemetry import traces
+
+if TYPE_CHECKING:
+    from mathvote.server.http.listener import WebListener
 
 _CONCURRENCY = {"embedded": 8, "endpoint": 128}
 _FIRST_CHECK_SECONDS = 10
@@ -51,9 +56,14 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
         except NotImplementedError:  # Windows.
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
 
-    core, keyring = Core(_with_defaults(settings)), Keyring(settings.tenants)
-    for tool in settings.tools:
+    core, keyring = (
+        Core(_with_defaults(settings)),
+        Keyring(settings.tenants, anyone_may_run=settings.anyone_may_run),
+    )
+    for tool in core.method.tools:
         core.backend_for(tool)  # Its imports would otherwise stall the first call to Valkey.
+    for name in settings.models:
+        core.profiles.check_own(replace(core.method, model=name))
     load_registry()
     quotas, upkeep = _open_quotas(settings)
     gateway = Gateway(core, keyring, quotas, overload, log_questions=settings.log_questions)
@@ -61,6 +71,7 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(core.close)
         server = GrpcListener(gateway, keyring, settings)
+        web = _open_web(gateway, settings)
         address, readiness = server.address, Readiness(core, server.report_health)
         if settings.http_listen:
             stack.callback((await serve_http(settings.http_listen, readiness.lacking)).close)
@@ -70,14 +81,25 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(readiness.checked_once(), _FIRST_CHECK_SECONDS)
         await server.start()
-        log.info("serving", extra={"fields": {"address": address, "keys": bool(settings.tenants)}})
-        print(f"listening on {address}", flush=True)
+        if web:
+            await stack.enter_async_context(web.serving())
+        fields = {"address": address, "web": web and web.url, "keys": bool(settings.tenants)}
+        log.info("serving", extra={"fields": fields})
+        print(f"listening on {address}" + (f"\nthe web is at {web.url}" if web else ""), flush=True)
 
         await stop.wait()
         log.info("draining")
         await readiness.begin_draining()
         await asyncio.sleep(settings.drain_delay)
-        await server.stop(settings.drain_timeout)
+        await asyncio.gather(*(each.stop(settings.drain_timeout) for each in (server, web) if each))
+
+
+def _open_web(gateway: Gateway, settings: ServeSettings) -> "WebListener | None":
+    if not settings.web_listen:
+        return None
+    from mathvote.server.http.listener import WebListener
+
+    return WebListener(gateway, settings)
 
 
 def _open_quotas(
@@ -98,7 +120,7 @@ def _open_quotas(
 def _with_defaults(settings: ServeSettings) -> ServeSettings:
     for name in settings.models:
         choose(settings, name)  # A missing key is reported now, and not to a tenant.
-    models = [choose(settings, settings.tool_models.get(tool)) for tool in settings.tools]
+    models = [choose(settings, settings.tool_models.get(tool)) for tool in tool_names(settings)]
     kind = "embedded" if all(model.embedded for model in models) else "endpoint"
     defaults = {
         "max_tokens": settings.max_tokens or MAX_TOKENS[kind],

@@ -1,12 +1,13 @@
 """The settings that only `mathvote serve` has."""
 
+import re
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
 import pydantic
 from pydantic import AfterValidator, Field, FilePath, SecretStr
 
-from mathvote.domain.settings import Address, Settings
+from mathvote.domain.settings import Address, Listed, Settings
 from mathvote.system import addresses
 
 
@@ -17,8 +18,15 @@ def _valkey_url(value: SecretStr) -> SecretStr:
     return value
 
 
+def _origins(values: tuple[str, ...]) -> tuple[str, ...]:
+    origins = tuple(value.lower().rstrip("/") for value in values)
+    if not all(re.fullmatch(r"https?://[^/*\s]+", origin) for origin in origins):
+        raise ValueError("name each site in full and with no path, such as https://app.example")
+    return origins
+
+
 # A reservation of tokens needs a bound on each reply.
-MAX_TOKENS = {"embedded": 512, "endpoint": 8_192}
+MAX_TOKENS = {"embedded": 1_024, "endpoint": 8_192}
 
 
 class ServeSettings(Settings):
@@ -26,6 +34,9 @@ class ServeSettings(Settings):
 
     listen: Address = "127.0.0.1:50051"
     http_listen: Address | None = None
+    web_listen: Address | None = None
+    allow_origins: Annotated[Listed, AfterValidator(_origins)] = ()
+    open_sandbox: bool | None = None
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
     tenants: Path | None = None
@@ -40,15 +51,27 @@ class ServeSettings(Settings):
     log_level: Literal["info", "warning", "error"] = "info"
     log_questions: bool = False
 
+    @property
+    def exposed(self) -> list[str]:
+        """The addresses for callers that other machines can reach."""
+        listening = filter(None, (self.listen, self.web_listen))
+        return [address for address in listening if not addresses.is_loopback(address)]
+
+    @property
+    def anyone_may_run(self) -> bool:
+        return not self.exposed if self.open_sandbox is None else self.open_sandbox
+
     @pydantic.model_validator(mode="after")
     def _check_exposure(self) -> "ServeSettings":
         if (self.tls_cert is None) != (self.tls_key is None):
             raise ValueError("give --tls-cert and --tls-key together")
         guarded = self.tls_cert and self.tenants
-        if not (guarded or self.insecure or addresses.is_loopback(self.listen)):
+        if self.open_sandbox and self.tenants:
+            raise ValueError("with --tenants, use `mathvote tenants set NAME --sandbox` instead")
+        if self.exposed and not (guarded or self.insecure):
             raise ValueError(
-                f"{self.listen} is reachable from other machines. Give --tls-cert, --tls-key and "
-                "--tenants, or accept the risk with --insecure"
+                f"{self.exposed[0]} is reachable from other machines. Give --tls-cert, --tls-key "
+                "and --tenants, or accept the risk with --insecure"
             )
         remote = self.executor not in (None, "local", "docker")
         bare = remote and not self.executor_ca and not addresses.is_loopback(str(self.executor))

@@ -6,9 +6,12 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Self, Unpack
 
-from mathvote.domain.keywords import Keywords
-from mathvote.domain.results import Attempt, Solution
+from mathvote.domain.keywords import Keywords, MethodKeywords
+from mathvote.domain.program import Program
+from mathvote.domain.protocols import Run
+from mathvote.domain.results import Attempt, Check, Solution
 from mathvote.domain.settings import Settings, amend
+from mathvote.solver.checking import Submission
 from mathvote.solver.core import Caller, Core, verdict
 
 
@@ -16,20 +19,46 @@ class Asynchronous(ABC):
     """What the local solver and the client have in common."""
 
     @abstractmethod
-    def stream(self, question: str) -> AsyncGenerator[Attempt | Solution]:
+    def stream(
+        self, question: str, **changes: Unpack[MethodKeywords]
+    ) -> AsyncGenerator[Attempt | Solution]:
         """Yields each attempt as it ends, then the solution."""
+
+    @abstractmethod
+    async def check(
+        self,
+        question: str,
+        answer: str | float,
+        working: str | None = None,
+        **changes: Unpack[MethodKeywords],
+    ) -> Check:
+        """Judges someone's answer and, given their working, a step a line, finds the first fault.
+
+        The problem is solved without sight of either.
+        """
+
+    @abstractmethod
+    async def run(
+        self, code: str, stdin: str = "", *, timeout: float | None = None, memory: int | None = None
+    ) -> Run:
+        """Runs a Python program in the sandbox, within `timeout` seconds and `memory` MiB.
+
+        A limit above the executor's is lowered to it. A program's own failure is a normal result.
+        """
 
     @abstractmethod
     async def close(self) -> None:
         """Stops and releases all that was started."""
 
-    async def solve(self, question: str) -> Solution:
+    async def solve(self, question: str, **changes: Unpack[MethodKeywords]) -> Solution:
         """Solves one problem. A vote without an answer is a solution whose `answer` is None.
+
+        Keywords change the method for this call alone.
 
         Raises:
             MathvoteError: The question is unusable, or an outage left no answer.
         """
-        return await verdict(self.stream(question))
+        return await verdict(self.stream(question, **changes))
 
     async def __aenter__(self) -> Self:
         return self
@@ -48,11 +77,33 @@ class AsyncSolver(Asynchronous):
         self._core = Core(amend(settings, changes))
         self._turns = asyncio.Semaphore(self._core.concurrency)
 
-    async def stream(self, question: str) -> AsyncGenerator[Attempt | Solution]:
-        events = self._core.stream(question, self._core.method, Caller())
+    async def stream(
+        self, question: str, **changes: Unpack[MethodKeywords]
+    ) -> AsyncGenerator[Attempt | Solution]:
+        settings, method = self._core.for_one_call(changes)
+        events = self._core.stream(question, method, Caller(), settings)
         async with self._turns, aclosing(events):
             async for event in events:
                 yield event
+
+    async def check(
+        self,
+        question: str,
+        answer: str | float,
+        working: str | None = None,
+        **changes: Unpack[MethodKeywords],
+    ) -> Check:
+        submission = Submission.read(question, answer, working)
+        settings, method = self._core.for_one_call(changes)
+        async with self._turns:
+            return await self._core.check(submission, method, Caller(), settings)
+
+    async def run(
+        self, code: str, stdin: str = "", *, timeout: float | None = None, memory: int | None = None
+    ) -> Run:
+        return await self._core.executor.execute(
+            Program(code, stdin, timeout, memory), as_guest=True
+        )
 
     async def close(self) -> None:
         await self._core.close()

@@ -12,14 +12,14 @@ from mathvote.answers.values import written_in_full
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.protocols import AttemptFailed, Context, Message, Run
-from mathvote.domain.results import Attempt, Cause, Step, Usage
+from mathvote.domain.results import REPAIR_OF, Attempt, Cause, Step, Usage
 from mathvote.models.backend import Backend, Request
 from mathvote.solver.comparison import RunProgram
 from mathvote.solver.method import Method
 from mathvote.telemetry import traces
 from mathvote.tools.conversation import count_fixed
 from mathvote.tools.prompts import REPAIR
-from mathvote.tools.registry import find_tool
+from mathvote.voting.evidence import surprisal
 from mathvote.voting.strategies import Plan
 
 _LONGEST_STEP = 64_000
@@ -50,15 +50,17 @@ class Session:
         self,
         plan: Plan,
         method: Method,
-        earlier: Sequence[Outcome],
         backend: Backend,
         run: RunProgram,
+        sample: int = 0,
+        failed: Outcome | None = None,
     ) -> None:
+        """`sample` counts the earlier attempts of its source. `failed` is the one to repair."""
         self._plan, self._method, self._backend, self._run_program = plan, method, backend, run
-        sample = sum(each.attempt.tool == plan.tool for each in earlier)
         self._template = Request((), plan.temperature, method.max_tokens, method.seed, sample)
-        self._failed = None if plan.repairs is None else earlier[plan.repairs]
-        self._usage = Usage()
+        self._failed = failed
+        self.usage = Usage()
+        self._surprisal: float | None = None
         self._work: list[Step] = []
         self._asked = 0
         self._first_reply = ""
@@ -75,7 +77,7 @@ class Session:
         started = time.monotonic()
         outage = None
         try:
-            value = await find_tool(tool).attempt(question, context)
+            value = await self._method.toolbox.find(tool).attempt(question, context)
             if not isinstance(value, Answer):
                 raise TypeError("a tool must return an Answer")
             result = Attempt(tool=tool, value=self._as_asked(value, question))
@@ -91,7 +93,14 @@ class Session:
                 tool=tool, cause=Cause.UNREADABLE, error=f"the tool raised {error!r:.300}"
             )
         seconds = time.monotonic() - started
-        result = replace(result, work=tuple(self._work), usage=self._usage, seconds=seconds)
+        result = replace(
+            result,
+            work=tuple(self._work),
+            usage=self.usage,
+            seconds=seconds,
+            escalated=self._plan.escalated,
+            surprisal=self._surprisal,
+        )
         return Outcome(result, self._first_reply, outage)
 
     async def ask(self, messages: Sequence[Message]) -> str:
@@ -102,17 +111,24 @@ class Session:
         self._asked += 1
         if self._asked == 1 and self._failed and self._failed.reply:
             error = str(self._failed.attempt.error)[:_LONGEST_QUOTED_ERROR]
-            self._show("repair of", error)
+            self._show(REPAIR_OF, error)
             retry = Message("assistant", self._failed.reply), Message("user", REPAIR.format(error))
             messages = [*messages, *retry]
         fixed = count_fixed(messages[:-1])
-        request = replace(self._template, messages=tuple(messages), fixed_messages=fixed)
+        request = replace(
+            self._template,
+            messages=tuple(messages),
+            fixed_messages=fixed,
+            wants_probabilities=self._asked == 1 and self._method.wants_probabilities,
+        )
         with traces.span("model call", {"mathvote.tool": self._plan.tool}) as span:
             reply = await self._backend.complete(request)
             span["gen_ai.usage.input_tokens"] = reply.usage.prompt_tokens
             span["gen_ai.usage.output_tokens"] = reply.usage.completion_tokens
             span["mathvote.ending"] = reply.ending
-        self._usage += reply.usage
+        self.usage += reply.usage
+        if reply.tokens and request.wants_probabilities:
+            self._surprisal = round(surprisal(reply.tokens), 4)
         text = _without_thinking(reply.text)
         if reply.ending in _ENDINGS:
             if reply.text:

@@ -9,8 +9,9 @@ from queue import SimpleQueue
 from typing import Any, Self, TypeVar, Unpack
 
 from mathvote.domain.errors import BadInput
-from mathvote.domain.keywords import Keywords
-from mathvote.domain.results import Attempt, Solution
+from mathvote.domain.keywords import Keywords, MethodKeywords
+from mathvote.domain.protocols import Run
+from mathvote.domain.results import Attempt, Check, Solution
 from mathvote.domain.settings import Settings
 from mathvote.solver.asynchronous import Asynchronous, AsyncSolver
 
@@ -32,24 +33,37 @@ class Blocking:
         self._close = weakref.finalize(self, self._loop.call_soon_threadsafe, closing.set)
         self._close.atexit = False
 
-    def solve(self, question: str) -> Solution:
+    def solve(self, question: str, **changes: Unpack[MethodKeywords]) -> Solution:
         """Solves one problem. A vote without an answer is a solution whose `answer` is None.
+
+        Keywords change the method for this call alone.
 
         Raises:
             MathvoteError: The question is unusable, or an outage left no answer.
         """
-        work = self._submit(self._twin.solve(question))
-        try:
-            return work.result()
-        finally:
-            work.cancel()
+        return self._wait(self._twin.solve(question, **changes))
 
-    def stream(self, question: str) -> Iterator[Attempt | Solution]:
+    def check(
+        self,
+        question: str,
+        answer: str | float,
+        working: str | None = None,
+        **changes: Unpack[MethodKeywords],
+    ) -> Check:
+        """Judges someone's answer and, given their working, a step a line, finds the first fault.
+
+        The problem is solved without sight of either.
+        """
+        return self._wait(self._twin.check(question, answer, working, **changes))
+
+    def stream(
+        self, question: str, **changes: Unpack[MethodKeywords]
+    ) -> Iterator[Attempt | Solution]:
         """Yields each attempt as it ends, then the solution."""
         events: SimpleQueue[Attempt | Solution | None] = SimpleQueue()
 
         async def forward() -> None:
-            async for event in self._twin.stream(question):
+            async for event in self._twin.stream(question, **changes):
                 events.put(event)
 
         work = self._submit(forward())
@@ -60,6 +74,15 @@ class Blocking:
             work.result()
         finally:
             work.cancel()
+
+    def run(
+        self, code: str, stdin: str = "", *, timeout: float | None = None, memory: int | None = None
+    ) -> Run:
+        """Runs a Python program in the sandbox, within `timeout` seconds and `memory` MiB.
+
+        A limit above the executor's is lowered to it. A program's own failure is a normal result.
+        """
+        return self._wait(self._twin.run(code, stdin, timeout=timeout, memory=memory))
 
     def close(self) -> None:
         """Stops and releases all that was started."""
@@ -75,6 +98,13 @@ class Blocking:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _wait(self, work: Coroutine[Any, Any, _T]) -> _T:
+        submitted = self._submit(work)
+        try:
+            return submitted.result()
+        finally:
+            submitted.cancel()
 
     def _submit(self, work: Coroutine[Any, Any, _T]) -> Future[_T]:
         if self.closed:

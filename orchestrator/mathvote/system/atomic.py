@@ -9,7 +9,10 @@ from pathlib import Path
 
 @contextmanager
 def replacing(target: Path, mode: int = 0o666) -> Iterator[Path]:
-    """Yields the path to write. `mode` is for a new file; one that exists keeps its own."""
+    """Yields the path to write. `mode` is for a new file; one that exists keeps its own.
+
+    An OSError names the target.
+    """
     target = target.resolve()
     draft = target.with_name(f".{target.name}.draft")
     try:
@@ -21,5 +24,8 @@ def replacing(target: Path, mode: int = 0o666) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+    except OSError as error:
+        error.filename = str(target)
+        raise
     finally:
         draft.unlink(missing_ok=True)

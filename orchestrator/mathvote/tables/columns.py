@@ -1,9 +1,12 @@
 """Finds columns by their usual names."""
 
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 
 from mathvote.domain.errors import BadInput
+
+_NESTED = re.compile(r"\w{1,100}(?:\.\w{1,100}){1,4}")
 
 # In order of preference.
 QUESTION = (
@@ -18,7 +21,7 @@ QUESTION = (
         "query",
     ),
     *("frage", "aufgabe", "pregunta", "problema", "problème", "问题", "题目", "問題"),
-    *("exercise", "task", "text", "q"),
+    *("exercise", "task", "text", "stem", "messages", "q"),
 )
 ANSWER = (
     *("answer", "finalanswer", "correctanswer", "expectedanswer", "answerkey", "expected"),
@@ -26,6 +29,12 @@ ANSWER = (
     *("antwort", "lösung", "ergebnis", "respuesta", "réponse", "答案", "a"),
     *("correct", "correctoption", "correctchoice", "answerindex", "answeridx", "targetscores"),
 )
+OPTION_LISTS = ("options", "choices", "answerchoices", "answeroptions", "alternatives")
+
+
+def last_part(name: str) -> str:
+    """A nested field's own name: "stem" of "question.stem"."""
+    return name.rpartition(".")[2]
 
 
 def canonical(name: object) -> str:
@@ -38,10 +47,11 @@ def find(names: Iterable[str], usual: Sequence[str], given: str | None = None) -
     names = list(names)
     if given in names:
         return given
-    keys = [canonical(name) for name in names]
-    for wanted in usual if given is None else [canonical(given)]:
+    whole = [canonical(name) for name in names]
+    own = [canonical(last_part(name)) if _NESTED.fullmatch(name) else "" for name in names]
+    for keys, wanted in itertools.product((whole, own), [canonical(given)] if given else usual):
         forms = (wanted,) if given or len(wanted) < 3 else (wanted, f"{wanted}s", f"{wanted}text")
-        found = [name for name, key in zip(names, keys, strict=True) if key in forms]
+        found = [name for name, key in zip(names, keys, strict=True) if key and key in forms]
         if len(found) > 1:
             raise BadInput(f"the columns {found} all look alike. Rename one, or name it exactly")
         if found:

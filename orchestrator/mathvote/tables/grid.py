@@ -61,12 +61,12 @@ class Grid:
         self._header = find_header(top, given)
         if self._header:
             self._start = self._header[0]
-            below = [len(_trimmed(cells)) for line, cells in top if line >= self._start]
+            below = [len(trimmed(cells)) for line, cells in top if line >= self._start]
             # In a sheet, a cell beyond the header is a note. In text, it is a stray separator.
             width = len(self._header[1]) if delimiter else max(below)
             self.columns: list[str] | None = _names((self._header[1] + [None] * width)[:width])
             return
-        width = max(len(_trimmed(cells)) for _, cells in top)
+        width = max(len(trimmed(cells)) for _, cells in top)
         self._start, first = next(row for row in top if len(filled(row[1])) >= min(width, 2))
         if (given and not given.isdecimal()) or not any(map(is_prose, first)):
             names = ", ".join(str(cell).strip()[:30] for cell in filled(first)[:20])
@@ -74,7 +74,7 @@ class Grid:
                 f"row {self._start} has no column {given or 'question'!r}, only: {names}. "
                 "Name the right one with --question-column"
             )
-        self.columns = _names([None] * len(first))
+        self.columns = _names([None] * (len(first) if delimiter else width))
 
     def rows(self) -> Iterator[Row]:
         assert self.columns is not None
@@ -96,7 +96,7 @@ class Grid:
                 yield Row(line, dict(zip(self.columns, padded, strict=True)), padded)
 
 
-def _trimmed(cells: list[Any]) -> list[Any]:
+def trimmed(cells: list[Any]) -> list[Any]:
     last = max((index for index, cell in enumerate(cells) if not is_blank(cell)), default=-1)
     return cells[: last + 1]
 

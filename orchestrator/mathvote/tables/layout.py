@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mathvote.answers.options import LETTERS
@@ -11,7 +11,6 @@ from mathvote.domain.errors import BadInput
 from mathvote.tables import columns
 
 _BEFORE = ("passage", "context", "body")
-_LISTS = ("options", "choices", "answerchoices", "answeroptions", "alternatives")
 _SHARED_BEFORE = ("taskprefix", "instruction", "instructions", "prefix")
 _NUMBERED = re.compile(r"(statement|option|choice)(\d|[a-j])")
 _LOOKS_LIKE_A_PART = re.compile(
@@ -60,6 +59,10 @@ class Layout:
         return texts[: max((n for n, text in enumerate(texts, 1) if text), default=0)]
 
     @property
+    def used(self) -> set[str | None]:
+        return {self.answer, self.numbers, *self.options, *(name for _, name in self.parts)}
+
+    @property
     def counts_from_one(self) -> bool:
         """Whether the options' columns are numbered, as option1 is."""
         return len(self.options) > 1 and columns.canonical(self.options[0]).endswith("1")
@@ -86,8 +89,10 @@ def find_layout(
     alone: bool,
 ) -> Layout:
     """`question` and `answer` are the names that were given. With `alone`, no part is added."""
-    keyed = {columns.canonical(name): name for name in names}
     question = columns.find(names, columns.QUESTION, question)
+    # The fields beside a nested question go by their own names.
+    parent = (question or "").removesuffix(columns.last_part(question or ""))
+    keyed = {columns.canonical(name.removeprefix(parent)): name for name in names}
     options = _option_columns(keyed)
     if wants_answer:
         others = names if answer else [n for n in names if n != question and n not in options]
@@ -105,17 +110,12 @@ def find_layout(
         before = [("", keyed[key]) for key in _BEFORE if key in keyed]
         parts = [*before, *(each for each in parts if question not in dict(after).values()), *after]
     options, numbers = ((), None) if alone else (options, keyed.get("numbers"))
-    used = {answer, numbers, *options, *(name for _, name in parts)}
-    alike = [name for key, name in keyed.items() if _LOOKS_LIKE_A_PART.fullmatch(key)]
-    unused = [name for name in dict.fromkeys([*alike, *_option_columns(keyed)]) if name not in used]
-    return Layout(
-        question=question,
-        answer=answer,
-        parts=tuple(parts),
-        options=options,
-        numbers=numbers,
-        unused=tuple(unused),
+    layout = Layout(
+        question=question, answer=answer, parts=tuple(parts), options=options, numbers=numbers
     )
+    alike = [name for key, name in keyed.items() if _LOOKS_LIKE_A_PART.fullmatch(key)]
+    likely = dict.fromkeys([*alike, *_option_columns(keyed)])
+    return replace(layout, unused=tuple(name for name in likely if name not in layout.used))
 
 
 def _option_columns(keyed: Mapping[str, str]) -> tuple[str, ...]:
@@ -124,7 +124,7 @@ def _option_columns(keyed: Mapping[str, str]) -> tuple[str, ...]:
             count = next((n for n, key in enumerate(keys) if stem + key not in keyed), len(keys))
             if count >= (2 if stem in ("option", "choice") else 3):
                 return tuple(keyed[stem + key] for key in keys[:count])
-    return next(((keyed[key],) for key in _LISTS if key in keyed), ())
+    return next(((keyed[key],) for key in columns.OPTION_LISTS if key in keyed), ())
 
 
 def _as_list(cell: object) -> list[str]:

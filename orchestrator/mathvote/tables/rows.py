@@ -1,14 +1,18 @@
 """What every kind of file is read into, and the limits on it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
+from mathvote.solver.checking import Submission
 
 MAX_FILE_BYTES = 2**30
 MAX_ROWS = 1_000_000
 MAX_ROW_CHARACTERS = 2**20
+TOO_LARGE = "it unpacks to more than 1 GiB. Split it"
+TOO_MANY_ROWS = f"it has more than {MAX_ROWS:,} rows. Split it"
 
 
 @dataclass(frozen=True)
@@ -29,12 +33,29 @@ class Row:
 
 @dataclass(frozen=True)
 class Problem:
-    """`number` counts problems from 1. `line` is its row in the file."""
+    """`number` counts problems from 1. `line` is its row in the file.
+
+    Attributes:
+        question: Empty if the fault is in it.
+        sheet: Named only where several are read.
+        fault: Why a cell of the row could not be read.
+        columns: The row's other cells.
+    """
 
     number: int
     line: int
     question: str
     expected: Answer | None
+    sheet: str | None = None
+    working: str | None = None
+    fault: str | None = None
+    columns: dict[str, Any] = field(default_factory=dict, compare=False)
+
+    def submission(self) -> Submission | None:
+        """The row's answer and working, if it has an answer."""
+        if self.expected is None:
+            return None
+        return Submission.of(Question(self.question), self.expected, self.working)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +68,7 @@ class ReadOptions:
     encoding: str | None = None
     decimal: str | None = None
     key_form: str | None = None
+    working: str | None = None
 
 
 class Table(Protocol):

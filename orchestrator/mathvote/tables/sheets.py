@@ -2,6 +2,8 @@
 
 import functools
 import itertools
+import operator
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -11,10 +13,15 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.utils.escape import unescape
 
 from mathvote.domain.errors import BadInput
-from mathvote.tables.grid import HEADER_WITHIN, Cells, Grid, filled, find_header
-from mathvote.tables.rows import MAX_FILE_BYTES
+from mathvote.tables.grid import HEADER_WITHIN, Cells, Grid, filled, find_header, trimmed
+from mathvote.tables.package import sheet_parts
+from mathvote.tables.rows import MAX_FILE_BYTES, MAX_ROWS, TOO_LARGE, TOO_MANY_ROWS
+
+# A percent sign inside any of these is only shown, and does not scale the number.
+_LITERAL_IN_A_FORMAT = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]')
 
 
 class Percentage(float):
@@ -24,7 +31,14 @@ class Percentage(float):
         return f"{(Decimal(f'{self:.12g}') * 100).normalize():f}%"
 
 
-def open_sheet(path: Path, name: str | None, question_column: str | None) -> Grid:
+class Sheet(Grid):
+    def __init__(self, path: Path, name: str, question_column: str | None) -> None:
+        self.name = name
+        _refuse_if_too_long(path, name)
+        super().__init__(functools.partial(_read, path, name), question_column)
+
+
+def open_sheet(path: Path, name: str | None, question_column: str | None) -> Sheet:
     with _workbook(path) as book:
         names = [sheet.title for sheet in book.worksheets]
         visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -35,8 +49,9 @@ def open_sheet(path: Path, name: str | None, question_column: str | None) -> Gri
         used = [each for each, top in tops.items() if any(filled(cells) for _, cells in top)]
         visible = [each for each in used if find_header(tops[each], question_column)] or used
         if len(visible) > 1:
-            raise BadInput(f"the problems could be on {' or '.join(visible)}. Choose with --sheet")
-    return Grid(functools.partial(_read, path, name or (visible or names)[0]), question_column)
+            where = " or ".join(visible)
+            raise BadInput(f"the problems could be on {where}. Choose with --sheet, once for each")
+    return Sheet(path, name or (visible or names)[0], question_column)
 
 
 @contextmanager
@@ -44,7 +59,7 @@ def _workbook(path: Path) -> Iterator[openpyxl.Workbook]:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_FILE_BYTES:
-                raise BadInput("it unpacks to more than 1 GiB. Split it")
+                raise BadInput(TOO_LARGE)
         with path.open("rb") as file:
             with warnings.catch_warnings(action="ignore"):
                 book = openpyxl.load_workbook(file, read_only=True, data_only=True)
@@ -55,15 +70,30 @@ def _workbook(path: Path) -> Iterator[openpyxl.Workbook]:
         raise BadInput(f"it is not a readable workbook ({error}). Save it again as .xlsx") from None
 
 
+def _refuse_if_too_long(path: Path, name: str) -> None:
+    """Counts in the raw text, since reading a million rows would take a minute."""
+    with zipfile.ZipFile(path) as archive, archive.open(sheet_parts(archive)[name]) as part:
+        chunks = iter(functools.partial(part.read, 2**22), b"")
+        if sum(chunk.count(b"</c></row>") for chunk in chunks) > MAX_ROWS + HEADER_WITHIN:
+            raise BadInput(TOO_MANY_ROWS)
+
+
 def _read(path: Path, name: str) -> Iterator[Cells]:
+    """A cell or a row that has only a format counts if something follows it."""
     with _workbook(path) as book:
         sheet: Any = book[name]
         sheet.reset_dimensions()  # Some programs record a wrong size, which would hide rows.
-        for number, cells in enumerate(sheet.iter_rows(), start=1):
-            yield number, [_value(cell) for cell in cells]
+        last = 0
+        for number, cells in filter(operator.itemgetter(1), enumerate(sheet.iter_rows(), start=1)):
+            if values := trimmed([_value(cell) for cell in cells]):
+                yield from ((blank, []) for blank in range(last + 1, number))
+                yield (last := number), values
 
 
 def _value(cell: Any) -> object:
-    if cell.data_type == "n" and cell.value is not None and "%" in cell.number_format:
+    if isinstance(cell.value, str):  # A control character is stored as _x000D_, say.
+        return re.sub(r"\r\n?", "\n", unescape(cell.value))
+    is_number = cell.data_type == "n" and cell.value is not None
+    if is_number and "%" in _LITERAL_IN_A_FORMAT.sub("", cell.number_format):
         return Percentage(cell.value)
     return cell.value

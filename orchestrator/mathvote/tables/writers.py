@@ -1,22 +1,28 @@
 """Writes rows in each format, a row at a time. Text stays text: no cell becomes a formula."""
 
+import contextlib
 import csv
 import datetime
+import errno
 import json
+import os
 import re
+import zipfile
 from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import openpyxl
+from lxml import etree
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.writer.excel import ExcelWriter
 
 from mathvote.tables.sheets import Percentage
 
 _STARTS_FORMULA = re.compile(r"\s*[-+=@＝＋－＠]")
 _SIGNED_NUMBER = re.compile(r"\s*[-+](?:[$€£]?[\d.,]+(?:e[-+]?\d+)?%?)?\s*", re.IGNORECASE)
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _EXACT_IN_A_SHEET = 10**15
 
 
@@ -37,9 +43,17 @@ def write_delimited(path: Path, rows: Iterable[list[Any]], delimiter: str, encod
 def write_sheet(path: Path, rows: Iterable[list[Any]]) -> None:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Problems")
-    for row in rows:
-        sheet.append([_sheet_cell(sheet, value) for value in row])
-    book.save(path)
+    try:
+        for row in rows:
+            sheet.append([_sheet_cell(sheet, value) for value in row])
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            ExcelWriter(book, archive).write_data()
+    except etree.SerialisationError as error:
+        raise OSError(errno.ENOSPC, f"{os.strerror(errno.ENOSPC)} ({error})") from None
+    finally:
+        # Left open, a sheet would try to write again when it is collected, with a traceback.
+        with contextlib.suppress(Exception):
+            sheet.close()
 
 
 def _json(value: object) -> str:
@@ -71,6 +85,6 @@ def _sheet_cell(sheet: Any, value: Any) -> object:
         return value
     if value is None or isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         return value
-    cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", _text(value)))
+    cell = WriteOnlyCell(sheet, NOT_IN_XML.sub("\ufffd", _text(value)))
     cell.data_type = "s"
     return cell

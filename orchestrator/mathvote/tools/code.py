@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from dataclasses import dataclass
 
 from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
@@ -9,12 +10,13 @@ from mathvote.domain.protocols import AttemptFailed, Context, Run
 from mathvote.programs.source import calling
 from mathvote.tools.blocks import read_programs
 from mathvote.tools.conversation import nothing_in, own_part, prompt, with_declared_unit
-from mathvote.tools.prompts import CODE_INSTRUCTION
+from mathvote.tools.prompts import Prompts
 from mathvote.tools.runs import answer_of
 
 _SHOWN_OUTPUT = 4_000
 # What is left when floats nearly cancel: 0.0000000000000000277 or 0.100000000006.
 _MAY_BE_NOISE = re.compile(r"\.\d*?(?:0{7}|9{7})")
+_SETS_RESULT = re.compile(r"^result = ", re.MULTILINE)
 
 # Models often use these without importing them.
 _IMPORTS = {
@@ -30,13 +32,15 @@ _MATH_NAMES = re.compile(
 )
 
 
+@dataclass(frozen=True)
 class CodeTool:
+    prompts: Prompts
     name = "code"
     uses_executor = True
 
     async def attempt(self, question: str, context: Context) -> Answer:
         question = Question.of(question)
-        messages = prompt(CODE_INSTRUCTION, lambda example: example.code, context.shots, question)
+        messages = prompt(self.prompts, "code", context.shots, question)
         reply = own_part(await context.model.ask(messages))
         programs = read_programs(reply)
         if not programs:
@@ -67,9 +71,13 @@ async def _first_that_runs(programs: list[str], context: Context) -> tuple[str, 
 
 
 async def _run(program: str, context: Context, *, without_noise: bool = False) -> Run:
-    return await context.executor.run(
-        calling("harness", program, _imports_for(program), without_noise)
-    )
+    """Most programs need none of the harness's leniency, which costs more than they do."""
+    imports = _imports_for(program)
+    if _SETS_RESULT.search(program) and "print" not in program and not without_noise:
+        run = await context.executor.run(f"{imports}\n{program}")
+        if run.kind in ("integer", "fraction", "float") or run.status.endswith("_limit"):
+            return run
+    return await context.executor.run(calling("harness", program, imports, without_noise))
 
 
 def _imports_for(program: str) -> str:

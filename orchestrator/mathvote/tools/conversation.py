@@ -2,8 +2,9 @@
 
 import itertools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import astuple
+from typing import Literal
 
 from mathvote.answers.formulas import is_formula
 from mathvote.answers.notation import normalize, trim
@@ -12,7 +13,13 @@ from mathvote.answers.units import read_unit
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Message
 from mathvote.domain.results import Cause
-from mathvote.tools.prompts import COT_INSTRUCTION, EXAMPLES, INSTRUCTIONS, Example
+from mathvote.tools import review_prompts
+from mathvote.tools.prompts import BUILT_IN, Prompts
+
+# Makes one call outside any attempt. It gives None if the call fails.
+Ask = Callable[[Sequence[Message]], Awaitable[str | None]]
+
+DECLINED = "the model says that this cannot be answered"
 
 _NEXT_QUESTION = re.compile(
     r"""  # Q: ...; **Question 2:** ...; ### Problem
@@ -22,23 +29,31 @@ _NEXT_QUESTION = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _UNIT_LINE = re.compile(r"^units? ?[=:] ?([^#\n]{1,60})", re.IGNORECASE | re.MULTILINE)
-_OWN_TEXTS = frozenset(itertools.chain(INSTRUCTIONS, *map(astuple, EXAMPLES)))
+_OWN_TEXTS = frozenset(
+    itertools.chain(astuple(BUILT_IN)[:-1], *map(astuple, BUILT_IN.examples), *review_prompts.ALL)
+)
 _ANSWERED = re.compile(r"=|answer is|\\boxed", re.IGNORECASE)
 
 
 def prompt(
-    instruction: str, reply_to: Callable[[Example], str], shots: int, question: str
+    prompts: Prompts, kind: Literal["math", "math_steps", "code", "cot"], shots: int, question: str
 ) -> list[Message]:
     """Examples are earlier turns, so that the model ends its reply without a stop string."""
-    messages = [Message("system", instruction)]
-    for example in EXAMPLES[:shots]:
-        messages += [Message("user", example.question), Message("assistant", reply_to(example))]
+    messages = [Message("system", getattr(prompts, kind))]
+    for example in prompts.examples:
+        reply = getattr(example, kind) or (example.math if kind == "math_steps" else "")
+        if reply and len(messages) <= 2 * shots:
+            messages += [Message("user", example.question), Message("assistant", reply)]
     return [*messages, Message("user", question)]
 
 
-def example_prompt(shots: int) -> list[Message]:
-    """An instruction and worked examples, with no question after them."""
-    return prompt(COT_INSTRUCTION, lambda example: example.cot, shots, "")[:-1]
+def review_prompt(turns: Sequence[str], request: str) -> list[Message]:
+    """`turns` are an instruction, and then the request and the reply of each example."""
+    instruction, *examples = turns
+    messages = [Message("system", instruction)]
+    for asked, replied in zip(examples[::2], examples[1::2], strict=True):
+        messages += [Message("user", asked), Message("assistant", replied)]
+    return [*messages, Message("user", request)]
 
 
 def count_fixed(messages: Sequence[Message]) -> int:
@@ -71,5 +86,5 @@ def with_declared_unit(answer: Answer, reply: str) -> Answer:
 
 def nothing_in(reply: str, wanted: str) -> AttemptFailed:
     if declines(reply):
-        return AttemptFailed(Cause.ABSTAINED, "the model says that this cannot be answered")
+        return AttemptFailed(Cause.ABSTAINED, DECLINED)
     return AttemptFailed(Cause.UNREADABLE, f"the reply has no {wanted}")

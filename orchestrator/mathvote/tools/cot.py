@@ -1,5 +1,7 @@
 """The CoT Tool: one call reasons step by step, and a second extracts the final answer."""
 
+from dataclasses import dataclass
+
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.choosing import read_choice
 from mathvote.answers.question import Question
@@ -7,25 +9,27 @@ from mathvote.answers.reading import read_answer, read_stated
 from mathvote.answers.statements import declines, is_remark
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Context, Message
-from mathvote.domain.results import Cause
+from mathvote.domain.results import RECALCULATED, Cause
 from mathvote.tools.arithmetic import find_slips
 from mathvote.tools.conversation import nothing_in, own_part, prompt
-from mathvote.tools.prompts import COT_EXTRACTION, COT_INSTRUCTION
+from mathvote.tools.prompts import COT_EXTRACTION, Prompts
 
 
+@dataclass(frozen=True)
 class CotTool:
+    prompts: Prompts
     name = "cot"
 
     async def attempt(self, question: str, context: Context) -> Answer:
         question = Question.of(question)
-        messages = prompt(COT_INSTRUCTION, lambda example: example.cot, context.shots, question)
+        messages = prompt(self.prompts, "cot", context.shots, question)
         reasoning = own_part(await context.model.ask(messages))
         context.show("reasoning", reasoning)
         stated = read_choice(reasoning, question) or read_stated(reasoning, question)
         if stated is None and declines(reasoning):
             raise nothing_in(reasoning, "answer")  # Pressed for an answer, it would invent one.
         if not context.faithful and (slips := find_slips(reasoning, question)):
-            context.show("recalculated", "\n".join(slips))
+            context.show(RECALCULATED, "\n".join(slips))
         if stated and not context.faithful:
             return stated
         messages += [Message("assistant", reasoning), Message("user", COT_EXTRACTION)]

@@ -1,6 +1,7 @@
 """The Math Tool: the model writes symbols and a pattern, and the calculator does the arithmetic."""
 
 import re
+from dataclasses import dataclass
 from decimal import Decimal
 
 from mathvote.answers.notation import Notation
@@ -12,7 +13,7 @@ from mathvote.programs.source import calling
 from mathvote.tools.calculator import CalculatorError, TooLarge, Undefined
 from mathvote.tools.conversation import nothing_in, own_part, prompt, with_declared_unit
 from mathvote.tools.equation import Equation, as_system, evaluate, read_equation
-from mathvote.tools.prompts import MATH_INSTRUCTION, MATH_STEPS_INSTRUCTION, Example
+from mathvote.tools.prompts import Prompts
 from mathvote.tools.runs import answer_of
 
 _CAUSES = {TooLarge: Cause.LIMIT, Undefined: Cause.PROGRAM, CalculatorError: Cause.UNREADABLE}
@@ -20,17 +21,17 @@ _UNSOLVED = re.compile(r"Unsolved: (.+?) \(line ")
 _MALFORMED = "the equations could not be solved as they are written"
 
 
+@dataclass(frozen=True)
 class MathTool:
+    prompts: Prompts
     name = "math"
     # It errs much as the Code Tool does, so their agreement says the least.
     in_reserve = True
 
     async def attempt(self, question: str, context: Context) -> Answer:
-        def reply_to(example: Example) -> str:
-            return example.math if context.faithful else example.math_steps or example.math
-
-        instruction = MATH_INSTRUCTION if context.faithful else MATH_STEPS_INSTRUCTION
-        messages = prompt(instruction, reply_to, context.shots, question)
+        messages = prompt(
+            self.prompts, "math" if context.faithful else "math_steps", context.shots, question
+        )
         reply = own_part(await context.model.ask(messages))
         equation = read_equation(reply)
         if equation is None:

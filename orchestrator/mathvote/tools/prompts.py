@@ -1,6 +1,8 @@
 """Every prompt that the built-in tools send. The examples were written for this project."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 _ABSTAIN = "If it is no math problem, or a needed fact is missing, reply: This cannot be answered."
 _IN_THE_UNIT = "Answer in the unit that the question asks for."
@@ -9,30 +11,32 @@ MATH_INSTRUCTION = (
     "Turn the math problem into a formula. Name the numbers that matter in Symbols, then give "
     "the formula for the answer in patterns. Reply with these lines only:\n"
     "Symbols:{name: number, name: number}\n"
-    f"patterns = formula\nunit = unit, if the answer has one\n{_IN_THE_UNIT} {_ABSTAIN}"
+    f"patterns = formula\nunit = unit, only for money or a measure\n{_IN_THE_UNIT}"
 )
 
-# The Math Tool's instruction under the adaptive strategy.
+# The Math Tool's instruction under the adaptive strategy. Neither invites it to abstain: with no
+# room to reason first, a model does so on problems that merely take several steps.
 MATH_STEPS_INSTRUCTION = (
     "Turn the math problem into formulas, and do no arithmetic. Name the numbers that matter in "
     "Symbols. Write a line 'name = formula' for each step. Where a value must be solved for, give "
     "it as ? in Symbols, and write a line 'equation: left = right' for each fact about it. End "
-    f"with 'patterns = formula' for the answer, and 'unit = ...' if it has one. "
-    f"{_IN_THE_UNIT} {_ABSTAIN}"
+    "with 'patterns = formula' for the answer, and 'unit = ...' only for money or a measure. "
+    f"{_IN_THE_UNIT}"
 )
 
 CODE_INSTRUCTION = (
     "Solve the math problem with Python. Write a function math_tool that returns the answer, "
-    "with the numbers that matter as default arguments. End with result = math_tool(), and "
-    f"unit = '...' if it has one. {_IN_THE_UNIT} Reply with code only. {_ABSTAIN}"
+    "with the numbers that matter as default arguments, and a line for each step. End with "
+    "result = math_tool(), and unit = '...' only for money or a measure. "
+    f"{_IN_THE_UNIT} Reply with code only. {_ABSTAIN}"
 )
 
 COT_INSTRUCTION = (
-    f"Solve the math problem step by step, briefly. {_IN_THE_UNIT} {_ABSTAIN} "
-    "Otherwise end with: Therefore, the final answer is ..., and its unit if it has one."
+    "Solve the math problem step by step, with one step on each line. Mind exactly what is asked, "
+    "and which way each change or comparison goes. A number may be given that is not needed. "
+    f"{_IN_THE_UNIT} If it is no math problem, or a needed fact is not given, say which, and end "
+    "with: This cannot be answered. Otherwise end with: The answer is ..., and its unit."
 )
-
-INSTRUCTIONS = (MATH_INSTRUCTION, MATH_STEPS_INSTRUCTION, CODE_INSTRUCTION, COT_INSTRUCTION)
 
 COT_EXTRACTION = "Give only the final answer, whole and with its unit."
 
@@ -43,13 +47,13 @@ REPAIR = "That failed: {}\nSolve the same problem again, in the same format, wit
 class Example:
     """One worked problem, with the reply that each tool wants for it.
 
-    `math_steps` replaces `math` under the adaptive strategy.
+    `math_steps` replaces `math` under the adaptive strategy. A tool skips one with no reply.
     """
 
     question: str
-    math: str
-    code: str
-    cot: str
+    math: str = ""
+    code: str = ""
+    cot: str = ""
     math_steps: str = ""
 
 
@@ -61,17 +65,37 @@ EXAMPLES = (
         code="def math_tool(held=46.5, drained=12.75):\n"
         "    return held - drained\n"
         "result = math_tool()\nunit = 'liters'",
-        cot="The tomatoes do not matter. Draining lowers the water: 46.5 - 12.75 = 33.75. "
-        "Therefore, the final answer is 33.75 liters.",
+        cot="Draining takes water away, which leaves 46.5 - 12.75 = 33.75 liters.\n"
+        "The answer is 33.75 liters.",
     ),
     Example(
-        question="A ferry made 8 equal trips and burned 347 liters of fuel in all. "
-        "It burned _____ liters on each trip.",
-        math="Symbols:{trips: 8, total: 347}\npatterns = total / trips\nunit = liters",
-        code="def math_tool(trips=8, total=347):\n    return total / trips\n"
-        "result = math_tool()\nunit = 'liters'",
-        cot="The total is shared by 8 trips: 347 / 8 = 43.375. "
-        "Therefore, the final answer is 43.375 liters.",
+        question="A potter fires 6 trays of 14 mugs, but 4 mugs crack. She sells three quarters "
+        "of the rest for $6 each, and the others at half price. The clay cost her $95. "
+        "What is her profit?",
+        math="Symbols:{trays: 6, per_tray: 14, cracked: 4, share: 3/4, price: 6, clay: 95}\n"
+        "patterns = (trays * per_tray - cracked) * (share + (1 - share) / 2) * price - clay\n"
+        "unit = dollars",
+        math_steps="Symbols:{trays: 6, per_tray: 14, cracked: 4, share: 3/4, price: 6, clay: 95}\n"
+        "mugs = trays * per_tray - cracked\n"
+        "full_price_mugs = mugs * share\n"
+        "half_price_mugs = mugs - full_price_mugs\n"
+        "income = full_price_mugs * price + half_price_mugs * price / 2\n"
+        "patterns = income - clay\nunit = dollars",
+        code="def math_tool(trays=6, per_tray=14, cracked=4, share=3/4, price=6, clay=95):\n"
+        "    mugs = trays * per_tray - cracked\n"
+        "    full_price_mugs = mugs * share\n"
+        "    half_price_mugs = mugs - full_price_mugs\n"
+        "    income = full_price_mugs * price + half_price_mugs * price / 2\n"
+        "    return income - clay\n"
+        "result = math_tool()\nunit = 'dollars'",
+        cot="She fires 6 * 14 = 84 mugs.\n"
+        "4 crack, so 84 - 4 = 80 mugs are left.\n"
+        "Three quarters of them are 80 * 3/4 = 60 mugs, which earn 60 * 6 = 360 dollars.\n"
+        "The other 80 - 60 = 20 mugs sell for 6 / 2 = 3 dollars each, and earn 20 * 3 = 60 "
+        "dollars.\n"
+        "In all she earns 360 + 60 = 420 dollars.\n"
+        "Her profit is what she earns less the clay: 420 - 95 = 325 dollars.\n"
+        "The answer is 325 dollars.",
     ),
     Example(
         question="Oskar had some stamps. After he mailed 38 of them, 57 were left. "
@@ -81,33 +105,39 @@ EXAMPLES = (
         "equation: first - mailed = left\n"
         "patterns = first",
         code="def math_tool(mailed=38, left=57):\n    return left + mailed\nresult = math_tool()",
-        cot="At first he had those left and those mailed: 57 + 38 = 95. "
-        "Therefore, the final answer is 95.",
+        cot="At first he had those left and those mailed: 57 + 38 = 95 stamps.\n"
+        "The answer is 95 stamps.",
     ),
     Example(
-        question="A potter fired 31 mugs, but 7 cracked. She sells the rest for $6 each. "
-        "How much does she earn?",
-        math="Symbols:{fired: 31, cracked: 7, price: 6}\npatterns = (fired - cracked) * price\n"
-        "unit = dollars",
-        math_steps="Symbols:{fired: 31, cracked: 7, price: 6}\n"
-        "sold = fired - cracked\n"
-        "patterns = sold * price\nunit = dollars",
-        code="def math_tool(fired=31, cracked=7, price=6):\n"
-        "    sold = fired - cracked\n"
-        "    return sold * price\n"
-        "result = math_tool()\nunit = 'dollars'",
-        cot="She sells 31 - 7 = 24 mugs. They earn 24 * 6 = 144 dollars. "
-        "Therefore, the final answer is 144 dollars.",
+        question="Noor picked 26 plums, which is 7 more than Ravi picked. Mei picked twice as "
+        "many as Ravi, and then ate 5. How many more plums do Noor and Ravi have together than "
+        "Mei has?",
+        math="Symbols:{noor: 26, more: 7, eaten: 5}\n"
+        "patterns = noor + (noor - more) - (2 * (noor - more) - eaten)",
+        math_steps="Symbols:{noor: 26, noor_more_than_ravi: 7, eaten: 5}\n"
+        "ravi = noor - noor_more_than_ravi\n"
+        "mei = 2 * ravi - eaten\n"
+        "patterns = noor + ravi - mei",
+        code="def math_tool(noor=26, noor_more_than_ravi=7, eaten=5):\n"
+        "    ravi = noor - noor_more_than_ravi\n"
+        "    mei = 2 * ravi - eaten\n"
+        "    return noor + ravi - mei\n"
+        "result = math_tool()",
+        cot="Noor has 7 more than Ravi, so Ravi has fewer: 26 - 7 = 19 plums.\n"
+        "Mei picked twice as many as Ravi: 2 * 19 = 38 plums.\n"
+        "She ate 5, so she has 38 - 5 = 33 plums.\n"
+        "Noor and Ravi together have 26 + 19 = 45 plums.\n"
+        "That is 45 - 33 = 12 more than Mei has.\n"
+        "The answer is 12 plums.",
     ),
     Example(
-        question="Noor's rope is 0.85 meter long. That is 0.3 meter longer than Ravi's rope. "
-        "Ravi's rope is _____ meter long.",
-        math="Symbols:{noor: 0.85, longer: 0.3}\npatterns = noor - longer\nunit = meter",
-        code="def math_tool(noor=0.85, longer=0.3):\n"
-        "    return noor - longer\n"
-        "result = math_tool()\nunit = 'meter'",
-        cot="Ravi's rope is the shorter one: 0.85 - 0.3 = 0.55. "
-        "Therefore, the final answer is 0.55 meter.",
+        question="A ferry made 8 equal trips and burned 347 liters of fuel in all. "
+        "It burned _____ liters on each trip.",
+        math="Symbols:{trips: 8, total: 347}\npatterns = total / trips\nunit = liters",
+        code="def math_tool(trips=8, total=347):\n    return total / trips\n"
+        "result = math_tool()\nunit = 'liters'",
+        cot="The total is shared by 8 trips: 347 / 8 = 43.375 liters.\n"
+        "The answer is 43.375 liters.",
     ),
     Example(
         question="A library has 640 books, and 15% are atlases. It lends a quarter of the "
@@ -117,8 +147,9 @@ EXAMPLES = (
         "    atlases = books * share\n"
         "    return atlases * (1 - lent)\n"
         "result = math_tool()",
-        cot="There are 640 * 0.15 = 96 atlases. It lends 96 / 4 = 24, so 96 - 24 = 72 stay. "
-        "Therefore, the final answer is 72.",
+        cot="There are 640 * 0.15 = 96 atlases.\n"
+        "It lends 96 / 4 = 24, so 96 - 24 = 72 stay.\n"
+        "The answer is 72 atlases.",
     ),
     Example(
         question="A choir of 53 singers travels in cars with 4 seats each. "
@@ -128,8 +159,8 @@ EXAMPLES = (
         "def math_tool(singers=53, seats=4):\n"
         "    return math.ceil(singers / seats)\n"
         "result = math_tool()",
-        cot="53 / 4 = 13.25, and the last singer needs a car too, so round up to 14. "
-        "Therefore, the final answer is 14.",
+        cot="53 / 4 = 13.25, and the last singer needs a car too, so round up to 14.\n"
+        "The answer is 14 cars.",
     ),
     Example(
         question="Lena is 3 times as old as Theo. Together they are 52. How old is Theo?",
@@ -142,7 +173,25 @@ EXAMPLES = (
         "    parts = times + 1\n"
         "    return together / parts\n"
         "result = math_tool()",
-        cot="Their ages make 3 + 1 = 4 equal parts. Theo has one: 52 / 4 = 13. "
-        "Therefore, the final answer is 13.",
+        cot="Their ages make 3 + 1 = 4 equal parts.\nTheo has one: 52 / 4 = 13.\nThe answer is 13.",
     ),
 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompts:
+    """Each tool's instruction, and the worked examples."""
+
+    math: str = MATH_INSTRUCTION
+    math_steps: str = MATH_STEPS_INSTRUCTION
+    code: str = CODE_INSTRUCTION
+    cot: str = COT_INSTRUCTION
+    examples: tuple[Example, ...] = EXAMPLES
+
+    @cached_property
+    def digest(self) -> str:
+        """Names these prompts in a run and in a profile."""
+        return hashlib.sha256(repr((self, COT_EXTRACTION, REPAIR)).encode()).hexdigest()[:16]
+
+
+BUILT_IN = Prompts()

@@ -1,16 +1,33 @@
 """Translates results to and from the contract's messages. Generated types stop here."""
 
 from dataclasses import asdict
-from datetime import timedelta
-from typing import Any
+from typing import Any, get_args
+
+from google.protobuf.duration_pb2 import Duration
 
 from mathvote.domain.answer import Answer
-from mathvote.domain.results import Attempt, Candidate, Cause, Decision, Solution, Step, Usage
+from mathvote.domain.program import Program
+from mathvote.domain.protocols import Run
+from mathvote.domain.results import (
+    Attempt,
+    Candidate,
+    Cause,
+    Check,
+    Decision,
+    Solution,
+    Step,
+    Usage,
+    Verdict,
+)
 from mathvote_proto import solver_pb2 as pb
+
+_CHECK_DETAILS = ("near_miss", "first_wrong_step", "step_fault", "step_found_by")
+_RUN_FIELDS = ("status", "stdout", "stdout_truncated", "stderr")
+_RUN_DETAILS = ("value", "kind", "error")
 
 
 def write_attempt(attempt: Attempt) -> pb.Attempt:
-    message = pb.Attempt(
+    return pb.Attempt(
         tool=attempt.tool,
         answer=attempt.answer,
         unit=attempt.unit,
@@ -19,13 +36,15 @@ def write_attempt(attempt: Attempt) -> pb.Attempt:
         cause=pb.Cause.Value(f"CAUSE_{attempt.cause.name if attempt.cause else 'UNSPECIFIED'}"),
         work=[pb.Step(label=step.label, text=_encodable(step.text)) for step in attempt.work],
         usage=pb.Usage(**asdict(attempt.usage)),
+        model=attempt.model,
+        escalated=attempt.escalated,
+        surprisal=attempt.surprisal,
+        elapsed=_duration(attempt.seconds),
     )
-    message.elapsed.FromTimedelta(timedelta(seconds=attempt.seconds))
-    return message
 
 
 def write_solution(solution: Solution) -> pb.SolveResponse:
-    message = pb.SolveResponse(
+    return pb.SolveResponse(
         answer=solution.answer,
         unit=solution.unit,
         number=solution.number,
@@ -38,30 +57,66 @@ def write_solution(solution: Solution) -> pb.SolveResponse:
         ],
         usage=pb.Usage(**asdict(solution.usage)),
         request_id=solution.request_id,
+        confidence=solution.confidence,
+        unanswerable=solution.unanswerable,
+        unanswerable_detail=solution.unanswerable_detail,
+        explanation=solution.explanation and _encodable(solution.explanation),
+        usage_by_model={name: pb.Usage(**asdict(u)) for name, u in solution.usage_by_model.items()},
+        elapsed=_duration(solution.seconds),
     )
-    message.elapsed.FromTimedelta(timedelta(seconds=solution.seconds))
-    return message
 
 
-def write_quota(
-    tenant: str, limits: dict[str, int | None], used: dict[str, int]
-) -> pb.GetQuotaResponse:
-    allowances = {
-        name: pb.Allowance(
-            used=max(used[name], 0), limit=limit, left=limit and max(limit - used[name], 0)
-        )
-        for name, limit in limits.items()
-    }
-    return pb.GetQuotaResponse(tenant=tenant, **allowances)
+def write_check(check: Check) -> pb.CheckResponse:
+    solution = write_solution(check.solution)
+    return pb.CheckResponse(
+        **{name: getattr(check, name) for name in ("verdict", "reason", *_CHECK_DETAILS)},
+        explanation=_optional(solution, "explanation"),
+        solution=solution,
+    )
+
+
+def read_check(message: pb.CheckResponse) -> Check:
+    verdict: Any = message.verdict if message.verdict in get_args(Verdict) else "unsure"
+    return Check(
+        verdict=verdict,
+        reason=message.reason,
+        solution=read_solution(message.solution),
+        **{name: _optional(message, name) for name in _CHECK_DETAILS},
+    )
+
+
+def write_program(program: Program) -> pb.RunRequest:
+    timeout = None if program.seconds is None else _duration(program.seconds)
+    return pb.RunRequest(
+        code=program.code, stdin=program.stdin, timeout=timeout, memory_mib=program.memory_mib or 0
+    )
+
+
+def write_run(run: Run) -> pb.RunResponse:
+    return pb.RunResponse(
+        **{name: getattr(run, name) for name in (*_RUN_FIELDS, *_RUN_DETAILS)},
+        wall_time=_duration(run.seconds),
+        cpu_time=_duration(run.cpu_seconds),
+    )
+
+
+def read_run(message: pb.RunResponse) -> Run:
+    return Run(
+        **{name: getattr(message, name) for name in _RUN_FIELDS},
+        **{name: _optional(message, name) for name in _RUN_DETAILS},
+        seconds=message.wall_time.ToMicroseconds() / 1e6,
+        cpu_seconds=message.cpu_time.ToMicroseconds() / 1e6,
+    )
 
 
 def read_quota(message: pb.GetQuotaResponse) -> dict[str, Any]:
     """The object that `mathvote usage --server --json` prints."""
     quota: dict[str, Any] = {"tenant": message.tenant}
-    for name in ("requests_per_minute", "concurrent_requests", "tokens_per_day"):
-        each = getattr(message, name)
-        limit, left = (each.limit, each.left) if each.HasField("limit") else (None, None)
-        quota[name] = {"used": each.used, "limit": limit, "left": left}
+    for field, each in message.ListFields():
+        if isinstance(each, pb.Allowance):
+            quota[field.name] = {"used": each.used} | {
+                n: _optional(each, n) for n in ("limit", "left")
+            }
     return quota
 
 
@@ -75,15 +130,18 @@ def enum_name(kind: Any, number: int, prefix: str) -> str | None:
 
 
 def read_attempt(message: pb.Attempt) -> Attempt:
-    usage, cause = message.usage, enum_name(pb.Cause, message.cause, "CAUSE_")
+    cause = enum_name(pb.Cause, message.cause, "CAUSE_")
     return Attempt(
         tool=message.tool,
         value=_read_answer(message.value) if message.HasField("value") else None,
         cause=Cause(cause or "unreadable") if message.cause else None,
         error=message.error or None,
         work=tuple(Step(step.label, step.text) for step in message.work),
-        usage=Usage(usage.model_calls, usage.prompt_tokens, usage.completion_tokens),
+        usage=_read_usage(message.usage),
         seconds=message.elapsed.ToTimedelta().total_seconds(),
+        model=message.model,
+        escalated=message.escalated,
+        surprisal=_optional(message, "surprisal"),
     )
 
 
@@ -98,7 +156,25 @@ def read_solution(message: pb.SolveResponse) -> Solution:
         attempts=tuple(map(read_attempt, message.attempts)),
         seconds=message.elapsed.ToTimedelta().total_seconds(),
         request_id=message.request_id,
+        confidence=_optional(message, "confidence"),
+        unanswerable=_optional(message, "unanswerable"),
+        unanswerable_detail=_optional(message, "unanswerable_detail"),
+        explanation=_optional(message, "explanation"),
+        usage_by_model={name: _read_usage(each) for name, each in message.usage_by_model.items()},
     )
+
+
+def _duration(seconds: float) -> Duration:
+    whole, microseconds = divmod(round(seconds * 1e6), 10**6)
+    return Duration(seconds=whole, nanos=1_000 * microseconds)
+
+
+def _optional(message: Any, name: str) -> Any:
+    return getattr(message, name) if message.HasField(name) else None
+
+
+def _read_usage(message: pb.Usage) -> Usage:
+    return Usage(message.model_calls, message.prompt_tokens, message.completion_tokens)
 
 
 def _write_answer(answer: Answer) -> pb.Answer:

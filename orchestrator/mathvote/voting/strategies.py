@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from mathvote.domain.results import Attempt, Candidate, Cause
+from mathvote.domain.results import Attempt, Candidate, Cause, Decision, Solution
+from mathvote.voting.evidence import Source
 from mathvote.voting.vote import REPEAT_WEIGHT, support
 
 SAMPLING_TEMPERATURE = 0.7
@@ -17,7 +18,7 @@ SAMPLING_TEMPERATURE = 0.7
 # On development rows, asking for a larger lead cost half a call more and gained nothing.
 _DECISIVE_LEAD = 1.0
 _REPAIRABLE = (Cause.PROGRAM, Cause.UNREADABLE, Cause.LIMIT)
-_FINAL = (Cause.ABSTAINED, Cause.UNAVAILABLE)
+FINAL_CAUSES = (Cause.ABSTAINED, Cause.UNAVAILABLE)
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,18 @@ class Plan:
     Attributes:
         calls: The most model calls that it may make. None is no limit.
         repairs: The place of the failed attempt whose reply and error the model is shown.
+        escalated: The stronger model makes it.
     """
 
     tool: str
     temperature: float
     calls: int | None = None
     repairs: int | None = None
+    escalated: bool = False
+
+    @property
+    def source(self) -> Source:
+        return Source(self.tool, self.escalated)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +48,7 @@ class Strategy(ABC):
 
     Attributes:
         in_reserve: The tools that ask to run only when the others disagree.
+        can_escalate: There is a stronger model.
         as_published: Tools follow their published methods exactly, and no budget applies.
     """
 
@@ -51,12 +59,52 @@ class Strategy(ABC):
     temperature: float
     max_calls: int
     min_agreement: int
+    can_escalate: bool = False
 
     @abstractmethod
-    def next_round(
-        self, attempts: Sequence[Attempt], candidates: Sequence[Candidate]
-    ) -> list[Plan]:
-        """The attempts to make together. With none, the vote stands as it is."""
+    def next_round(self, attempts: Sequence[Attempt], standing: Solution) -> list[Plan]:
+        """The attempts to make together. With none, the vote stands as it is.
+
+        `attempts` are in the order in which they were planned, and `standing` is their vote.
+        """
+
+    def opening_tools(self) -> Sequence[str]:
+        first = [tool for tool in self.tools if tool not in self.in_reserve]
+        return first if len(first) >= max(2, self.min_agreement) else self.tools
+
+    def calls_left(self, attempts: Sequence[Attempt]) -> int:
+        return self.max_calls - sum(max(each.usage.model_calls, 1) for each in attempts)
+
+    def next_turn(self, source: Source, attempts: Sequence[Attempt]) -> Plan:
+        """The source's first attempt, one repair if that failed, and then fresh samples."""
+        own = [place for place, each in enumerate(attempts) if Source.of(each) == source]
+        plan = Plan(source.tool, self.temperature, escalated=source.escalated)
+        if len(own) == 1 and attempts[own[0]].cause in _REPAIRABLE:
+            return replace(plan, repairs=own[0])
+        return self.sample(source) if own else plan
+
+    def together(self, tools: Sequence[str]) -> list[Plan]:
+        """A first attempt of each tool. One that is named again gives a fresh sample."""
+        return [
+            self.sample(Source(tool)) if tool in tools[:place] else Plan(tool, self.temperature)
+            for place, tool in enumerate(tools)
+        ]
+
+    def sample(self, source: Source) -> Plan:
+        temperature = max(self.temperature, SAMPLING_TEMPERATURE)
+        return Plan(source.tool, temperature, escalated=source.escalated)
+
+
+def within_budget(plans: Sequence[Plan], calls: int) -> list[Plan]:
+    """Calls beyond one each are shared out, for a tool that turns out to need another."""
+    plans = plans[: max(calls, 0)]
+    return [replace(plan, calls=(calls + n) // len(plans)) for n, plan in enumerate(plans)]
+
+
+def is_hopeless(attempts: Sequence[Attempt]) -> bool:
+    """Two tools find no problem to solve, or nothing can be reached."""
+    abstained = {each.tool for each in attempts if each.cause is Cause.ABSTAINED}
+    return len(abstained) >= 2 or all(each.cause is Cause.UNAVAILABLE for each in attempts)
 
 
 class Paper(Strategy):
@@ -64,32 +112,30 @@ class Paper(Strategy):
 
     as_published = True
 
-    def next_round(
-        self, attempts: Sequence[Attempt], candidates: Sequence[Candidate]
-    ) -> list[Plan]:
-        return [] if attempts else [Plan(tool, self.temperature) for tool in self.tools]
+    def next_round(self, attempts: Sequence[Attempt], standing: Solution) -> list[Plan]:
+        return [] if attempts else self.together(self.tools)
 
 
 class Adaptive(Strategy):
-    """The fewest tools that could settle the vote; then the others, repairs and samples."""
+    """The fewest tools that could settle the vote; then the others, repairs and samples.
 
-    def next_round(
-        self, attempts: Sequence[Attempt], candidates: Sequence[Candidate]
-    ) -> list[Plan]:
-        left = self.max_calls - sum(max(each.usage.model_calls, 1) for each in attempts)
+    If there is a stronger model, it has the next word instead.
+    """
+
+    def next_round(self, attempts: Sequence[Attempt], standing: Solution) -> list[Plan]:
+        left, stronger = self.calls_left(attempts), [each for each in attempts if each.escalated]
+        usual = [each for each in attempts if not each.escalated]
         if not attempts:
-            plans = [Plan(tool, self.temperature) for tool in self._opening_tools()]
-        elif _is_hopeless(attempts) or self._is_settled(attempts, candidates, left):
+            plans = self.together(self.opening_tools())
+        elif is_hopeless(attempts) or self._is_settled(usual, standing.candidates, left):
+            plans = []
+        elif self.can_escalate and not stronger:
+            plans = [Plan(tool, self.temperature, escalated=True) for tool in self.opening_tools()]
+        elif any(each.value for each in stronger) and standing.decision is not Decision.NONE:
             plans = []
         else:
-            plans = self._unused_tools_and_repairs(attempts) or self._next_sample(attempts)
-        plans = plans[: max(left, 0)]
-        # Calls beyond one each are shared out, for a tool that turns out to need another.
-        return [replace(plan, calls=(left + n) // len(plans)) for n, plan in enumerate(plans)]
-
-    def _opening_tools(self) -> Sequence[str]:
-        first = [tool for tool in self.tools if tool not in self.in_reserve]
-        return first if len(first) >= max(2, self.min_agreement) else self.tools
+            plans = self._unused_tools_and_repairs(attempts) or self._next_sample(usual)
+        return within_budget(plans, left)
 
     def _is_settled(
         self, attempts: Sequence[Attempt], candidates: Sequence[Candidate], calls_left: int
@@ -105,32 +151,21 @@ class Adaptive(Strategy):
         return (confirmed and lead >= _DECISIVE_LEAD) or lead > reach
 
     def _usable_tools(self, attempts: Sequence[Attempt]) -> list[str]:
-        spent = {each.tool for each in attempts if each.cause in _FINAL}
+        spent = {each.tool for each in attempts if each.cause in FINAL_CAUSES}
         return [tool for tool in self.tools if tool not in spent]
 
     def _unused_tools_and_repairs(self, attempts: Sequence[Attempt]) -> list[Plan]:
         """The tools that have not run, and one repair of each tool's first failure."""
-        plans = []
-        for tool in self.tools:
-            own = [place for place, each in enumerate(attempts) if each.tool == tool]
-            if not own:
-                plans.append(Plan(tool, self.temperature))
-            elif len(own) == 1 and attempts[own[0]].cause in _REPAIRABLE:
-                plans.append(Plan(tool, self.temperature, repairs=own[0]))
-        return plans
+        used = {each.tool for each in attempts if not each.escalated}
+        plans = (self.next_turn(Source(tool), attempts) for tool in self.tools)
+        return [plan for plan in plans if plan.tool not in used or plan.repairs is not None]
 
     def _next_sample(self, attempts: Sequence[Attempt]) -> list[Plan]:
         """One fresh sample, as it may settle the vote, from the tool with the fewest turns."""
         turns = Counter(each.tool for each in attempts)
         usable = self._usable_tools(attempts)
         queue = sorted(usable, key=lambda tool: (turns[tool], tool in self.in_reserve))
-        return [Plan(tool, max(self.temperature, SAMPLING_TEMPERATURE)) for tool in queue[:1]]
-
-
-def _is_hopeless(attempts: Sequence[Attempt]) -> bool:
-    """Two tools find no problem to solve, or nothing can be reached."""
-    abstained = {each.tool for each in attempts if each.cause is Cause.ABSTAINED}
-    return len(abstained) >= 2 or all(each.cause is Cause.UNAVAILABLE for each in attempts)
+        return [self.sample(Source(tool)) for tool in queue[:1]]
 
 
 STRATEGIES: dict[str, type[Strategy]] = {"paper": Paper, "adaptive": Adaptive}

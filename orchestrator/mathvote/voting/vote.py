@@ -1,16 +1,20 @@
 """The vote. The solver and a stored run both take it here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.formulas import is_formula
 from mathvote.domain.answer import Answer
-from mathvote.domain.results import Attempt, Candidate, Decision, Solution
+from mathvote.domain.results import Attempt, Candidate, Decision, Solution, usage_by_model
+from mathvote.voting.evidence import gather
+from mathvote.voting.profile import Profile
 
 NO_PRIORITY = "none"
 # A tool tends to repeat its own mistakes, so each further attempt of it counts for less.
 REPEAT_WEIGHT = 0.5
+# No fit on some hundreds of problems can tell more than this.
+_PLACES, _SUREST = 3, 0.999
 
 
 def support(candidate: Candidate) -> float:
@@ -25,10 +29,13 @@ class Vote:
     Attributes:
         priority: The tool that breaks a tie. With "none", a tie has no answer.
         min_agreement: How many different tools must support the answer.
+        profile: Weighs the attempts. With none, every tool counts the same.
     """
 
     priority: str
     min_agreement: int = 1
+    min_confidence: float = 0.0
+    profile: Profile | None = None
 
     def take(
         self, attempts: Sequence[Attempt], agreement: Agreement, tools: Sequence[str] = ()
@@ -45,28 +52,67 @@ class Vote:
         attempts = tuple(sorted(attempts, key=lambda attempt: order.index(attempt.tool)))
         ballots = [(attempt.tool, attempt.value) for attempt in attempts if attempt.value]
         candidates = _rank(ballots, [self.priority, *order], agreement)
-        decision = self._decide(candidates, len(ballots))
-        return Solution(decision=decision, candidates=candidates, attempts=attempts)
+        if self.profile is None:
+            return self.decide(attempts, _stronger_first(candidates, attempts, agreement), None)
+        rows = gather(attempts, candidates, agreement, self.profile.usual_doubt)
+        chances = dict(zip(candidates, self.profile.probabilities(rows), strict=False))
+        candidates = tuple(sorted(candidates, key=lambda candidate: -chances[candidate]))
+        confidence = min(round(max(chances.values(), default=0.0), _PLACES), _SUREST)
+        return self.decide(attempts, candidates, confidence)
+
+    def decide(
+        self,
+        attempts: tuple[Attempt, ...],
+        candidates: tuple[Candidate, ...],
+        confidence: float | None,
+    ) -> Solution:
+        """Returns the solution for candidates that are ranked already."""
+        ballots = sum(attempt.value is not None for attempt in attempts)
+        leader = self.leader(candidates)
+        if (
+            leader is None
+            or leader.agreement < self.min_agreement
+            or (confidence or 0) < self.min_confidence
+        ):
+            decision = Decision.NONE
+        elif ballots == 1:
+            decision = Decision.SINGLE
+        elif _is_tied(candidates, _votes if confidence is not None else support):
+            decision = Decision.TIE_BREAK
+        else:
+            decision = Decision.UNANIMOUS if len(leader.tools) == ballots else Decision.MAJORITY
+        return Solution(
+            decision=decision,
+            candidates=candidates,
+            attempts=attempts,
+            confidence=confidence,
+            usage_by_model=usage_by_model((each.model, each.usage) for each in attempts),
+        )
 
     def leader(self, candidates: Sequence[Candidate]) -> Candidate | None:
-        """The candidate that wins if no level of agreement is required."""
-        if not candidates or (self.priority == NO_PRIORITY and _is_tied(candidates)):
+        """The candidate that wins if no level of agreement or confidence is required."""
+        if not candidates or (self.priority == NO_PRIORITY and _is_tied(candidates, support)):
             return None
         return candidates[0]
 
-    def _decide(self, candidates: Sequence[Candidate], ballots: int) -> Decision:
-        leader = self.leader(candidates)
-        if leader is None or leader.agreement < self.min_agreement:
-            return Decision.NONE
-        if ballots == 1:
-            return Decision.SINGLE
-        if _is_tied(candidates):
-            return Decision.TIE_BREAK
-        return Decision.UNANIMOUS if len(leader.tools) == ballots else Decision.MAJORITY
+
+def _votes(candidate: Candidate) -> float:
+    return len(candidate.tools)
 
 
-def _is_tied(candidates: Sequence[Candidate]) -> bool:
-    return len(candidates) > 1 and support(candidates[0]) == support(candidates[1])
+def _is_tied(candidates: Sequence[Candidate], measure: Callable[[Candidate], float]) -> bool:
+    """Whether the winner has no more than another."""
+    return any(measure(rival) >= measure(candidates[0]) for rival in candidates[1:])
+
+
+def _stronger_first(
+    candidates: tuple[Candidate, ...], attempts: Sequence[Attempt], agreement: Agreement
+) -> tuple[Candidate, ...]:
+    """With no profile to say what the stronger model is worth, the others only break its ties."""
+    stronger = [each.value for each in attempts if each.escalated and each.value]
+    return tuple(
+        sorted(candidates, key=lambda c: -sum(agreement.holds(c.value, each) for each in stronger))
+    )
 
 
 def _rank(

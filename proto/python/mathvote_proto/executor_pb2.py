@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1amathvote/v1/executor.proto\x12\x0bmathvote.v1\x1a\x1egoogle/protobuf/duration.proto\"n\n\x0e\x45xecuteRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12*\n\x07timeout\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nmemory_mib\x18\x03 \x01(\r\x12\x0e\n\x06tenant\x18\x04 \x01(\t\"\xd3\x01\n\x0f\x45xecuteResponse\x12&\n\x06status\x18\x01 \x01(\x0e\x32\x16.mathvote.v1.RunStatus\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.mathvote.v1.Value\x12\x0e\n\x06stdout\x18\x03 \x01(\t\x12\x18\n\x10stdout_truncated\x18\x04 \x01(\x08\x12\x0e\n\x06stderr\x18\x05 \x01(\t\x12\r\n\x05\x65rror\x18\x06 \x01(\t\x12,\n\twall_time\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\";\n\x05Value\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.mathvote.v1.ValueKind\x12\x0c\n\x04text\x18\x02 \x01(\t\"\x18\n\x16\x44\x65scribeSandboxRequest\"\xae\x01\n\x17\x44\x65scribeSandboxResponse\x12\x0e\n\x06layers\x18\x01 \x03(\t\x12\x14\n\x0clandlock_abi\x18\x02 \x01(\r\x12\r\n\x05slots\x18\x03 \x01(\r\x12.\n\x0bmax_timeout\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x16\n\x0emax_memory_mib\x18\x05 \x01(\r\x12\x16\n\x0epython_version\x18\x06 \x01(\t*\xa2\x01\n\tRunStatus\x12\x1a\n\x16RUN_STATUS_UNSPECIFIED\x10\x00\x12\x11\n\rRUN_STATUS_OK\x10\x01\x12\x18\n\x14RUN_STATUS_NO_RESULT\x10\x02\x12\x14\n\x10RUN_STATUS_ERROR\x10\x03\x12\x19\n\x15RUN_STATUS_TIME_LIMIT\x10\x04\x12\x1b\n\x17RUN_STATUS_MEMORY_LIMIT\x10\x05*\xb3\x01\n\tValueKind\x12\x1a\n\x16VALUE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12VALUE_KIND_INTEGER\x10\x01\x12\x17\n\x13VALUE_KIND_FRACTION\x10\x02\x12\x14\n\x10VALUE_KIND_FLOAT\x10\x03\x12\x16\n\x12VALUE_KIND_BOOLEAN\x10\x04\x12\x15\n\x11VALUE_KIND_STRING\x10\x05\x12\x14\n\x10VALUE_KIND_OTHER\x10\x06\x32\xb5\x01\n\x0f\x45xecutorService\x12\x44\n\x07\x45xecute\x12\x1b.mathvote.v1.ExecuteRequest\x1a\x1c.mathvote.v1.ExecuteResponse\x12\\\n\x0f\x44\x65scribeSandbox\x12#.mathvote.v1.DescribeSandboxRequest\x1a$.mathvote.v1.DescribeSandboxResponseBg\n\x0bmathvote.v1B\rExecutorProtoP\x01Z\x16mathvote/v1;mathvotev1\xa2\x02\x03MVT\xaa\x02\x0bMathvote.V1\xca\x02\x0bMathvote\\V1\xea\x02\x0cMathvote::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1amathvote/v1/executor.proto\x12\x0bmathvote.v1\x1a\x1egoogle/protobuf/duration.proto\"\x93\x01\n\x0e\x45xecuteRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12*\n\x07timeout\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nmemory_mib\x18\x03 \x01(\r\x12\x0e\n\x06tenant\x18\x04 \x01(\t\x12\r\n\x05stdin\x18\x05 \x01(\t\x12\x14\n\x0clower_limits\x18\x06 \x01(\x08\"\x80\x02\n\x0f\x45xecuteResponse\x12&\n\x06status\x18\x01 \x01(\x0e\x32\x16.mathvote.v1.RunStatus\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.mathvote.v1.Value\x12\x0e\n\x06stdout\x18\x03 \x01(\t\x12\x18\n\x10stdout_truncated\x18\x04 \x01(\x08\x12\x0e\n\x06stderr\x18\x05 \x01(\t\x12\r\n\x05\x65rror\x18\x06 \x01(\t\x12,\n\twall_time\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08\x63pu_time\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\";\n\x05Value\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.mathvote.v1.ValueKind\x12\x0c\n\x04text\x18\x02 \x01(\t\"\x18\n\x16\x44\x65scribeSandboxRequest\"\xae\x01\n\x17\x44\x65scribeSandboxResponse\x12\x0e\n\x06layers\x18\x01 \x03(\t\x12\x14\n\x0clandlock_abi\x18\x02 \x01(\r\x12\r\n\x05slots\x18\x03 \x01(\r\x12.\n\x0bmax_timeout\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x16\n\x0emax_memory_mib\x18\x05 \x01(\r\x12\x16\n\x0epython_version\x18\x06 \x01(\t*\xa2\x01\n\tRunStatus\x12\x1a\n\x16RUN_STATUS_UNSPECIFIED\x10\x00\x12\x11\n\rRUN_STATUS_OK\x10\x01\x12\x18\n\x14RUN_STATUS_NO_RESULT\x10\x02\x12\x14\n\x10RUN_STATUS_ERROR\x10\x03\x12\x19\n\x15RUN_STATUS_TIME_LIMIT\x10\x04\x12\x1b\n\x17RUN_STATUS_MEMORY_LIMIT\x10\x05*\xb3\x01\n\tValueKind\x12\x1a\n\x16VALUE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12VALUE_KIND_INTEGER\x10\x01\x12\x17\n\x13VALUE_KIND_FRACTION\x10\x02\x12\x14\n\x10VALUE_KIND_FLOAT\x10\x03\x12\x16\n\x12VALUE_KIND_BOOLEAN\x10\x04\x12\x15\n\x11VALUE_KIND_STRING\x10\x05\x12\x14\n\x10VALUE_KIND_OTHER\x10\x06\x32\xb5\x01\n\x0f\x45xecutorService\x12\x44\n\x07\x45xecute\x12\x1b.mathvote.v1.ExecuteRequest\x1a\x1c.mathvote.v1.ExecuteResponse\x12\\\n\x0f\x44\x65scribeSandbox\x12#.mathvote.v1.DescribeSandboxRequest\x1a$.mathvote.v1.DescribeSandboxResponseBg\n\x0bmathvote.v1B\rExecutorProtoP\x01Z\x16mathvote/v1;mathvotev1\xa2\x02\x03MVT\xaa\x02\x0bMathvote.V1\xca\x02\x0bMathvote\\V1\xea\x02\x0cMathvote::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,20 +33,20 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'mathvote_proto.executor_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013mathvote.v1B\rExecutorProtoP\001Z\026mathvote/v1;mathvotev1\242\002\003MVT\252\002\013Mathvote.V1\312\002\013Mathvote\\V1\352\002\014Mathvote::V1'
-  _globals['_RUNSTATUS']._serialized_start=666
-  _globals['_RUNSTATUS']._serialized_end=828
-  _globals['_VALUEKIND']._serialized_start=831
-  _globals['_VALUEKIND']._serialized_end=1010
-  _globals['_EXECUTEREQUEST']._serialized_start=75
-  _globals['_EXECUTEREQUEST']._serialized_end=185
-  _globals['_EXECUTERESPONSE']._serialized_start=188
-  _globals['_EXECUTERESPONSE']._serialized_end=399
-  _globals['_VALUE']._serialized_start=401
-  _globals['_VALUE']._serialized_end=460
-  _globals['_DESCRIBESANDBOXREQUEST']._serialized_start=462
-  _globals['_DESCRIBESANDBOXREQUEST']._serialized_end=486
-  _globals['_DESCRIBESANDBOXRESPONSE']._serialized_start=489
-  _globals['_DESCRIBESANDBOXRESPONSE']._serialized_end=663
-  _globals['_EXECUTORSERVICE']._serialized_start=1013
-  _globals['_EXECUTORSERVICE']._serialized_end=1194
+  _globals['_RUNSTATUS']._serialized_start=749
+  _globals['_RUNSTATUS']._serialized_end=911
+  _globals['_VALUEKIND']._serialized_start=914
+  _globals['_VALUEKIND']._serialized_end=1093
+  _globals['_EXECUTEREQUEST']._serialized_start=76
+  _globals['_EXECUTEREQUEST']._serialized_end=223
+  _globals['_EXECUTERESPONSE']._serialized_start=226
+  _globals['_EXECUTERESPONSE']._serialized_end=482
+  _globals['_VALUE']._serialized_start=484
+  _globals['_VALUE']._serialized_end=543
+  _globals['_DESCRIBESANDBOXREQUEST']._serialized_start=545
+  _globals['_DESCRIBESANDBOXREQUEST']._serialized_end=569
+  _globals['_DESCRIBESANDBOXRESPONSE']._serialized_start=572
+  _globals['_DESCRIBESANDBOXRESPONSE']._serialized_end=746
+  _globals['_EXECUTORSERVICE']._serialized_start=1096
+  _globals['_EXECUTORSERVICE']._serialized_end=1277
 # @@protoc_insertion_point(module_scope)

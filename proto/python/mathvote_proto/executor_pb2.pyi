@@ -106,12 +106,18 @@ class ExecuteRequest(_message.Message):
     TIMEOUT_FIELD_NUMBER: _builtins.int
     MEMORY_MIB_FIELD_NUMBER: _builtins.int
     TENANT_FIELD_NUMBER: _builtins.int
+    STDIN_FIELD_NUMBER: _builtins.int
+    LOWER_LIMITS_FIELD_NUMBER: _builtins.int
     code: _builtins.str
-    """Python source, at most 64 KiB. It runs as `__main__` with empty standard input."""
+    """Python source, at most 64 KiB. It runs as `__main__`."""
     memory_mib: _builtins.int
     """Limit on memory beyond the interpreter's own, in MiB. Zero: the executor's default."""
     tenant: _builtins.str
     """Whose share of the executor this run uses. At most 128 bytes."""
+    stdin: _builtins.str
+    """The program's standard input, at most 256 KiB."""
+    lower_limits: _builtins.bool
+    """Lower a limit that is above the executor's highest, rather than refuse it."""
     @_builtins.property
     def timeout(self) -> _duration_pb2.Duration:
         """Limit on wall time, without the wait in the queue. Unset: the executor's default."""
@@ -123,10 +129,12 @@ class ExecuteRequest(_message.Message):
         timeout: _duration_pb2.Duration | None = ...,
         memory_mib: _builtins.int = ...,
         tenant: _builtins.str = ...,
+        stdin: _builtins.str = ...,
+        lower_limits: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "memory_mib", b"memory_mib", "tenant", b"tenant", "timeout", b"timeout"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "lower_limits", b"lower_limits", "memory_mib", b"memory_mib", "stdin", b"stdin", "tenant", b"tenant", "timeout", b"timeout"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -134,7 +142,7 @@ Global___ExecuteRequest: _TypeAlias = ExecuteRequest  # noqa: Y015
 
 @_typing.final
 class ExecuteResponse(_message.Message):
-    """How a program ended. The program controls all but `wall_time`: treat the text as untrusted."""
+    """How a program ended. The program controls all but the times: treat the text as untrusted."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -145,6 +153,7 @@ class ExecuteResponse(_message.Message):
     STDERR_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     WALL_TIME_FIELD_NUMBER: _builtins.int
+    CPU_TIME_FIELD_NUMBER: _builtins.int
     status: Global___RunStatus.ValueType
     """The outcome."""
     stdout: _builtins.str
@@ -163,6 +172,10 @@ class ExecuteResponse(_message.Message):
     def wall_time(self) -> _duration_pb2.Duration:
         """How long the program ran, as measured from outside it."""
 
+    @_builtins.property
+    def cpu_time(self) -> _duration_pb2.Duration:
+        """The processor time of all its threads, as measured from outside it."""
+
     def __init__(
         self,
         *,
@@ -173,10 +186,11 @@ class ExecuteResponse(_message.Message):
         stderr: _builtins.str = ...,
         error: _builtins.str = ...,
         wall_time: _duration_pb2.Duration | None = ...,
+        cpu_time: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cpu_time", b"cpu_time", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "status", b"status", "stderr", b"stderr", "stdout", b"stdout", "stdout_truncated", b"stdout_truncated", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cpu_time", b"cpu_time", "error", b"error", "status", b"status", "stderr", b"stderr", "stdout", b"stdout", "stdout_truncated", b"stdout_truncated", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

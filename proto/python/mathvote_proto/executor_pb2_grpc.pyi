@@ -42,7 +42,7 @@ class ExecutorServiceStub:
 
     A program's own failure is a normal response. Cancelling the call kills the program.
 
-      INVALID_ARGUMENT    the code is too long, or a limit is out of range.
+      INVALID_ARGUMENT    the code or input is too long, or a limit is out of range.
       RESOURCE_EXHAUSTED  the queue is full; google.rpc.RetryInfo says when to try again.
       UNAVAILABLE         the sandbox is restarting. The call is safe to repeat.
       PERMISSION_DENIED   the client's certificate is not the orchestrator's.
@@ -64,7 +64,7 @@ class ExecutorServiceAsyncStub(ExecutorServiceStub):
 
     A program's own failure is a normal response. Cancelling the call kills the program.
 
-      INVALID_ARGUMENT    the code is too long, or a limit is out of range.
+      INVALID_ARGUMENT    the code or input is too long, or a limit is out of range.
       RESOURCE_EXHAUSTED  the queue is full; google.rpc.RetryInfo says when to try again.
       UNAVAILABLE         the sandbox is restarting. The call is safe to repeat.
       PERMISSION_DENIED   the client's certificate is not the orchestrator's.
@@ -89,7 +89,7 @@ class ExecutorServiceServicer(metaclass=_abc_1.ABCMeta):
 
         A program's own failure is a normal response. Cancelling the call kills the program.
 
-          INVALID_ARGUMENT    the code is too long, or a limit is out of range.
+          INVALID_ARGUMENT    the code or input is too long, or a limit is out of range.
           RESOURCE_EXHAUSTED  the queue is full; google.rpc.RetryInfo says when to try again.
           UNAVAILABLE         the sandbox is restarting. The call is safe to repeat.
           PERMISSION_DENIED   the client's certificate is not the orchestrator's.

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18mathvote/v1/solver.proto\x12\x0bmathvote.v1\x1a\x1egoogle/protobuf/duration.proto\"\x11\n\x0fGetQuotaRequest\"\xbc\x01\n\x10GetQuotaResponse\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x33\n\x13requests_per_minute\x18\x02 \x01(\x0b\x32\x16.mathvote.v1.Allowance\x12\x33\n\x13\x63oncurrent_requests\x18\x03 \x01(\x0b\x32\x16.mathvote.v1.Allowance\x12.\n\x0etokens_per_day\x18\x04 \x01(\x0b\x32\x16.mathvote.v1.Allowance\"S\n\tAllowance\x12\x0c\n\x04used\x18\x01 \x01(\x04\x12\x12\n\x05limit\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04left\x18\x03 \x01(\x04H\x01\x88\x01\x01\x42\x08\n\x06_limitB\x07\n\x05_left\"L\n\x0cSolveRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12*\n\x07options\x18\x02 \x01(\x0b\x32\x19.mathvote.v1.SolveOptions\"R\n\x12StreamSolveRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12*\n\x07options\x18\x02 \x01(\x0b\x32\x19.mathvote.v1.SolveOptions\"\xb0\x02\n\x0cSolveOptions\x12\r\n\x05tools\x18\x01 \x03(\t\x12\x10\n\x08priority\x18\x02 \x01(\t\x12\x10\n\x08strategy\x18\x03 \x01(\t\x12\x12\n\x05shots\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05model\x18\x05 \x01(\t\x12\x18\n\x0btemperature\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x11\n\x04seed\x18\x07 \x01(\x03H\x02\x88\x01\x01\x12\x17\n\nmax_tokens\x18\x08 \x01(\rH\x03\x88\x01\x01\x12\x16\n\tmax_calls\x18\t \x01(\rH\x04\x88\x01\x01\x12\x1a\n\rmin_agreement\x18\n \x01(\rH\x05\x88\x01\x01\x42\x08\n\x06_shotsB\x0e\n\x0c_temperatureB\x07\n\x05_seedB\r\n\x0b_max_tokensB\x0c\n\n_max_callsB\x10\n\x0e_min_agreement\"\xde\x02\n\rSolveResponse\x12\x13\n\x06\x61nswer\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x06number\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0e\x32\x15.mathvote.v1.Decision\x12&\n\x08\x61ttempts\x18\x04 \x03(\x0b\x32\x14.mathvote.v1.Attempt\x12*\n\ncandidates\x18\x05 \x03(\x0b\x32\x16.mathvote.v1.Candidate\x12!\n\x05usage\x18\x06 \x01(\x0b\x32\x12.mathvote.v1.Usage\x12*\n\x07\x65lapsed\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12\x11\n\tagreement\x18\t \x01(\r\x12\x11\n\x04unit\x18\n \x01(\tH\x02\x88\x01\x01\x42\t\n\x07_answerB\t\n\x07_numberB\x07\n\x05_unit\"v\n\x13StreamSolveResponse\x12\'\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.mathvote.v1.AttemptH\x00\x12-\n\x07verdict\x18\x02 \x01(\x0b\x32\x1a.mathvote.v1.SolveResponseH\x00\x42\x07\n\x05\x65vent\"\x99\x02\n\x07\x41ttempt\x12\x0c\n\x04tool\x18\x01 \x01(\t\x12\x13\n\x06\x61nswer\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12!\n\x05\x63\x61use\x18\x04 \x01(\x0e\x32\x12.mathvote.v1.Cause\x12\x1f\n\x04work\x18\x05 \x03(\x0b\x32\x11.mathvote.v1.Step\x12!\n\x05usage\x18\x06 \x01(\x0b\x32\x12.mathvote.v1.Usage\x12*\n\x07\x65lapsed\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\"\n\x05value\x18\x08 \x01(\x0b\x32\x13.mathvote.v1.Answer\x12\x11\n\x04unit\x18\t \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_answerB\x07\n\x05_unit\"C\n\x06\x41nswer\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07written\x18\x02 \x01(\t\x12\x11\n\x04unit\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_unit\"#\n\x04Step\x12\r\n\x05label\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"N\n\tCandidate\x12\x0e\n\x06\x61nswer\x18\x01 \x01(\t\x12\r\n\x05tools\x18\x02 \x03(\t\x12\"\n\x05value\x18\x03 \x01(\x0b\x32\x13.mathvote.v1.Answer\"N\n\x05Usage\x12\x13\n\x0bmodel_calls\x18\x01 \x01(\r\x12\x15\n\rprompt_tokens\x18\x02 \x01(\x04\x12\x19\n\x11\x63ompletion_tokens\x18\x03 \x01(\x04*\x93\x01\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x16\n\x12\x44\x45\x43ISION_UNANIMOUS\x10\x01\x12\x15\n\x11\x44\x45\x43ISION_MAJORITY\x10\x02\x12\x16\n\x12\x44\x45\x43ISION_TIE_BREAK\x10\x03\x12\x13\n\x0f\x44\x45\x43ISION_SINGLE\x10\x04\x12\x11\n\rDECISION_NONE\x10\x05*\x99\x01\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x43\x41USE_UNREADABLE\x10\x01\x12\x13\n\x0f\x43\x41USE_TRUNCATED\x10\x02\x12\x11\n\rCAUSE_PROGRAM\x10\x03\x12\x0f\n\x0b\x43\x41USE_LIMIT\x10\x04\x12\x13\n\x0f\x43\x41USE_ABSTAINED\x10\x05\x12\x15\n\x11\x43\x41USE_UNAVAILABLE\x10\x06\x32\xec\x01\n\rSolverService\x12>\n\x05Solve\x12\x19.mathvote.v1.SolveRequest\x1a\x1a.mathvote.v1.SolveResponse\x12R\n\x0bStreamSolve\x12\x1f.mathvote.v1.StreamSolveRequest\x1a .mathvote.v1.StreamSolveResponse0\x01\x12G\n\x08GetQuota\x12\x1c.mathvote.v1.GetQuotaRequest\x1a\x1d.mathvote.v1.GetQuotaResponseBe\n\x0bmathvote.v1B\x0bSolverProtoP\x01Z\x16mathvote/v1;mathvotev1\xa2\x02\x03MVT\xaa\x02\x0bMathvote.V1\xca\x02\x0bMathvote\\V1\xea\x02\x0cMathvote::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18mathvote/v1/solver.proto\x12\x0bmathvote.v1\x1a\x1egoogle/protobuf/duration.proto\"\x11\n\x0fGetQuotaRequest\"\xa2\x02\n\x10GetQuotaResponse\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x33\n\x13requests_per_minute\x18\x02 \x01(\x0b\x32\x16.mathvote.v1.Allowance\x12\x33\n\x13\x63oncurrent_requests\x18\x03 \x01(\x0b\x32\x16.mathvote.v1.Allowance\x12.\n\x0etokens_per_day\x18\x04 \x01(\x0b\x32\x16.mathvote.v1.Allowance\x12/\n\x0fruns_per_minute\x18\x05 \x01(\x0b\x32\x16.mathvote.v1.Allowance\x12\x33\n\x13\x63pu_seconds_per_day\x18\x06 \x01(\x0b\x32\x16.mathvote.v1.Allowance\"i\n\nRunRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\r\n\x05stdin\x18\x02 \x01(\t\x12*\n\x07timeout\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nmemory_mib\x18\x04 \x01(\r\"\x8a\x02\n\x0bRunResponse\x12\x0e\n\x06status\x18\x01 \x01(\t\x12\x12\n\x05value\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04kind\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x0e\n\x06stdout\x18\x04 \x01(\t\x12\x18\n\x10stdout_truncated\x18\x05 \x01(\x08\x12\x0e\n\x06stderr\x18\x06 \x01(\t\x12\x12\n\x05\x65rror\x18\x07 \x01(\tH\x02\x88\x01\x01\x12,\n\twall_time\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08\x63pu_time\x18\t \x01(\x0b\x32\x19.google.protobuf.DurationB\x08\n\x06_valueB\x07\n\x05_kindB\x08\n\x06_error\"S\n\tAllowance\x12\x0c\n\x04used\x18\x01 \x01(\x04\x12\x12\n\x05limit\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04left\x18\x03 \x01(\x04H\x01\x88\x01\x01\x42\x08\n\x06_limitB\x07\n\x05_left\"L\n\x0cSolveRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12*\n\x07options\x18\x02 \x01(\x0b\x32\x19.mathvote.v1.SolveOptions\"R\n\x12StreamSolveRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12*\n\x07options\x18\x02 \x01(\x0b\x32\x19.mathvote.v1.SolveOptions\"m\n\x0c\x43heckRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x02 \x01(\t\x12\x0f\n\x07working\x18\x03 \x01(\t\x12*\n\x07options\x18\x04 \x01(\x0b\x32\x19.mathvote.v1.SolveOptions\"\xb8\x02\n\rCheckResponse\x12\x0f\n\x07verdict\x18\x01 \x01(\t\x12\x1d\n\x10\x66irst_wrong_step\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x18\n\x0b\x65xplanation\x18\x03 \x01(\tH\x01\x88\x01\x01\x12,\n\x08solution\x18\x04 \x01(\x0b\x32\x1a.mathvote.v1.SolveResponse\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x16\n\tnear_miss\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x17\n\nstep_fault\x18\x07 \x01(\tH\x03\x88\x01\x01\x12\x1a\n\rstep_found_by\x18\x08 \x01(\tH\x04\x88\x01\x01\x42\x13\n\x11_first_wrong_stepB\x0e\n\x0c_explanationB\x0c\n\n_near_missB\r\n\x0b_step_faultB\x10\n\x0e_step_found_by\"\xde\x03\n\x0cSolveOptions\x12\r\n\x05tools\x18\x01 \x03(\t\x12\x10\n\x08priority\x18\x02 \x01(\t\x12\x10\n\x08strategy\x18\x03 \x01(\t\x12\x12\n\x05shots\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05model\x18\x05 \x01(\t\x12\x18\n\x0btemperature\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x11\n\x04seed\x18\x07 \x01(\x03H\x02\x88\x01\x01\x12\x17\n\nmax_tokens\x18\x08 \x01(\rH\x03\x88\x01\x01\x12\x16\n\tmax_calls\x18\t \x01(\rH\x04\x88\x01\x01\x12\x1a\n\rmin_agreement\x18\n \x01(\rH\x05\x88\x01\x01\x12\x1e\n\x11target_confidence\x18\x0b \x01(\x01H\x06\x88\x01\x01\x12\x1b\n\x0emin_confidence\x18\x0c \x01(\x01H\x07\x88\x01\x01\x12\x13\n\x0b\x65scalate_to\x18\r \x01(\t\x12\x0f\n\x07profile\x18\x0e \x01(\t\x12\x14\n\x07\x65xplain\x18\x0f \x01(\x08H\x08\x88\x01\x01\x42\x08\n\x06_shotsB\x0e\n\x0c_temperatureB\x07\n\x05_seedB\r\n\x0b_max_tokensB\x0c\n\n_max_callsB\x10\n\x0e_min_agreementB\x14\n\x12_target_confidenceB\x11\n\x0f_min_confidenceB\n\n\x08_explain\"\xa5\x05\n\rSolveResponse\x12\x13\n\x06\x61nswer\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x06number\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0e\x32\x15.mathvote.v1.Decision\x12&\n\x08\x61ttempts\x18\x04 \x03(\x0b\x32\x14.mathvote.v1.Attempt\x12*\n\ncandidates\x18\x05 \x03(\x0b\x32\x16.mathvote.v1.Candidate\x12!\n\x05usage\x18\x06 \x01(\x0b\x32\x12.mathvote.v1.Usage\x12*\n\x07\x65lapsed\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12\x11\n\tagreement\x18\t \x01(\r\x12\x11\n\x04unit\x18\n \x01(\tH\x02\x88\x01\x01\x12\x17\n\nconfidence\x18\x0b \x01(\x01H\x03\x88\x01\x01\x12\x19\n\x0cunanswerable\x18\x0c \x01(\tH\x04\x88\x01\x01\x12 \n\x13unanswerable_detail\x18\r \x01(\tH\x05\x88\x01\x01\x12\x18\n\x0b\x65xplanation\x18\x0e \x01(\tH\x06\x88\x01\x01\x12\x44\n\x0eusage_by_model\x18\x0f \x03(\x0b\x32,.mathvote.v1.SolveResponse.UsageByModelEntry\x1aG\n\x11UsageByModelEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.mathvote.v1.Usage:\x02\x38\x01\x42\t\n\x07_answerB\t\n\x07_numberB\x07\n\x05_unitB\r\n\x0b_confidenceB\x0f\n\r_unanswerableB\x16\n\x14_unanswerable_detailB\x0e\n\x0c_explanation\"v\n\x13StreamSolveResponse\x12\'\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.mathvote.v1.AttemptH\x00\x12-\n\x07verdict\x18\x02 \x01(\x0b\x32\x1a.mathvote.v1.SolveResponseH\x00\x42\x07\n\x05\x65vent\"\xe1\x02\n\x07\x41ttempt\x12\x0c\n\x04tool\x18\x01 \x01(\t\x12\x13\n\x06\x61nswer\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12!\n\x05\x63\x61use\x18\x04 \x01(\x0e\x32\x12.mathvote.v1.Cause\x12\x1f\n\x04work\x18\x05 \x03(\x0b\x32\x11.mathvote.v1.Step\x12!\n\x05usage\x18\x06 \x01(\x0b\x32\x12.mathvote.v1.Usage\x12*\n\x07\x65lapsed\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\"\n\x05value\x18\x08 \x01(\x0b\x32\x13.mathvote.v1.Answer\x12\x11\n\x04unit\x18\t \x01(\tH\x01\x88\x01\x01\x12\r\n\x05model\x18\n \x01(\t\x12\x11\n\tescalated\x18\x0b \x01(\x08\x12\x16\n\tsurprisal\x18\x0c \x01(\x01H\x02\x88\x01\x01\x42\t\n\x07_answerB\x07\n\x05_unitB\x0c\n\n_surprisal\"C\n\x06\x41nswer\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07written\x18\x02 \x01(\t\x12\x11\n\x04unit\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_unit\"#\n\x04Step\x12\r\n\x05label\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"N\n\tCandidate\x12\x0e\n\x06\x61nswer\x18\x01 \x01(\t\x12\r\n\x05tools\x18\x02 \x03(\t\x12\"\n\x05value\x18\x03 \x01(\x0b\x32\x13.mathvote.v1.Answer\"N\n\x05Usage\x12\x13\n\x0bmodel_calls\x18\x01 \x01(\r\x12\x15\n\rprompt_tokens\x18\x02 \x01(\x04\x12\x19\n\x11\x63ompletion_tokens\x18\x03 \x01(\x04*\x93\x01\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x16\n\x12\x44\x45\x43ISION_UNANIMOUS\x10\x01\x12\x15\n\x11\x44\x45\x43ISION_MAJORITY\x10\x02\x12\x16\n\x12\x44\x45\x43ISION_TIE_BREAK\x10\x03\x12\x13\n\x0f\x44\x45\x43ISION_SINGLE\x10\x04\x12\x11\n\rDECISION_NONE\x10\x05*\x99\x01\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x43\x41USE_UNREADABLE\x10\x01\x12\x13\n\x0f\x43\x41USE_TRUNCATED\x10\x02\x12\x11\n\rCAUSE_PROGRAM\x10\x03\x12\x0f\n\x0b\x43\x41USE_LIMIT\x10\x04\x12\x13\n\x0f\x43\x41USE_ABSTAINED\x10\x05\x12\x15\n\x11\x43\x41USE_UNAVAILABLE\x10\x06\x32\xe6\x02\n\rSolverService\x12>\n\x05Solve\x12\x19.mathvote.v1.SolveRequest\x1a\x1a.mathvote.v1.SolveResponse\x12R\n\x0bStreamSolve\x12\x1f.mathvote.v1.StreamSolveRequest\x1a .mathvote.v1.StreamSolveResponse0\x01\x12>\n\x05\x43heck\x12\x19.mathvote.v1.CheckRequest\x1a\x1a.mathvote.v1.CheckResponse\x12\x38\n\x03Run\x12\x17.mathvote.v1.RunRequest\x1a\x18.mathvote.v1.RunResponse\x12G\n\x08GetQuota\x12\x1c.mathvote.v1.GetQuotaRequest\x1a\x1d.mathvote.v1.GetQuotaResponseBe\n\x0bmathvote.v1B\x0bSolverProtoP\x01Z\x16mathvote/v1;mathvotev1\xa2\x02\x03MVT\xaa\x02\x0bMathvote.V1\xca\x02\x0bMathvote\\V1\xea\x02\x0cMathvote::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,36 +33,48 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'mathvote_proto.solver_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013mathvote.v1B\013SolverProtoP\001Z\026mathvote/v1;mathvotev1\242\002\003MVT\252\002\013Mathvote.V1\312\002\013Mathvote\\V1\352\002\014Mathvote::V1'
-  _globals['_DECISION']._serialized_start=1861
-  _globals['_DECISION']._serialized_end=2008
-  _globals['_CAUSE']._serialized_start=2011
-  _globals['_CAUSE']._serialized_end=2164
+  _globals['_SOLVERESPONSE_USAGEBYMODELENTRY']._loaded_options = None
+  _globals['_SOLVERESPONSE_USAGEBYMODELENTRY']._serialized_options = b'8\001'
+  _globals['_DECISION']._serialized_start=3338
+  _globals['_DECISION']._serialized_end=3485
+  _globals['_CAUSE']._serialized_start=3488
+  _globals['_CAUSE']._serialized_end=3641
   _globals['_GETQUOTAREQUEST']._serialized_start=73
   _globals['_GETQUOTAREQUEST']._serialized_end=90
   _globals['_GETQUOTARESPONSE']._serialized_start=93
-  _globals['_GETQUOTARESPONSE']._serialized_end=281
-  _globals['_ALLOWANCE']._serialized_start=283
-  _globals['_ALLOWANCE']._serialized_end=366
-  _globals['_SOLVEREQUEST']._serialized_start=368
-  _globals['_SOLVEREQUEST']._serialized_end=444
-  _globals['_STREAMSOLVEREQUEST']._serialized_start=446
-  _globals['_STREAMSOLVEREQUEST']._serialized_end=528
-  _globals['_SOLVEOPTIONS']._serialized_start=531
-  _globals['_SOLVEOPTIONS']._serialized_end=835
-  _globals['_SOLVERESPONSE']._serialized_start=838
-  _globals['_SOLVERESPONSE']._serialized_end=1188
-  _globals['_STREAMSOLVERESPONSE']._serialized_start=1190
-  _globals['_STREAMSOLVERESPONSE']._serialized_end=1308
-  _globals['_ATTEMPT']._serialized_start=1311
-  _globals['_ATTEMPT']._serialized_end=1592
-  _globals['_ANSWER']._serialized_start=1594
-  _globals['_ANSWER']._serialized_end=1661
-  _globals['_STEP']._serialized_start=1663
-  _globals['_STEP']._serialized_end=1698
-  _globals['_CANDIDATE']._serialized_start=1700
-  _globals['_CANDIDATE']._serialized_end=1778
-  _globals['_USAGE']._serialized_start=1780
-  _globals['_USAGE']._serialized_end=1858
-  _globals['_SOLVERSERVICE']._serialized_start=2167
-  _globals['_SOLVERSERVICE']._serialized_end=2403
+  _globals['_GETQUOTARESPONSE']._serialized_end=383
+  _globals['_RUNREQUEST']._serialized_start=385
+  _globals['_RUNREQUEST']._serialized_end=490
+  _globals['_RUNRESPONSE']._serialized_start=493
+  _globals['_RUNRESPONSE']._serialized_end=759
+  _globals['_ALLOWANCE']._serialized_start=761
+  _globals['_ALLOWANCE']._serialized_end=844
+  _globals['_SOLVEREQUEST']._serialized_start=846
+  _globals['_SOLVEREQUEST']._serialized_end=922
+  _globals['_STREAMSOLVEREQUEST']._serialized_start=924
+  _globals['_STREAMSOLVEREQUEST']._serialized_end=1006
+  _globals['_CHECKREQUEST']._serialized_start=1008
+  _globals['_CHECKREQUEST']._serialized_end=1117
+  _globals['_CHECKRESPONSE']._serialized_start=1120
+  _globals['_CHECKRESPONSE']._serialized_end=1432
+  _globals['_SOLVEOPTIONS']._serialized_start=1435
+  _globals['_SOLVEOPTIONS']._serialized_end=1913
+  _globals['_SOLVERESPONSE']._serialized_start=1916
+  _globals['_SOLVERESPONSE']._serialized_end=2593
+  _globals['_SOLVERESPONSE_USAGEBYMODELENTRY']._serialized_start=2419
+  _globals['_SOLVERESPONSE_USAGEBYMODELENTRY']._serialized_end=2490
+  _globals['_STREAMSOLVERESPONSE']._serialized_start=2595
+  _globals['_STREAMSOLVERESPONSE']._serialized_end=2713
+  _globals['_ATTEMPT']._serialized_start=2716
+  _globals['_ATTEMPT']._serialized_end=3069
+  _globals['_ANSWER']._serialized_start=3071
+  _globals['_ANSWER']._serialized_end=3138
+  _globals['_STEP']._serialized_start=3140
+  _globals['_STEP']._serialized_end=3175
+  _globals['_CANDIDATE']._serialized_start=3177
+  _globals['_CANDIDATE']._serialized_end=3255
+  _globals['_USAGE']._serialized_start=3257
+  _globals['_USAGE']._serialized_end=3335
+  _globals['_SOLVERSERVICE']._serialized_start=3644
+  _globals['_SOLVERSERVICE']._serialized_end=4002
 # @@protoc_insertion_point(module_scope)

@@ -33,12 +33,14 @@ class _DecisionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Decision.Val
     DECISION_MAJORITY: _Decision.ValueType  # 2
     """The answer has more support than any other."""
     DECISION_TIE_BREAK: _Decision.ValueType  # 3
-    """Answers tied, and the priority or the order of tools decided."""
+    """The answer has no more votes than another. The profile, the stronger model, the priority or
+    the order of tools decided.
+    """
     DECISION_SINGLE: _Decision.ValueType  # 4
     """Only one attempt answered."""
     DECISION_NONE: _Decision.ValueType  # 5
-    """No answer: every attempt failed, answers tied under the priority "none", or fewer tools
-    agreed than were required.
+    """No answer: every attempt failed, answers tied under the priority "none", the agreement or the
+    confidence was less than required, or the question is unanswerable.
     """
 
 class Decision(_Decision, metaclass=_DecisionEnumTypeWrapper):
@@ -51,12 +53,14 @@ DECISION_UNANIMOUS: Decision.ValueType  # 1
 DECISION_MAJORITY: Decision.ValueType  # 2
 """The answer has more support than any other."""
 DECISION_TIE_BREAK: Decision.ValueType  # 3
-"""Answers tied, and the priority or the order of tools decided."""
+"""The answer has no more votes than another. The profile, the stronger model, the priority or
+the order of tools decided.
+"""
 DECISION_SINGLE: Decision.ValueType  # 4
 """Only one attempt answered."""
 DECISION_NONE: Decision.ValueType  # 5
-"""No answer: every attempt failed, answers tied under the priority "none", or fewer tools
-agreed than were required.
+"""No answer: every attempt failed, answers tied under the priority "none", the agreement or the
+confidence was less than required, or the question is unanswerable.
 """
 Global___Decision: _TypeAlias = Decision  # noqa: Y015
 
@@ -127,6 +131,8 @@ class GetQuotaResponse(_message.Message):
     REQUESTS_PER_MINUTE_FIELD_NUMBER: _builtins.int
     CONCURRENT_REQUESTS_FIELD_NUMBER: _builtins.int
     TOKENS_PER_DAY_FIELD_NUMBER: _builtins.int
+    RUNS_PER_MINUTE_FIELD_NUMBER: _builtins.int
+    CPU_SECONDS_PER_DAY_FIELD_NUMBER: _builtins.int
     tenant: _builtins.str
     """The tenant's name."""
     @_builtins.property
@@ -141,6 +147,14 @@ class GetQuotaResponse(_message.Message):
     def tokens_per_day(self) -> Global___Allowance:
         """Model tokens since midnight UTC, with those reserved for calls in flight."""
 
+    @_builtins.property
+    def runs_per_minute(self) -> Global___Allowance:
+        """Programs admitted in the last 60 seconds. Unset unless the tenant may run programs."""
+
+    @_builtins.property
+    def cpu_seconds_per_day(self) -> Global___Allowance:
+        """Their processor time since midnight UTC, with that reserved for runs in flight. Likewise."""
+
     def __init__(
         self,
         *,
@@ -148,14 +162,121 @@ class GetQuotaResponse(_message.Message):
         requests_per_minute: Global___Allowance | None = ...,
         concurrent_requests: Global___Allowance | None = ...,
         tokens_per_day: Global___Allowance | None = ...,
+        runs_per_minute: Global___Allowance | None = ...,
+        cpu_seconds_per_day: Global___Allowance | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["concurrent_requests", b"concurrent_requests", "requests_per_minute", b"requests_per_minute", "tokens_per_day", b"tokens_per_day"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["concurrent_requests", b"concurrent_requests", "cpu_seconds_per_day", b"cpu_seconds_per_day", "requests_per_minute", b"requests_per_minute", "runs_per_minute", b"runs_per_minute", "tokens_per_day", b"tokens_per_day"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["concurrent_requests", b"concurrent_requests", "requests_per_minute", b"requests_per_minute", "tenant", b"tenant", "tokens_per_day", b"tokens_per_day"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["concurrent_requests", b"concurrent_requests", "cpu_seconds_per_day", b"cpu_seconds_per_day", "requests_per_minute", b"requests_per_minute", "runs_per_minute", b"runs_per_minute", "tenant", b"tenant", "tokens_per_day", b"tokens_per_day"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetQuotaResponse: _TypeAlias = GetQuotaResponse  # noqa: Y015
+
+@_typing.final
+class RunRequest(_message.Message):
+    """A program to run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: _builtins.int
+    STDIN_FIELD_NUMBER: _builtins.int
+    TIMEOUT_FIELD_NUMBER: _builtins.int
+    MEMORY_MIB_FIELD_NUMBER: _builtins.int
+    code: _builtins.str
+    """Python source, at most 64 KiB. It runs as `__main__`."""
+    stdin: _builtins.str
+    """Its standard input, at most 256 KiB."""
+    memory_mib: _builtins.int
+    """Limit on memory in MiB. Zero: 256. The operator's limit caps it."""
+    @_builtins.property
+    def timeout(self) -> _duration_pb2.Duration:
+        """Limit on wall time, without the wait for its turn. Unset: 5 s. The operator's limit caps it."""
+
+    def __init__(
+        self,
+        *,
+        code: _builtins.str = ...,
+        stdin: _builtins.str = ...,
+        timeout: _duration_pb2.Duration | None = ...,
+        memory_mib: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["timeout", b"timeout"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "memory_mib", b"memory_mib", "stdin", b"stdin", "timeout", b"timeout"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunRequest: _TypeAlias = RunRequest  # noqa: Y015
+
+@_typing.final
+class RunResponse(_message.Message):
+    """How a program ended. The program controls all but the times: treat the text as untrusted."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STATUS_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    STDOUT_FIELD_NUMBER: _builtins.int
+    STDOUT_TRUNCATED_FIELD_NUMBER: _builtins.int
+    STDERR_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    WALL_TIME_FIELD_NUMBER: _builtins.int
+    CPU_TIME_FIELD_NUMBER: _builtins.int
+    status: _builtins.str
+    """"ok", "no_result", "error", "time_limit" or "memory_limit"."""
+    value: _builtins.str
+    """The variable `result` as text. Set only if the status is "ok"."""
+    kind: _builtins.str
+    """"integer", "fraction", "float", "boolean", "string" or "other". Set with `value`."""
+    stdout: _builtins.str
+    """The first 64 KiB of standard output, also after a failure."""
+    stdout_truncated: _builtins.bool
+    """Whether the program printed more than `stdout` holds."""
+    stderr: _builtins.str
+    """The first 64 KiB of standard error."""
+    error: _builtins.str
+    """What went wrong. Unset when nothing did."""
+    @_builtins.property
+    def wall_time(self) -> _duration_pb2.Duration:
+        """How long the program ran."""
+
+    @_builtins.property
+    def cpu_time(self) -> _duration_pb2.Duration:
+        """The processor time that it used."""
+
+    def __init__(
+        self,
+        *,
+        status: _builtins.str = ...,
+        value: _builtins.str | None = ...,
+        kind: _builtins.str | None = ...,
+        stdout: _builtins.str = ...,
+        stdout_truncated: _builtins.bool = ...,
+        stderr: _builtins.str = ...,
+        error: _builtins.str | None = ...,
+        wall_time: _duration_pb2.Duration | None = ...,
+        cpu_time: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_kind", b"_kind", "_value", b"_value", "cpu_time", b"cpu_time", "error", b"error", "kind", b"kind", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_kind", b"_kind", "_value", b"_value", "cpu_time", b"cpu_time", "error", b"error", "kind", b"kind", "status", b"status", "stderr", b"stderr", "stdout", b"stdout", "stdout_truncated", b"stdout_truncated", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
+    _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
+    _WhichOneofReturnType__kind: _TypeAlias = _typing.Literal["kind"]  # noqa: Y015
+    _WhichOneofArgType__kind: _TypeAlias = _typing.Literal["_kind", b"_kind"]  # noqa: Y015
+    _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
+    _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__error) -> _WhichOneofReturnType__error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__kind) -> _WhichOneofReturnType__kind | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
+
+Global___RunResponse: _TypeAlias = RunResponse  # noqa: Y015
 
 @_typing.final
 class Allowance(_message.Message):
@@ -251,6 +372,113 @@ class StreamSolveRequest(_message.Message):
 Global___StreamSolveRequest: _TypeAlias = StreamSolveRequest  # noqa: Y015
 
 @_typing.final
+class CheckRequest(_message.Message):
+    """An answer to check."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUESTION_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    WORKING_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    question: _builtins.str
+    """The problem in words, at most 16,000 characters."""
+    answer: _builtins.str
+    """The answer as it was written, with its unit if it has one. At most 1,000 characters."""
+    working: _builtins.str
+    """The working, a step a line, or empty. At most 200 lines and 16,000 characters."""
+    @_builtins.property
+    def options(self) -> Global___SolveOptions:
+        """Changes to the server's settings, for this call."""
+
+    def __init__(
+        self,
+        *,
+        question: _builtins.str = ...,
+        answer: _builtins.str = ...,
+        working: _builtins.str = ...,
+        options: Global___SolveOptions | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "options", b"options", "question", b"question", "working", b"working"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckRequest: _TypeAlias = CheckRequest  # noqa: Y015
+
+@_typing.final
+class CheckResponse(_message.Message):
+    """The verdict on an answer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERDICT_FIELD_NUMBER: _builtins.int
+    FIRST_WRONG_STEP_FIELD_NUMBER: _builtins.int
+    EXPLANATION_FIELD_NUMBER: _builtins.int
+    SOLUTION_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    NEAR_MISS_FIELD_NUMBER: _builtins.int
+    STEP_FAULT_FIELD_NUMBER: _builtins.int
+    STEP_FOUND_BY_FIELD_NUMBER: _builtins.int
+    verdict: _builtins.str
+    """"confirmed", "disputed" or "unsure". Take any other value as "unsure"."""
+    first_wrong_step: _builtins.int
+    """The line of the working, from 1. Unset when none can be named."""
+    explanation: _builtins.str
+    """A few steps that end in the voted answer. Unset when the vote has no answer."""
+    reason: _builtins.str
+    """Why the verdict is what it is, in a sentence."""
+    near_miss: _builtins.str
+    """"unit", "rounding" or "part", when a wrong answer comes close in that way."""
+    step_fault: _builtins.str
+    """What is wrong with the first wrong step."""
+    step_found_by: _builtins.str
+    """"calculator", which is certain, or "model", which gives only its opinion."""
+    @_builtins.property
+    def solution(self) -> Global___SolveResponse:
+        """What Solve would return."""
+
+    def __init__(
+        self,
+        *,
+        verdict: _builtins.str = ...,
+        first_wrong_step: _builtins.int | None = ...,
+        explanation: _builtins.str | None = ...,
+        solution: Global___SolveResponse | None = ...,
+        reason: _builtins.str = ...,
+        near_miss: _builtins.str | None = ...,
+        step_fault: _builtins.str | None = ...,
+        step_found_by: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_explanation", b"_explanation", "_first_wrong_step", b"_first_wrong_step", "_near_miss", b"_near_miss", "_step_fault", b"_step_fault", "_step_found_by", b"_step_found_by", "explanation", b"explanation", "first_wrong_step", b"first_wrong_step", "near_miss", b"near_miss", "solution", b"solution", "step_fault", b"step_fault", "step_found_by", b"step_found_by"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_explanation", b"_explanation", "_first_wrong_step", b"_first_wrong_step", "_near_miss", b"_near_miss", "_step_fault", b"_step_fault", "_step_found_by", b"_step_found_by", "explanation", b"explanation", "first_wrong_step", b"first_wrong_step", "near_miss", b"near_miss", "reason", b"reason", "solution", b"solution", "step_fault", b"step_fault", "step_found_by", b"step_found_by", "verdict", b"verdict"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__explanation: _TypeAlias = _typing.Literal["explanation"]  # noqa: Y015
+    _WhichOneofArgType__explanation: _TypeAlias = _typing.Literal["_explanation", b"_explanation"]  # noqa: Y015
+    _WhichOneofReturnType__first_wrong_step: _TypeAlias = _typing.Literal["first_wrong_step"]  # noqa: Y015
+    _WhichOneofArgType__first_wrong_step: _TypeAlias = _typing.Literal["_first_wrong_step", b"_first_wrong_step"]  # noqa: Y015
+    _WhichOneofReturnType__near_miss: _TypeAlias = _typing.Literal["near_miss"]  # noqa: Y015
+    _WhichOneofArgType__near_miss: _TypeAlias = _typing.Literal["_near_miss", b"_near_miss"]  # noqa: Y015
+    _WhichOneofReturnType__step_fault: _TypeAlias = _typing.Literal["step_fault"]  # noqa: Y015
+    _WhichOneofArgType__step_fault: _TypeAlias = _typing.Literal["_step_fault", b"_step_fault"]  # noqa: Y015
+    _WhichOneofReturnType__step_found_by: _TypeAlias = _typing.Literal["step_found_by"]  # noqa: Y015
+    _WhichOneofArgType__step_found_by: _TypeAlias = _typing.Literal["_step_found_by", b"_step_found_by"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__explanation) -> _WhichOneofReturnType__explanation | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__first_wrong_step) -> _WhichOneofReturnType__first_wrong_step | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__near_miss) -> _WhichOneofReturnType__near_miss | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__step_fault) -> _WhichOneofReturnType__step_fault | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__step_found_by) -> _WhichOneofReturnType__step_found_by | None: ...
+
+Global___CheckResponse: _TypeAlias = CheckResponse  # noqa: Y015
+
+@_typing.final
 class SolveOptions(_message.Message):
     """What a caller may choose. An unset field keeps the server's setting."""
 
@@ -266,6 +494,11 @@ class SolveOptions(_message.Message):
     MAX_TOKENS_FIELD_NUMBER: _builtins.int
     MAX_CALLS_FIELD_NUMBER: _builtins.int
     MIN_AGREEMENT_FIELD_NUMBER: _builtins.int
+    TARGET_CONFIDENCE_FIELD_NUMBER: _builtins.int
+    MIN_CONFIDENCE_FIELD_NUMBER: _builtins.int
+    ESCALATE_TO_FIELD_NUMBER: _builtins.int
+    PROFILE_FIELD_NUMBER: _builtins.int
+    EXPLAIN_FIELD_NUMBER: _builtins.int
     priority: _builtins.str
     """The tool that breaks a tie, or "none"."""
     strategy: _builtins.str
@@ -284,6 +517,16 @@ class SolveOptions(_message.Message):
     """Limit on the model calls of the "adaptive" strategy. It may not exceed the server's."""
     min_agreement: _builtins.int
     """Give no answer, only candidates, unless this many different tools support it."""
+    target_confidence: _builtins.float
+    """Stop spending calls at this confidence, from 0 to 1. It has no effect with no profile."""
+    min_confidence: _builtins.float
+    """Give no answer below this confidence. It is refused with no profile."""
+    escalate_to: _builtins.str
+    """The stronger model, among those that the operator lists, or "none"."""
+    profile: _builtins.str
+    """"none" turns the operator's profile off."""
+    explain: _builtins.bool
+    """Add an explanation."""
     @_builtins.property
     def tools(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The tools to run, among those that the server runs: "math", "code", "cot"."""
@@ -301,23 +544,36 @@ class SolveOptions(_message.Message):
         max_tokens: _builtins.int | None = ...,
         max_calls: _builtins.int | None = ...,
         min_agreement: _builtins.int | None = ...,
+        target_confidence: _builtins.float | None = ...,
+        min_confidence: _builtins.float | None = ...,
+        escalate_to: _builtins.str = ...,
+        profile: _builtins.str = ...,
+        explain: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_calls", b"_max_calls", "_max_tokens", b"_max_tokens", "_min_agreement", b"_min_agreement", "_seed", b"_seed", "_shots", b"_shots", "_temperature", b"_temperature", "max_calls", b"max_calls", "max_tokens", b"max_tokens", "min_agreement", b"min_agreement", "seed", b"seed", "shots", b"shots", "temperature", b"temperature"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_explain", b"_explain", "_max_calls", b"_max_calls", "_max_tokens", b"_max_tokens", "_min_agreement", b"_min_agreement", "_min_confidence", b"_min_confidence", "_seed", b"_seed", "_shots", b"_shots", "_target_confidence", b"_target_confidence", "_temperature", b"_temperature", "explain", b"explain", "max_calls", b"max_calls", "max_tokens", b"max_tokens", "min_agreement", b"min_agreement", "min_confidence", b"min_confidence", "seed", b"seed", "shots", b"shots", "target_confidence", b"target_confidence", "temperature", b"temperature"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_calls", b"_max_calls", "_max_tokens", b"_max_tokens", "_min_agreement", b"_min_agreement", "_seed", b"_seed", "_shots", b"_shots", "_temperature", b"_temperature", "max_calls", b"max_calls", "max_tokens", b"max_tokens", "min_agreement", b"min_agreement", "model", b"model", "priority", b"priority", "seed", b"seed", "shots", b"shots", "strategy", b"strategy", "temperature", b"temperature", "tools", b"tools"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_explain", b"_explain", "_max_calls", b"_max_calls", "_max_tokens", b"_max_tokens", "_min_agreement", b"_min_agreement", "_min_confidence", b"_min_confidence", "_seed", b"_seed", "_shots", b"_shots", "_target_confidence", b"_target_confidence", "_temperature", b"_temperature", "escalate_to", b"escalate_to", "explain", b"explain", "max_calls", b"max_calls", "max_tokens", b"max_tokens", "min_agreement", b"min_agreement", "min_confidence", b"min_confidence", "model", b"model", "priority", b"priority", "profile", b"profile", "seed", b"seed", "shots", b"shots", "strategy", b"strategy", "target_confidence", b"target_confidence", "temperature", b"temperature", "tools", b"tools"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__explain: _TypeAlias = _typing.Literal["explain"]  # noqa: Y015
+    _WhichOneofArgType__explain: _TypeAlias = _typing.Literal["_explain", b"_explain"]  # noqa: Y015
     _WhichOneofReturnType__max_calls: _TypeAlias = _typing.Literal["max_calls"]  # noqa: Y015
     _WhichOneofArgType__max_calls: _TypeAlias = _typing.Literal["_max_calls", b"_max_calls"]  # noqa: Y015
     _WhichOneofReturnType__max_tokens: _TypeAlias = _typing.Literal["max_tokens"]  # noqa: Y015
     _WhichOneofArgType__max_tokens: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens"]  # noqa: Y015
     _WhichOneofReturnType__min_agreement: _TypeAlias = _typing.Literal["min_agreement"]  # noqa: Y015
     _WhichOneofArgType__min_agreement: _TypeAlias = _typing.Literal["_min_agreement", b"_min_agreement"]  # noqa: Y015
+    _WhichOneofReturnType__min_confidence: _TypeAlias = _typing.Literal["min_confidence"]  # noqa: Y015
+    _WhichOneofArgType__min_confidence: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence"]  # noqa: Y015
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
     _WhichOneofReturnType__shots: _TypeAlias = _typing.Literal["shots"]  # noqa: Y015
     _WhichOneofArgType__shots: _TypeAlias = _typing.Literal["_shots", b"_shots"]  # noqa: Y015
+    _WhichOneofReturnType__target_confidence: _TypeAlias = _typing.Literal["target_confidence"]  # noqa: Y015
+    _WhichOneofArgType__target_confidence: _TypeAlias = _typing.Literal["_target_confidence", b"_target_confidence"]  # noqa: Y015
     _WhichOneofReturnType__temperature: _TypeAlias = _typing.Literal["temperature"]  # noqa: Y015
     _WhichOneofArgType__temperature: _TypeAlias = _typing.Literal["_temperature", b"_temperature"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__explain) -> _WhichOneofReturnType__explain | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_calls) -> _WhichOneofReturnType__max_calls | None: ...
     @_typing.overload
@@ -325,9 +581,13 @@ class SolveOptions(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_agreement) -> _WhichOneofReturnType__min_agreement | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_confidence) -> _WhichOneofReturnType__min_confidence | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__shots) -> _WhichOneofReturnType__shots | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__target_confidence) -> _WhichOneofReturnType__target_confidence | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__temperature) -> _WhichOneofReturnType__temperature | None: ...
 
@@ -339,6 +599,27 @@ class SolveResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class UsageByModelEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Usage: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Usage | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ANSWER_FIELD_NUMBER: _builtins.int
     NUMBER_FIELD_NUMBER: _builtins.int
     DECISION_FIELD_NUMBER: _builtins.int
@@ -349,6 +630,11 @@ class SolveResponse(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     AGREEMENT_FIELD_NUMBER: _builtins.int
     UNIT_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    UNANSWERABLE_FIELD_NUMBER: _builtins.int
+    UNANSWERABLE_DETAIL_FIELD_NUMBER: _builtins.int
+    EXPLANATION_FIELD_NUMBER: _builtins.int
+    USAGE_BY_MODEL_FIELD_NUMBER: _builtins.int
     answer: _builtins.str
     """The answer as it is printed: "2.2", "26/3", "12:30". Unset when there is none."""
     number: _builtins.float
@@ -361,6 +647,14 @@ class SolveResponse(_message.Message):
     """How many different tools support the best candidate."""
     unit: _builtins.str
     """The answer's unit, such as "cm". Unset when it has none, or several, as "5 ft 4 in" has."""
+    confidence: _builtins.float
+    """The probability that the best candidate is right. Unset when no profile is in force."""
+    unanswerable: _builtins.str
+    """"missing_information", "contradictory" or "not_math". When it is set, there is no answer."""
+    unanswerable_detail: _builtins.str
+    """Which fact is missing or contradicted, in the model's words."""
+    explanation: _builtins.str
+    """A few steps that end in the answer, if they were asked for."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]:
         """Every attempt, in the order of the tools. A tool may appear more than once."""
@@ -371,11 +665,15 @@ class SolveResponse(_message.Message):
 
     @_builtins.property
     def usage(self) -> Global___Usage:
-        """What all attempts used together."""
+        """What all calls used together."""
 
     @_builtins.property
     def elapsed(self) -> _duration_pb2.Duration:
         """Time from the first attempt's start to the verdict."""
+
+    @_builtins.property
+    def usage_by_model(self) -> _containers.MessageMap[_builtins.str, Global___Usage]:
+        """The parts of `usage`, by the name of the model."""
 
     def __init__(
         self,
@@ -390,21 +688,42 @@ class SolveResponse(_message.Message):
         request_id: _builtins.str = ...,
         agreement: _builtins.int = ...,
         unit: _builtins.str | None = ...,
+        confidence: _builtins.float | None = ...,
+        unanswerable: _builtins.str | None = ...,
+        unanswerable_detail: _builtins.str | None = ...,
+        explanation: _builtins.str | None = ...,
+        usage_by_model: _abc.Mapping[_builtins.str, Global___Usage] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_number", b"_number", "_unit", b"_unit", "answer", b"answer", "elapsed", b"elapsed", "number", b"number", "unit", b"unit", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_confidence", b"_confidence", "_explanation", b"_explanation", "_number", b"_number", "_unanswerable", b"_unanswerable", "_unanswerable_detail", b"_unanswerable_detail", "_unit", b"_unit", "answer", b"answer", "confidence", b"confidence", "elapsed", b"elapsed", "explanation", b"explanation", "number", b"number", "unanswerable", b"unanswerable", "unanswerable_detail", b"unanswerable_detail", "unit", b"unit", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_number", b"_number", "_unit", b"_unit", "agreement", b"agreement", "answer", b"answer", "attempts", b"attempts", "candidates", b"candidates", "decision", b"decision", "elapsed", b"elapsed", "number", b"number", "request_id", b"request_id", "unit", b"unit", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_confidence", b"_confidence", "_explanation", b"_explanation", "_number", b"_number", "_unanswerable", b"_unanswerable", "_unanswerable_detail", b"_unanswerable_detail", "_unit", b"_unit", "agreement", b"agreement", "answer", b"answer", "attempts", b"attempts", "candidates", b"candidates", "confidence", b"confidence", "decision", b"decision", "elapsed", b"elapsed", "explanation", b"explanation", "number", b"number", "request_id", b"request_id", "unanswerable", b"unanswerable", "unanswerable_detail", b"unanswerable_detail", "unit", b"unit", "usage", b"usage", "usage_by_model", b"usage_by_model"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__answer: _TypeAlias = _typing.Literal["answer"]  # noqa: Y015
     _WhichOneofArgType__answer: _TypeAlias = _typing.Literal["_answer", b"_answer"]  # noqa: Y015
+    _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
+    _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    _WhichOneofReturnType__explanation: _TypeAlias = _typing.Literal["explanation"]  # noqa: Y015
+    _WhichOneofArgType__explanation: _TypeAlias = _typing.Literal["_explanation", b"_explanation"]  # noqa: Y015
     _WhichOneofReturnType__number: _TypeAlias = _typing.Literal["number"]  # noqa: Y015
     _WhichOneofArgType__number: _TypeAlias = _typing.Literal["_number", b"_number"]  # noqa: Y015
+    _WhichOneofReturnType__unanswerable: _TypeAlias = _typing.Literal["unanswerable"]  # noqa: Y015
+    _WhichOneofArgType__unanswerable: _TypeAlias = _typing.Literal["_unanswerable", b"_unanswerable"]  # noqa: Y015
+    _WhichOneofReturnType__unanswerable_detail: _TypeAlias = _typing.Literal["unanswerable_detail"]  # noqa: Y015
+    _WhichOneofArgType__unanswerable_detail: _TypeAlias = _typing.Literal["_unanswerable_detail", b"_unanswerable_detail"]  # noqa: Y015
     _WhichOneofReturnType__unit: _TypeAlias = _typing.Literal["unit"]  # noqa: Y015
     _WhichOneofArgType__unit: _TypeAlias = _typing.Literal["_unit", b"_unit"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__answer) -> _WhichOneofReturnType__answer | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__explanation) -> _WhichOneofReturnType__explanation | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__number) -> _WhichOneofReturnType__number | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unanswerable) -> _WhichOneofReturnType__unanswerable | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unanswerable_detail) -> _WhichOneofReturnType__unanswerable_detail | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__unit) -> _WhichOneofReturnType__unit | None: ...
 
@@ -457,6 +776,9 @@ class Attempt(_message.Message):
     ELAPSED_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     UNIT_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    ESCALATED_FIELD_NUMBER: _builtins.int
+    SURPRISAL_FIELD_NUMBER: _builtins.int
     tool: _builtins.str
     """The tool's name."""
     answer: _builtins.str
@@ -467,6 +789,12 @@ class Attempt(_message.Message):
     """Why it failed. Unspecified when it answered."""
     unit: _builtins.str
     """The answer's unit, if the tool gave one."""
+    model: _builtins.str
+    """The name of the model that made it."""
+    escalated: _builtins.bool
+    """The stronger model made it."""
+    surprisal: _builtins.float
+    """Minus the log probability of the numbers and signs that the model wrote, if it is known."""
     @_builtins.property
     def work(self) -> _containers.RepeatedCompositeFieldContainer[Global___Step]:
         """What the tool did, in order."""
@@ -495,17 +823,24 @@ class Attempt(_message.Message):
         elapsed: _duration_pb2.Duration | None = ...,
         value: Global___Answer | None = ...,
         unit: _builtins.str | None = ...,
+        model: _builtins.str = ...,
+        escalated: _builtins.bool = ...,
+        surprisal: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_unit", b"_unit", "answer", b"answer", "elapsed", b"elapsed", "unit", b"unit", "usage", b"usage", "value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_surprisal", b"_surprisal", "_unit", b"_unit", "answer", b"answer", "elapsed", b"elapsed", "surprisal", b"surprisal", "unit", b"unit", "usage", b"usage", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_unit", b"_unit", "answer", b"answer", "cause", b"cause", "elapsed", b"elapsed", "error", b"error", "tool", b"tool", "unit", b"unit", "usage", b"usage", "value", b"value", "work", b"work"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_surprisal", b"_surprisal", "_unit", b"_unit", "answer", b"answer", "cause", b"cause", "elapsed", b"elapsed", "error", b"error", "escalated", b"escalated", "model", b"model", "surprisal", b"surprisal", "tool", b"tool", "unit", b"unit", "usage", b"usage", "value", b"value", "work", b"work"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__answer: _TypeAlias = _typing.Literal["answer"]  # noqa: Y015
     _WhichOneofArgType__answer: _TypeAlias = _typing.Literal["_answer", b"_answer"]  # noqa: Y015
+    _WhichOneofReturnType__surprisal: _TypeAlias = _typing.Literal["surprisal"]  # noqa: Y015
+    _WhichOneofArgType__surprisal: _TypeAlias = _typing.Literal["_surprisal", b"_surprisal"]  # noqa: Y015
     _WhichOneofReturnType__unit: _TypeAlias = _typing.Literal["unit"]  # noqa: Y015
     _WhichOneofArgType__unit: _TypeAlias = _typing.Literal["_unit", b"_unit"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__answer) -> _WhichOneofReturnType__answer | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__surprisal) -> _WhichOneofReturnType__surprisal | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__unit) -> _WhichOneofReturnType__unit | None: ...
 

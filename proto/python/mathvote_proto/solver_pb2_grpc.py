@@ -37,7 +37,8 @@ class SolverServiceStub:
 
     INVALID_ARGUMENT    INVALID_REQUEST
     UNAUTHENTICATED     API_KEY_INVALID
-    RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, SERVER_BUSY
+    PERMISSION_DENIED   NOT_GRANTED
+    RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
     UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
     INTERNAL            INTERNAL
     """
@@ -58,6 +59,16 @@ class SolverServiceStub:
                 request_serializer=mathvote_dot_v1_dot_solver__pb2.StreamSolveRequest.SerializeToString,
                 response_deserializer=mathvote_dot_v1_dot_solver__pb2.StreamSolveResponse.FromString,
                 _registered_method=True)
+        self.Check = channel.unary_unary(
+                '/mathvote.v1.SolverService/Check',
+                request_serializer=mathvote_dot_v1_dot_solver__pb2.CheckRequest.SerializeToString,
+                response_deserializer=mathvote_dot_v1_dot_solver__pb2.CheckResponse.FromString,
+                _registered_method=True)
+        self.Run = channel.unary_unary(
+                '/mathvote.v1.SolverService/Run',
+                request_serializer=mathvote_dot_v1_dot_solver__pb2.RunRequest.SerializeToString,
+                response_deserializer=mathvote_dot_v1_dot_solver__pb2.RunResponse.FromString,
+                _registered_method=True)
         self.GetQuota = channel.unary_unary(
                 '/mathvote.v1.SolverService/GetQuota',
                 request_serializer=mathvote_dot_v1_dot_solver__pb2.GetQuotaRequest.SerializeToString,
@@ -77,7 +88,8 @@ class SolverServiceServicer:
 
     INVALID_ARGUMENT    INVALID_REQUEST
     UNAUTHENTICATED     API_KEY_INVALID
-    RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, SERVER_BUSY
+    PERMISSION_DENIED   NOT_GRANTED
+    RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
     UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
     INTERNAL            INTERNAL
     """
@@ -91,6 +103,21 @@ class SolverServiceServicer:
 
     def StreamSolve(self, request, context):
         """Like Solve, but sends each attempt as it ends, and then the verdict.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Check(self, request, context):
+        """Judges someone's answer. The problem is solved without sight of the answer or the working.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Run(self, request, context):
+        """Runs a Python program in the sandbox, if the operator has granted that to the tenant. A
+        program's own failure is a normal response. A burst waits its turn, up to its deadline.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -115,6 +142,16 @@ def add_SolverServiceServicer_to_server(servicer, server):
                     servicer.StreamSolve,
                     request_deserializer=mathvote_dot_v1_dot_solver__pb2.StreamSolveRequest.FromString,
                     response_serializer=mathvote_dot_v1_dot_solver__pb2.StreamSolveResponse.SerializeToString,
+            ),
+            'Check': grpc.unary_unary_rpc_method_handler(
+                    servicer.Check,
+                    request_deserializer=mathvote_dot_v1_dot_solver__pb2.CheckRequest.FromString,
+                    response_serializer=mathvote_dot_v1_dot_solver__pb2.CheckResponse.SerializeToString,
+            ),
+            'Run': grpc.unary_unary_rpc_method_handler(
+                    servicer.Run,
+                    request_deserializer=mathvote_dot_v1_dot_solver__pb2.RunRequest.FromString,
+                    response_serializer=mathvote_dot_v1_dot_solver__pb2.RunResponse.SerializeToString,
             ),
             'GetQuota': grpc.unary_unary_rpc_method_handler(
                     servicer.GetQuota,
@@ -141,7 +178,8 @@ class SolverService:
 
     INVALID_ARGUMENT    INVALID_REQUEST
     UNAUTHENTICATED     API_KEY_INVALID
-    RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, SERVER_BUSY
+    PERMISSION_DENIED   NOT_GRANTED
+    RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
     UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
     INTERNAL            INTERNAL
     """
@@ -190,6 +228,60 @@ class SolverService:
             '/mathvote.v1.SolverService/StreamSolve',
             mathvote_dot_v1_dot_solver__pb2.StreamSolveRequest.SerializeToString,
             mathvote_dot_v1_dot_solver__pb2.StreamSolveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Check(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mathvote.v1.SolverService/Check',
+            mathvote_dot_v1_dot_solver__pb2.CheckRequest.SerializeToString,
+            mathvote_dot_v1_dot_solver__pb2.CheckResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Run(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mathvote.v1.SolverService/Run',
+            mathvote_dot_v1_dot_solver__pb2.RunRequest.SerializeToString,
+            mathvote_dot_v1_dot_solver__pb2.RunResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -38,7 +38,8 @@ class SolverServiceStub:
 
       INVALID_ARGUMENT    INVALID_REQUEST
       UNAUTHENTICATED     API_KEY_INVALID
-      RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, SERVER_BUSY
+      PERMISSION_DENIED   NOT_GRANTED
+      RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
       UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
       INTERNAL            INTERNAL
     """
@@ -51,6 +52,12 @@ class SolverServiceStub:
     """Solves one problem. A vote without an answer is a normal response."""
     StreamSolve: _grpc.UnaryStreamMultiCallable[_solver_pb2.StreamSolveRequest, _solver_pb2.StreamSolveResponse]
     """Like Solve, but sends each attempt as it ends, and then the verdict."""
+    Check: _grpc.UnaryUnaryMultiCallable[_solver_pb2.CheckRequest, _solver_pb2.CheckResponse]
+    """Judges someone's answer. The problem is solved without sight of the answer or the working."""
+    Run: _grpc.UnaryUnaryMultiCallable[_solver_pb2.RunRequest, _solver_pb2.RunResponse]
+    """Runs a Python program in the sandbox, if the operator has granted that to the tenant. A
+    program's own failure is a normal response. A burst waits its turn, up to its deadline.
+    """
     GetQuota: _grpc.UnaryUnaryMultiCallable[_solver_pb2.GetQuotaRequest, _solver_pb2.GetQuotaResponse]
     """Tells the caller's tenant what is left of its limits. It uses up none of them."""
 
@@ -67,7 +74,8 @@ class SolverServiceAsyncStub(SolverServiceStub):
 
       INVALID_ARGUMENT    INVALID_REQUEST
       UNAUTHENTICATED     API_KEY_INVALID
-      RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, SERVER_BUSY
+      PERMISSION_DENIED   NOT_GRANTED
+      RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
       UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
       INTERNAL            INTERNAL
     """
@@ -77,6 +85,12 @@ class SolverServiceAsyncStub(SolverServiceStub):
     """Solves one problem. A vote without an answer is a normal response."""
     StreamSolve: _aio.UnaryStreamMultiCallable[_solver_pb2.StreamSolveRequest, _solver_pb2.StreamSolveResponse]  # type: ignore[assignment]
     """Like Solve, but sends each attempt as it ends, and then the verdict."""
+    Check: _aio.UnaryUnaryMultiCallable[_solver_pb2.CheckRequest, _solver_pb2.CheckResponse]  # type: ignore[assignment]
+    """Judges someone's answer. The problem is solved without sight of the answer or the working."""
+    Run: _aio.UnaryUnaryMultiCallable[_solver_pb2.RunRequest, _solver_pb2.RunResponse]  # type: ignore[assignment]
+    """Runs a Python program in the sandbox, if the operator has granted that to the tenant. A
+    program's own failure is a normal response. A burst waits its turn, up to its deadline.
+    """
     GetQuota: _aio.UnaryUnaryMultiCallable[_solver_pb2.GetQuotaRequest, _solver_pb2.GetQuotaResponse]  # type: ignore[assignment]
     """Tells the caller's tenant what is left of its limits. It uses up none of them."""
 
@@ -92,7 +106,8 @@ class SolverServiceServicer(metaclass=_abc_1.ABCMeta):
 
       INVALID_ARGUMENT    INVALID_REQUEST
       UNAUTHENTICATED     API_KEY_INVALID
-      RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, SERVER_BUSY
+      PERMISSION_DENIED   NOT_GRANTED
+      RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
       UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
       INTERNAL            INTERNAL
     """
@@ -112,6 +127,24 @@ class SolverServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_solver_pb2.StreamSolveResponse], _abc.AsyncIterator[_solver_pb2.StreamSolveResponse]]:
         """Like Solve, but sends each attempt as it ends, and then the verdict."""
+
+    @_abc_1.abstractmethod
+    def Check(
+        self,
+        request: _solver_pb2.CheckRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_solver_pb2.CheckResponse, _abc.Awaitable[_solver_pb2.CheckResponse]]:
+        """Judges someone's answer. The problem is solved without sight of the answer or the working."""
+
+    @_abc_1.abstractmethod
+    def Run(
+        self,
+        request: _solver_pb2.RunRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_solver_pb2.RunResponse, _abc.Awaitable[_solver_pb2.RunResponse]]:
+        """Runs a Python program in the sandbox, if the operator has granted that to the tenant. A
+        program's own failure is a normal response. A burst waits its turn, up to its deadline.
+        """
 
     @_abc_1.abstractmethod
     def GetQuota(

@@ -1,6 +1,7 @@
 {{- $name := include "mathvote.name" . }}
 {{- $part := list . "orchestrator" }}
 {{- $model := .Values.model }}
+{{- $web := .Values.web | default dict }}
 {{- $embedded := not (or $model.baseUrl $model.existingSecret) }}
 {{- if not (or $embedded $model.name) }}
 {{- fail "set model.name to the model that the endpoint serves" }}
@@ -15,6 +16,12 @@
             - serve
             - --listen=0.0.0.0:50051
             - --http-listen=0.0.0.0:9090
+            {{- if $web.enabled }}
+            - --web-listen=0.0.0.0:8443
+            {{- range $web.allowOrigins }}
+            - {{ print "--allow-origin=" . | quote }}
+            {{- end }}
+            {{- end }}
             - --drain-delay=5
             - --tls-cert=/secrets/server/tls.crt
             - --tls-key=/secrets/server/tls.key
@@ -53,6 +60,9 @@
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: http, containerPort: 9090}
+            {{- if $web.enabled }}
+            - {name: web, containerPort: 8443}
+            {{- end }}
           {{- include "mathvote.probes" . | nindent 10 }}
           {{- include "mathvote.restrictedContainer" . | nindent 10 }}
           resources: {{ $embedded | ternary $model.embeddedResources .Values.orchestrator.resources | toJson }}
@@ -62,6 +72,9 @@
             {{- end }}
             {{- if .Values.valkey.caSecret }}
             - {name: valkey, mountPath: /secrets/valkey, readOnly: true}
+            {{- end }}
+            {{- if .Values.orchestrator.profilesConfigMap }}
+            - {name: profiles, mountPath: /profiles, readOnly: true}
             {{- end }}
             - {name: scratch, mountPath: /tmp, subPath: tmp}
             - {name: scratch, mountPath: /cache, subPath: cache}
@@ -76,8 +89,12 @@
         - name: valkey
           secret: {secretName: {{ . }}, defaultMode: 0440}
         {{- end }}
+        {{- with .Values.orchestrator.profilesConfigMap }}
+        - name: profiles
+          configMap: {name: {{ . }}}
+        {{- end }}
         - name: scratch
-          emptyDir: {sizeLimit: {{ $embedded | ternary "16Gi" "16Mi" }}}
+          emptyDir: {sizeLimit: {{ $embedded | ternary "16Gi" "256Mi" }}}
 ---
 apiVersion: v1
 kind: Service
@@ -91,3 +108,6 @@ spec:
   selector: {{- include "mathvote.selector" $part | nindent 4 }}
   ports:
     - {name: grpc, port: {{ .Values.orchestrator.service.port }}, targetPort: grpc}
+    {{- if $web.enabled }}
+    - {name: web, port: {{ $web.port }}, targetPort: web, appProtocol: https}
+    {{- end }}

@@ -9,13 +9,13 @@ from dataclasses import asdict, dataclass, replace
 
 from mathvote.domain.errors import Unavailable
 from mathvote.gateway.keyring import Tenant
-from mathvote.gateway.quotas.ledger import DAY_SECONDS, Lease, Ledger
+from mathvote.gateway.quotas.ledger import Lease, Ledger, until_midnight
 from mathvote.gateway.record import Record
+from mathvote.gateway.refusals import RETRY_SECONDS, limit_reached
 from mathvote.gateway.usage.records import Account, UsageBook, day_name
 from mathvote.models.backend import Backend, Reply, Request, estimate_prompt
 from mathvote.telemetry import metrics
 
-_SLOT_RETRY_SECONDS = 1.0
 _POLL_SECONDS = 0.1
 _SHORTEST_REPLY = 128
 # A token is at least a byte, and a chat template adds fewer than this to each message.
@@ -37,7 +37,7 @@ class Quotas:
                 limit, unit = tenant.limits.requests_per_minute, "requests a minute"
             else:
                 limit, unit = tenant.limits.concurrent_requests, "concurrent requests"
-            raise _reached(refusal.reason, limit, unit, refusal.wait or _SLOT_RETRY_SECONDS)
+            raise limit_reached(refusal.reason, limit, unit, refusal.wait or RETRY_SECONDS)
         try:
             await self.usage.add(_account(tenant, model, lease), {"requests": 1})
             yield
@@ -63,7 +63,10 @@ class _Metered:
         assert request.max_tokens is not None
         prompt = sum(len(each.content.encode()) + _TEMPLATE_TOKENS for each in request.messages)
         least, most = prompt + min(request.max_tokens, _SHORTEST_REPLY), prompt + request.max_tokens
-        lease, reserved = await self._reserve(least, most)
+        limit = self.tenant.limits.tokens_per_day
+        lease, reserved = await reserve(self.ledger, self.tenant.name, limit, least, most)
+        if not reserved:
+            raise self._out_of_tokens()
         account = _account(self.tenant, self.model, lease)
         started, counts = time.monotonic(), Counter[str]()
         try:
@@ -101,22 +104,20 @@ class _Metered:
         await self.ledger.release(lease, sum(tokens.values()) - reserved)
         await self.usage.add(account, counts)
 
-    async def _reserve(self, least: int, most: int) -> tuple[Lease, int]:
-        while True:
-            lease = Lease(self.tenant.name, "calls")
-            reserved = await self.ledger.reserve(
-                lease, self.tenant.limits.tokens_per_day, least, most
-            )
-            if reserved == 0:
-                raise self._out_of_tokens()
-            if reserved is not None:
-                return lease, reserved
-            await asyncio.sleep(_POLL_SECONDS)
-
     def _out_of_tokens(self) -> Unavailable:
-        until_midnight = DAY_SECONDS - time.time() % DAY_SECONDS
         limit = self.tenant.limits.tokens_per_day
-        return _reached("TOKEN_LIMIT", limit, "model tokens a day", until_midnight)
+        return limit_reached("TOKEN_LIMIT", limit, "model tokens a day", until_midnight())
+
+
+async def reserve(
+    ledger: Ledger, name: str, limit: int | None, least: int, most: int
+) -> tuple[Lease, int]:
+    """As the ledger's own, but it waits while the outcome depends on unsettled calls."""
+    while True:
+        lease = Lease(name, "calls")
+        if (reserved := await ledger.reserve(lease, limit, least, most)) is not None:
+            return lease, reserved
+        await asyncio.sleep(_POLL_SECONDS)
 
 
 def _account(tenant: Tenant, model: str, lease: Lease) -> Account:
@@ -128,12 +129,3 @@ def _counted(reply: Reply) -> Counter[str]:
     if reply.is_estimate:
         return Counter(model_calls=usage.model_calls, estimated_tokens=usage.tokens)
     return Counter(asdict(usage))
-
-
-def _reached(reason: str, limit: int | None, unit: str, wait: float) -> Unavailable:
-    message = f"this tenant has reached its limit of {limit:,} {unit}"
-    if not limit:
-        return Unavailable(f"{message}. Ask the operator for more", reason=reason, permanent=True)
-    return Unavailable(
-        f"{message}. Try again in {max(wait, 1):,.0f} s", reason=reason, retry_after=wait
-    )

@@ -16,6 +16,10 @@ def today() -> int:
     return int(time.time() // DAY_SECONDS)
 
 
+def until_midnight() -> float:
+    return DAY_SECONDS - time.time() % DAY_SECONDS
+
+
 @dataclass(frozen=True)
 class Lease:
     """A request in flight, or a model call whose tokens are not settled yet."""

@@ -8,19 +8,21 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mathvote.domain.errors import BadInput
-from mathvote.gateway.usage.records import COUNTS, FORMAT_VERSION, Account, Record
+from mathvote.gateway.usage.records import COUNTS, MODEL_COUNTS, RUN_COUNTS, Account, Record
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS usage (day TEXT, tenant TEXT, key TEXT, model TEXT,
-    {", ".join(f"{name} INTEGER NOT NULL" for name in COUNTS)}, last_used INTEGER NOT NULL,
-    PRIMARY KEY (day, tenant, key, model));
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+# Each step makes one version of the format. Never edit a step.
+_STEPS = (
+    [
+        "CREATE TABLE usage (day TEXT, tenant TEXT, key TEXT, model TEXT, "
+        + "".join(f"{name} INTEGER NOT NULL, " for name in MODEL_COUNTS)
+        + "last_used INTEGER NOT NULL, PRIMARY KEY (day, tenant, key, model))"
+    ],
+    [f"ALTER TABLE usage ADD COLUMN {name} INTEGER NOT NULL DEFAULT 0" for name in RUN_COUNTS],
+)
+_COLUMNS = (*Account._fields, *COUNTS, "last_used")
 _ADD = f"""
-INSERT INTO usage VALUES (?, ?, ?, ?, {", ".join("?" for _ in COUNTS)}, ?) ON CONFLICT DO UPDATE
-SET {", ".join(f"{name} = {name} + excluded.{name}" for name in COUNTS)},
+INSERT INTO usage ({", ".join(_COLUMNS)}) VALUES ({", ".join("?" for _ in _COLUMNS)})
+ON CONFLICT DO UPDATE SET {", ".join(f"{name} = {name} + excluded.{name}" for name in COUNTS)},
     last_used = excluded.last_used
 """
 
@@ -39,13 +41,11 @@ class UsageFile:
         self._unsaved: defaultdict[Account, Counter[str]] = defaultdict(Counter)
         try:
             self._db = sqlite3.connect(path or ":memory:", timeout=1)
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
+            if self._version() > len(_STEPS):
                 raise BadInput(f"a newer mathvote wrote {path}. Upgrade to open it")
             self._db.execute("PRAGMA synchronous = NORMAL")
-            if version == 0:
-                self._db.execute("PRAGMA journal_mode = WAL")
-                self._db.executescript(_SCHEMA)
+            if self._version() < len(_STEPS):
+                self._migrate()
         except sqlite3.Error as error:
             raise BadInput(f"cannot keep usage records in {path}: {error}") from None
 
@@ -63,9 +63,21 @@ class UsageFile:
 
     async def records(self) -> list[Record]:
         try:
-            rows = self._db.execute("SELECT * FROM usage").fetchall()
+            rows = self._db.execute(f"SELECT {', '.join(_COLUMNS)} FROM usage").fetchall()
         except sqlite3.Error as error:
             raise BadInput(f"the file holds no usage records: {error}") from None
         return [
             Record(Account(*r[:4]), dict(zip(COUNTS, r[4:-1], strict=True)), r[-1]) for r in rows
         ]
+
+    def _version(self) -> int:
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+
+    def _migrate(self) -> None:
+        self._db.execute("PRAGMA journal_mode = WAL")
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")  # Another process may be doing the same.
+            for step in _STEPS[self._version() :]:
+                for statement in step:
+                    self._db.execute(statement)
+            self._db.execute(f"PRAGMA user_version = {len(_STEPS)}")

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import NamedTuple, Protocol
 
-FORMAT_VERSION = 1
 # `estimated_tokens` are in neither of the other two counts of tokens.
-COUNTS = ("requests", "model_calls", "prompt_tokens", "completion_tokens", "estimated_tokens")
+MODEL_COUNTS = ("requests", "model_calls", "prompt_tokens", "completion_tokens", "estimated_tokens")
+# A tenant's own programs are on record under the model SANDBOX.
+RUN_COUNTS = ("runs", "cpu_milliseconds")
+COUNTS = (*MODEL_COUNTS, *RUN_COUNTS)
+SANDBOX = "sandbox"
 
 
 class Account(NamedTuple):

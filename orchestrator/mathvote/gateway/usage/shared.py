@@ -5,9 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from urllib.parse import quote, unquote
 
-from mathvote.gateway.usage.records import COUNTS, FORMAT_VERSION, Account, Record
+from mathvote.gateway.usage.records import COUNTS, Account, Record
 from mathvote.gateway.valkey_link import Down, ValkeyLink
 
+# A new count is a new field of the hash, which needs no new version.
+FORMAT_VERSION = 1
 _KEPT_SECONDS = 400 * 86_400
 _ADD = """
 redis.call("HSET", KEYS[1], "last_used", ARGV[2])

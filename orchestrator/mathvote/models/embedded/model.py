@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import importlib.util
 import logging
 import os
 import threading
@@ -11,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 from mathvote.domain.errors import BadInput, MathvoteError, model_unavailable
 from mathvote.models.backend import Reply, Request
 from mathvote.models.embedded import cache, catalog
+from mathvote.system.extras import lack_of
 
 if TYPE_CHECKING:
     from mathvote.models.embedded.replies import Writer
 
 # Beside the examples that it shares with others, a history takes up to 100 MB.
 _HISTORIES_PER_PROBLEM, _MOST_HISTORIES = 4, 64
-_THINKING = "thinking_token_budget"
+THINKING_BUDGET = "thinking_token_budget"
 
 log = logging.getLogger(__name__)
 
@@ -77,9 +77,9 @@ class EmbeddedModel:
     """Of `extra_body`, it reads only the budget of tokens for thinking."""
 
     def __init__(self, weights: Weights, extra_body: dict[str, Any]) -> None:
-        self._weights, self._thinking = weights, extra_body.get(_THINKING, 0)
+        self._weights, self._thinking = weights, extra_body.get(THINKING_BUDGET, 0)
         if type(self._thinking) is not int or self._thinking < 0:
-            raise BadInput(f"{_THINKING} must be a number of tokens, such as 500")
+            raise BadInput(f"{THINKING_BUDGET} must be a number of tokens, such as 500")
 
     async def check(self, example: Request) -> None:
         await self._weights.loaded()
@@ -104,10 +104,6 @@ def describe_state(name: str) -> str:
 
 
 def _check_installed() -> None:
-    for module in ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "psutil"):
-        if importlib.util.find_spec(module) is None:
-            raise model_unavailable(
-                f"the embedded model needs {module}: pip install 'mathvote[local]', "
-                "or give --base-url and --model",
-                permanent=True,
-            )
+    if lack := lack_of("local"):
+        message = f"the embedded model needs {lack}, or give --base-url and --model"
+        raise model_unavailable(message, permanent=True)

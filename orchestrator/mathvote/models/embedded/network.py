@@ -54,8 +54,7 @@ class Network:
         residual = self._embeddings[[t for feed in feeds for t in feed.tokens]].astype(np.float32)
         _, projected = self._stages[0].run(None, {"residual": residual})
         for layer, stage in enumerate(self._stages[1:]):
-            parts = self._pool.map(partial(attention.attend, layer, projected), self._groups)
-            attended = np.hstack(list(parts))
+            attended = attention.attend(layer, projected, self._pool, self._groups)
             if stage is self._stages[-1]:
                 residual, attended = residual[wanted or [0]], attended[wanted or [0]]
             residual, projected = stage.run(None, {"residual": residual, "attended": attended})

@@ -1,0 +1,141 @@
+"""The fitted vote on four models' recorded GSM8K replies, beside the other ways to vote.
+
+Each model has two reasonings and two programs for a problem. They are read by the real tools and
+run in the real sandbox. Profiles are fitted on the first 300 problems. With --develop, the figures
+are cross-validated on those, and otherwise they are for the other 1,019.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from benchmarks.recorded_readings import Recording, SecondCall
+from mathvote import Attempt, AttemptFailed, Cause, Context, Settings, Step, Usage
+from mathvote.answers.agreement import Agreement
+from mathvote.answers.question import Question
+from mathvote.answers.reading import read_answer, read_key
+from mathvote.evaluation.calibration.examples import Example
+from mathvote.evaluation.calibration.fitting import Fitter
+from mathvote.evaluation.calibration.validation import Trial, cross_validate, describe
+from mathvote.evaluation.intervals import describe_change
+from mathvote.executors.choice import open_executor
+from mathvote.executors.client import ExecutorClient
+from mathvote.tools.registry import Toolbox
+from mathvote.voting.profile import Conditions, ModelName
+from tests.support.needs import DATA
+
+MODELS = ("code001", "text003", "gpt-3.5-turbo", "gpt4")
+TOOLS, FITTED_ON = ("code", "cot"), 300
+
+
+async def attempt(tool: str, question: Question, reply: str, executor: ExecutorClient) -> Attempt:
+    work: list[Step] = []
+    context = Context(
+        model=Recording(reply),
+        executor=executor,
+        shots=0,
+        faithful=False,
+        show=lambda label, text: work.append(Step(label, text)),
+    )
+    made = Attempt(tool=tool, cause=Cause.UNREADABLE, usage=Usage(1))
+    try:
+        made = replace(
+            made, value=await Toolbox().find(tool).attempt(question, context), cause=None
+        )
+    except SecondCall:  # No second call was recorded, so the reasoning is read as best it can be.
+        value = read_answer(reply, question)
+        made = replace(made, value=value, cause=None if value else made.cause)
+    except AttemptFailed:  # No repair was recorded either, so the next turn is a plain repeat.
+        made = replace(made, cause=Cause.TRUNCATED)
+    return replace(made, work=tuple(work))
+
+
+async def read_examples(model: str, count: int | None) -> list[Example]:
+    lines = (DATA / f"recorded/faithful/gsm8k_{model}.jsonl").read_bytes().splitlines()
+    examples = []
+    async with contextlib.AsyncExitStack() as stack:
+        executor = open_executor(Settings())
+        stack.push_async_callback(executor.close)
+        for row in map(json.loads, lines[:count]):
+            question = Question(row["question"])
+            attempts = (
+                attempt(tool, question, each, executor) for tool in TOOLS for each in row[tool]
+            )
+            expected = read_key(row["answer"], question)
+            assert expected
+            examples.append(Example(await asyncio.gather(*attempts), Agreement(question), expected))
+    return examples
+
+
+def with_stronger(examples: Sequence[Example], stronger: Sequence[Example]) -> list[Example]:
+    """The stronger model's first attempt with each tool joins those of the weaker."""
+    return [
+        Example(
+            [*own.attempts, *(replace(each, escalated=True) for each in other.attempts[::2])],
+            own.agreement,
+            own.expected,
+        )
+        for own, other in zip(examples, stronger, strict=True)
+    ]
+
+
+def measure(examples: Sequence[Example], target: float) -> list[dict[str, Any]]:
+    sources = list(examples[0].places)
+    planning = {"tools": TOOLS, "in_reserve": frozenset(), "temperature": 0, "min_agreement": 1}
+    planning |= {"max_calls": len(examples[0].attempts), "can_escalate": sources[-1].escalated}
+    models = dict.fromkeys(TOOLS, ModelName(model="recorded"))
+    conditions = Conditions(models=models, prompts="", shots=0, temperature=0, as_published=False)
+    fitted_on, others = examples[:FITTED_ON], examples[FITTED_ON:]
+    fitter, trial = Fitter(fitted_on, conditions, "recorded"), Trial(planning, "code", target)
+    if not others:
+        return cross_validate(fitter, fitted_on, trial)
+    profile = fitter.fit(fitted_on)
+    ways = {str(s): [trial.single(s, each).solution for each in others] for s in sources}
+    ways["unfitted vote"] = [trial.unfitted(each).solution for each in others]
+    ways["fitted vote"] = fitted = [trial.fitted(profile, each).solution for each in others]
+    rows = []
+    for name, solutions in ways.items():
+        pairs = [
+            (each.is_right(ours.value), each.is_right(theirs.value))
+            for each, ours, theirs in zip(others, fitted, solutions, strict=True)
+        ]
+        gain = describe_change(pairs.count((True, False)), pairs.count((False, True)), len(pairs))
+        outcomes = [(each, solution, 1.0) for each, solution in zip(others, solutions, strict=True)]
+        rows.append({"name": name, **describe(outcomes), "gain": gain})
+    return rows
+
+
+def show(title: str, rows: Sequence[dict[str, Any]]) -> None:
+    print(title)
+    for row in rows:
+        line = f"  {row['name']:14} {row['accuracy']:6.1%} in {row['calls']:.2f} calls"
+        line += f", {row['stronger_calls']:.2f} of them stronger" * bool(row["stronger_calls"])
+        if reliability := row["confidence"]:
+            line += f"; calibration error {reliability['calibration_error']:.3f}"
+            for level in (each for each in reliability["levels"] if each["at_least"] == 0.9):
+                line += f"; at 0.9: {level['accuracy']:.1%} right, {level['coverage']:.0%} of all"
+        elif gain := row.get("gain"):
+            low, high = (100 * end for end in gain["interval"])
+            line += f"; the fitted vote gains {100 * gain['difference']:+.1f} ({low:+.1f} to {high:+.1f})"
+        print(line, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--develop", action="store_true")
+    parser.add_argument("--target", type=float, default=0.9)
+    options = parser.parse_args()
+    read = {
+        m: asyncio.run(read_examples(m, FITTED_ON if options.develop else None)) for m in MODELS
+    }
+    read["gpt-3.5-turbo, then gpt4"] = with_stronger(read["gpt-3.5-turbo"], read["gpt4"])
+    for title, examples in read.items():
+        show(title, measure(examples, options.target))
+
+
+if __name__ == "__main__":
+    main()

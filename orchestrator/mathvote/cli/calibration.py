@@ -1,0 +1,73 @@
+"""What `calibrate` does once its arguments are parsed."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mathvote.cli import batches, summary_view
+from mathvote.cli.terminal import print_json, printable
+from mathvote.domain.errors import BadInput, Unavailable
+from mathvote.domain.settings import NONE, Settings
+from mathvote.evaluation.batch import Batch
+from mathvote.evaluation.calibration.runs import check_enough, fit_run
+from mathvote.evaluation.store import Store
+from mathvote.evaluation.variants import MAIN, Calibration
+from mathvote.solver.method import tool_names
+from mathvote.system.atomic import replacing
+
+
+def calibrate(file: Path, out: Path | None, as_json: bool, flags: dict[str, Any]) -> int:
+    dry_run = flags.pop("dry_run")
+    if out is None and not dry_run:
+        raise BadInput("give --out PROFILE, a file for the profile")
+    if out and out.exists() and (out.is_dir() or (file.exists() and out.samefile(file))):
+        raise BadInput(f"{out} is a folder or the input. Choose another --out")
+    with ExitStack() as stack:
+        if file.is_dir():
+            store = stack.enter_context(Store(file))
+            given = flags["target_confidence"]
+            target = Settings.model_fields["target_confidence"].default if given is None else given
+        else:
+            batch, settings, reuse = _plan(file, flags)
+            if dry_run or out is None:
+                return batches.show_estimate(batch, settings, as_json)
+            store, outage = batches.run(batch, settings, batches.folder_beside(out), reuse, stack)
+            if outage:
+                raise Unavailable(f"{outage}. {batches.RESUME}", reason=outage.reason)
+            target = settings.target_confidence
+        profile, figures = fit_run(store, target)
+    if out and not dry_run:
+        with replacing(out) as draft:
+            draft.write_text(json.dumps(profile.model_dump(), indent=2) + "\n", "utf-8")
+        figures["out"] = str(out)
+    if as_json:
+        print_json(figures)
+    else:
+        summary_view.show_calibration(figures, target)
+        if "out" in figures:
+            click.echo(
+                printable(f"Wrote {out}. Use it with --profile, and the same model options.")
+            )
+    return 0
+
+
+def _plan(file: Path, flags: dict[str, Any]) -> tuple[Batch, Settings, Path | None]:
+    repeats, explore, reuse = flags.pop("repeats"), flags.pop("explore"), flags.pop("reuse")
+    named = flags.pop("escalate_tools")
+    batch, settings = batches.plan(
+        file, flags | {"profile": NONE, "min_confidence": 0}, scored=True
+    )
+    if settings.server:
+        raise BadInput("a profile is fitted where the models are called. Unset the server")
+    stronger_tools = tuple(each.strip() for each in named.split(",")) if named else None
+    if not set(stronger_tools or ()) <= set(tool_names(settings)):
+        raise BadInput(f"--escalate-tools must be among {', '.join(tool_names(settings))}")
+    check_enough(min(sum(1 for _ in batch.source.problems()), batch.limit or 2**31))
+    if settings.strategy == "paper":
+        return batch, settings, reuse
+    survey = Calibration(repeats=repeats, explore=explore, stronger_tools=stronger_tools)
+    return replace(batch, variants={MAIN: survey}), settings, reuse

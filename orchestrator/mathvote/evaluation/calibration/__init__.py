@@ -1,0 +1,1 @@
+"""Fits a profile on labelled problems, and tells how well it holds."""

@@ -1,0 +1,1 @@
+"""SandboxFusion's protocol for running code, which verl and other trainers speak."""

@@ -1,0 +1,1 @@
+"""The web port: its guard, its listener, and the routes that speak plain JSON."""

@@ -1,0 +1,82 @@
+"""Puts the routes of every protocol behind one guard."""
+
+from importlib import metadata
+from typing import NoReturn
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from mathvote.domain.errors import BadInput, MathvoteError, Unavailable
+from mathvote.gateway.gateway import Gateway
+from mathvote.server.fusion import routes as fusion
+from mathvote.server.http.guard import Guard, Rules
+from mathvote.server.http.routes import json_routes
+from mathvote.server.openai import routes as openai
+from mathvote.server.page import routes as page
+from mathvote.server.settings import ServeSettings
+from mathvote.system.addresses import is_loopback
+
+
+def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp) -> ASGIApp:
+    async def refuse(request: Request, error: Exception) -> NoReturn:
+        """Hands the framework's own refusals to the guard, which words them all."""
+        async with gateway.screening(request.state.record, "request"):
+            raise _in_our_words(error)
+
+    app = FastAPI(
+        title="mathvote",
+        summary="Answers to math word problems that you can check.",
+        version=metadata.version("mathvote"),
+        docs_url=None,  # Those pages load scripts from elsewhere.
+        redoc_url=None,
+        redirect_slashes=False,
+        routes=[Route("/mcp", mcp)],
+        dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the document. The guard checks.
+        exception_handlers={RequestValidationError: refuse, HTTPException: refuse},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    for routes in (json_routes, openai.openai_routes, fusion.fusion_routes, page.page_routes):
+        app.include_router(routes(gateway))
+    rules = Rules(
+        origins=settings.allow_origins,
+        has_keys=settings.tenants is not None,
+        is_loopback=is_loopback(settings.web_listen or ""),
+        public={"/openapi.json", *page.FILES},
+        uploads={page.WORKSHEET},
+        shapes={**openai.SHAPES, **fusion.SHAPES},
+    )
+    guarded = Guard(_without_error_page(app), gateway, rules)
+    if not settings.allow_origins:
+        return guarded
+    return CORSMiddleware(
+        guarded,
+        allow_origins=settings.allow_origins,
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+        expose_headers=["retry-after", "x-request-id"],
+    )
+
+
+def _without_error_page(app: FastAPI) -> ASGIApp:
+    """The outermost layer would answer a MathvoteError with its own 500, before the guard could."""
+    app.middleware_stack = app.build_middleware_stack().app  # type: ignore[attr-defined]
+    return app
+
+
+def _in_our_words(error: Exception) -> MathvoteError:
+    """It never repeats a value that the caller sent."""
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        where = ".".join(str(part)[:40] for part in first["loc"][1:])
+        if first["type"] == "json_invalid" or not where:
+            return BadInput("the body must be a JSON object. See /openapi.json")
+        return BadInput(f"{where} is wrong: {first['msg']}. See /openapi.json")
+    reason = {404: "NO_ROUTE", 405: "WRONG_METHOD"}.get(getattr(error, "status_code", 0))
+    if reason is None:
+        return BadInput("the body must be a JSON object, in UTF-8")
+    return Unavailable("there is no such route. See /openapi.json", reason=reason, permanent=True)

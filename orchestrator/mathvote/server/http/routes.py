@@ -1,0 +1,69 @@
+"""Solve, check and run, as plain JSON."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from mathvote.domain.program import Program
+from mathvote.domain.results import Attempt, Check, Solution
+from mathvote.gateway.gateway import Gateway, OnAttempt
+from mathvote.server import schemas
+from mathvote.server.http.events import Emit, EventStream
+from mathvote.server.http.refusals import Json
+from mathvote.solver.checking import Submission
+
+_STREAMS: dict[int | str, dict[str, Any]] = {
+    200: {
+        "description": "With `Accept: text/event-stream`, an `attempt` event as each ends, and "
+        "then one `solution`, `check` or `error` event.",
+        "content": {"text/event-stream": {"schema": {"type": "string"}}},
+    }
+}
+
+
+def json_routes(gateway: Gateway) -> APIRouter:
+    refusal = {"model": schemas.Error}
+    router = APIRouter(prefix="/v1", responses={"4XX": refusal, "5XX": refusal})
+
+    @router.post("/solve", response_model=schemas.Solution, responses=_STREAMS)
+    async def solve(body: schemas.SolveRequest, request: Request) -> Response:
+        """Solves one problem. A vote without an answer is a normal response."""
+        work = partial(gateway.solve, request.state.record, body.question, body.options.chosen())
+        return await _respond(request, "solution", work)
+
+    @router.post("/check", response_model=schemas.Check, responses=_STREAMS)
+    async def check(body: schemas.CheckRequest, request: Request) -> Response:
+        """Judges an answer. The problem is solved without sight of the answer or the working."""
+        submit = partial(Submission.read, body.question, body.answer, body.working)
+        work = partial(gateway.check, request.state.record, submit, body.options.chosen())
+        return await _respond(request, "check", work)
+
+    @router.post("/run", response_model=schemas.Run)
+    async def run(body: schemas.RunRequest, request: Request) -> Response:
+        """Runs a Python program in the sandbox, if the operator has granted that."""
+        submit = partial(Program, body.code, body.stdin or "", body.timeout, body.memory)
+        return Json(asdict(await gateway.run(request.state.record, submit)))
+
+    @router.get("/quota")
+    async def quota(request: Request) -> dict[str, Any]:
+        """What is left of the caller's limits. It uses up none of them."""
+        return await gateway.quota(request.state.record)
+
+    return router
+
+
+async def _respond(
+    request: Request, name: str, work: Callable[[OnAttempt | None], Awaitable[Solution | Check]]
+) -> Response:
+    async def stream(emit: Emit) -> None:
+        async def on_attempt(attempt: Attempt) -> None:
+            await emit("attempt", attempt.to_dict())
+
+        await emit(name, (await work(on_attempt)).to_dict())
+
+    if "text/event-stream" in request.headers.get("accept", ""):
+        return EventStream(stream)
+    return Json((await work(None)).to_dict())

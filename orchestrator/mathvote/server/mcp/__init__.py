@@ -1,0 +1,1 @@
+"""The Model Context Protocol, over standard input and output, and over HTTP."""

@@ -1,0 +1,55 @@
+"""MCP over HTTP, without sessions, so that any replica can take any request."""
+
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from mcp.server.mcpserver import Context
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.types import Receive, Scope, Send
+
+from mathvote.domain.program import Program
+from mathvote.domain.protocols import Run
+from mathvote.domain.results import Check, Solution
+from mathvote.gateway.gateway import Gateway, OnAttempt
+from mathvote.gateway.record import Record
+from mathvote.server.mcp.tools import make_server
+from mathvote.solver.checking import Submission
+
+
+@dataclass(frozen=True)
+class _AsTenant:
+    gateway: Gateway
+    record: Record
+
+    async def solve(self, question: str, on_attempt: OnAttempt) -> Solution:
+        return await self.gateway.solve(self.record, question, {}, on_attempt)
+
+    async def check(
+        self, question: str, answer: str | float, working: str | None, on_attempt: OnAttempt
+    ) -> Check:
+        submit = partial(Submission.read, question, answer, working)
+        return await self.gateway.check(self.record, submit, {}, on_attempt)
+
+    async def run(self, code: str, stdin: str) -> Run:
+        return await self.gateway.run(self.record, partial(Program, code, stdin))
+
+
+class McpEndpoint:
+    def __init__(self, gateway: Gateway) -> None:
+        def service_for(context: Context[Any, Any]) -> _AsTenant:
+            request: Any = context.request_context.request
+            return _AsTenant(gateway, request.state.record)
+
+        server = make_server(service_for)
+        # Our guard has checked the Host and the Origin, by the same rule as for every route.
+        unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        server.streamable_http_app(stateless_http=True, transport_security=unchecked)
+        self._sessions = server.session_manager
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return self._sessions.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._sessions.handle_request(scope, receive, send)

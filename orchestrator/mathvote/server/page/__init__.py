@@ -1,0 +1,1 @@
+"""The page, for people with no terminal."""

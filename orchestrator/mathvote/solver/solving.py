@@ -1,0 +1,172 @@
+"""The work on one problem: rounds of attempts, the vote after each, and the calls that follow."""
+
+import asyncio
+import time
+import uuid
+from collections import Counter
+from collections.abc import AsyncGenerator, Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from mathvote.answers.question import Question
+from mathvote.domain.errors import Unavailable
+from mathvote.domain.protocols import AttemptFailed, Message
+from mathvote.domain.results import Attempt, Solution, Usage, usage_by_model
+from mathvote.domain.settings import Settings
+from mathvote.executors.client import ExecutorClient
+from mathvote.models.backend import Backend
+from mathvote.models.catalog import Backends, ModelChoice, choose
+from mathvote.solver.attempt import Outcome, Session
+from mathvote.solver.comparison import Comparison
+from mathvote.solver.method import Method
+from mathvote.solver.profiles import model_for
+from mathvote.system.tasks import cancel_all
+from mathvote.tools import answerability
+from mathvote.tools.explanation import explain
+from mathvote.voting.evidence import Source
+from mathvote.voting.strategies import Plan, Strategy
+
+# Stands for a tool's name in a call that belongs to no attempt.
+_REVIEW = "review"
+
+
+class Role(NamedTuple):
+    """What a model is called for: a source, such as "cot" or "stronger cot", or a review."""
+
+    name: str
+    model: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    """On whose behalf a question is solved.
+
+    Attributes:
+        wrap: Adds saving or quotas to a backend.
+        reword: Gives an outage as this caller may see it.
+        all_or_nothing: Raise an outage even if the other tools answered.
+    """
+
+    tenant: str = ""
+    request_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    wrap: Callable[[Backend, Role], Backend] = lambda backend, role: backend
+    reword: Callable[[Unavailable], Unavailable] = lambda outage: outage
+    all_or_nothing: bool = False
+
+
+class Solving:
+    def __init__(
+        self,
+        question: Question,
+        method: Method,
+        caller: Caller,
+        settings: Settings,
+        backends: Backends,
+        executor: ExecutorClient,
+    ) -> None:
+        self.question, self.method, self._caller = question, method, caller
+        self._settings, self._backends = settings, backends
+        self._run = partial(executor.run, tenant=caller.tenant, request_id=caller.request_id)
+        self.comparison = Comparison(question, self._run)
+        self._started = time.monotonic()
+        self._outcomes: list[Outcome] = []
+        self._planned: Counter[Source] = Counter()
+        self._outages: list[Unavailable] = []
+        self._reviews: list[tuple[str, Usage]] = []
+
+    async def stream(self) -> AsyncGenerator[Attempt | Solution]:
+        """Yields each attempt as it ends, then the solution."""
+        method, strategy = self.method, self.method.make_strategy()
+        attempts: list[Attempt] = []
+        solution, finding = method.vote.take(attempts, self.comparison.agreement), None
+        while not finding and (plans := strategy.next_round(attempts, solution)):
+            tasks = [asyncio.create_task(self._attempt(plan)) for plan in plans]
+            try:
+                for ended in asyncio.as_completed(tasks):
+                    yield (await ended).attempt
+            finally:
+                await cancel_all(tasks)
+            solution = await self._take_vote([task.result() for task in tasks])
+            attempts = [outcome.attempt for outcome in self._outcomes]
+            if self._outages and self._caller.all_or_nothing:
+                break
+            finding = await self._find_unanswerable(solution, strategy)
+            strategy = replace(strategy, max_calls=method.max_calls - len(self._reviews))
+        if self._outages and (self._caller.all_or_nothing or not (solution.value or finding)):
+            raise max(self._outages, key=lambda outage: outage.permanent)
+        if finding := finding or answerability.find_at_the_end(solution):
+            solution = finding.applied_to(solution)
+        if method.explain:
+            explanation = await explain(solution, self.comparison.agreement, self.ask)
+            solution = replace(solution, explanation=explanation)
+        yield self.with_totals(solution)
+
+    async def ask(self, messages: Sequence[Message]) -> str | None:
+        """One call that belongs to no attempt. None if it fails, for the vote stands without it."""
+        choice = model_for(self._settings, self.method, self.method.tools[-1])
+        method = replace(self.method, profile=None)  # It needs no token probabilities.
+        plan = Plan(_REVIEW, method.temperature)
+        session = Session(plan, method, self._backend(choice, _REVIEW), self._run)
+        try:
+            return await session.ask(messages)
+        except AttemptFailed:
+            return None
+        except Unavailable as outage:
+            reworded = self._caller.reword(outage)
+            if self._caller.all_or_nothing:
+                raise reworded from None
+            return None
+        finally:
+            self._reviews.append((choice.name, session.usage))
+
+    def with_totals(self, solution: Solution) -> Solution:
+        """The solution with the time and the usage up to now."""
+        attempts = ((attempt.model, attempt.usage) for attempt in solution.attempts)
+        return replace(
+            solution,
+            seconds=time.monotonic() - self._started,
+            request_id=self._caller.request_id,
+            usage_by_model=usage_by_model([*attempts, *self._reviews]),
+        )
+
+    async def _take_vote(self, new: Sequence[Outcome]) -> Solution:
+        self._outcomes += new
+        self._outages += (outcome.outage for outcome in new if outcome.outage)
+        attempts = [outcome.attempt for outcome in self._outcomes]
+        try:
+            await self.comparison.add(attempt.value for attempt in attempts)
+        except Unavailable as outage:
+            self._outages.append(self._caller.reword(outage))
+        return self.method.vote.take(attempts, self.comparison.agreement, self.method.tools)
+
+    async def _find_unanswerable(
+        self, standing: Solution, strategy: Strategy
+    ) -> answerability.Finding | None:
+        """It asks the model at most once, and within the budget of calls."""
+        if self.method.as_published or self.method.experiment:
+            return None
+        finding = answerability.find_for_free(self.question, standing)
+        may_ask = not self._reviews and strategy.calls_left(standing.attempts) > 0
+        if not finding and may_ask and answerability.is_in_doubt(self.question, standing):
+            return await answerability.ask_whether_answerable(self.question, self.ask)
+        return finding
+
+    async def _attempt(self, plan: Plan) -> Outcome:
+        if plan.escalated:
+            choice = choose(self._settings, self.method.escalate_to)
+        else:
+            choice = model_for(self._settings, self.method, plan.tool)
+        sample = self._planned[plan.source]
+        self._planned[plan.source] += 1
+        failed = None if plan.repairs is None else self._outcomes[plan.repairs]
+        backend = self._backend(choice, str(plan.source))
+        session = Session(plan, self.method, backend, self._run, sample, failed)
+        attempt, reply, outage = await session.attempt(self.question)
+        if outage:
+            outage = self._caller.reword(outage)
+            attempt = replace(attempt, error=str(outage))
+        return Outcome(replace(attempt, model=choice.name), reply, outage)
+
+    def _backend(self, choice: ModelChoice, role: str) -> Backend:
+        return self._caller.wrap(self._backends.get(choice), Role(role, choice.model))

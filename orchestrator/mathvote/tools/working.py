@@ -1,0 +1,47 @@
+"""Finds the first wrong line in someone's working."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from mathvote.answers.question import Question
+from mathvote.tools.arithmetic import find_slips
+from mathvote.tools.conversation import Ask, review_prompt
+from mathvote.tools.review_prompts import FIRST_FAULT
+
+_LONGEST_REASON = 400
+_NAMED_LINE = re.compile(r"\bline\W{0,4}:\W{0,4}(\d{1,4}|none)\b", re.IGNORECASE)
+_OWN_NUMBER = re.compile(r"^\s*(?:step ?\d{1,3} ?[.:)]|\(?\d{1,3}[.)](?= +[^-+*/×÷=]))", re.I)
+
+
+class Fault(NamedTuple):
+    """`line` counts from 1, blank lines too."""
+
+    line: int
+    reason: str
+    found_by: Literal["calculator", "model"]
+
+
+def first_slip(lines: Sequence[str], question: Question) -> Fault | None:
+    """The first line with a sum that is certainly wrong."""
+    for number, line in enumerate(lines, start=1):
+        if slips := find_slips(_OWN_NUMBER.sub("", line).strip(), question):
+            return Fault(number, slips[0], "calculator")
+    return None
+
+
+async def first_wrong_idea(
+    lines: Sequence[str], question: Question, right_work: str, ask: Ask
+) -> Fault | None:
+    """The line that the model finds at odds with the right work, if it names one that exists."""
+    written = {
+        n: _OWN_NUMBER.sub("", line).strip() for n, line in enumerate(lines, 1) if line.strip()
+    }
+    working = "\n".join(f"{number}. {line}" for number, line in written.items())
+    request = f"Problem: {question}\n\nRight solution:\n{right_work}\n\nWorking:\n{working}"
+    reply = await ask(review_prompt(FIRST_FAULT, request)) or ""
+    named = list(_NAMED_LINE.finditer(reply))
+    if not named or not named[-1][1].isdecimal() or int(named[-1][1]) not in written:
+        return None
+    reason = " ".join(reply[: named[-1].start()].split()).strip("* ")[-_LONGEST_REASON:]
+    return Fault(int(named[-1][1]), reason or "it is at odds with the voted solution", "model")

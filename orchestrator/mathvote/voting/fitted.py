@@ -1,0 +1,57 @@
+"""The adaptive strategy when there is a profile."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mathvote.domain.results import Attempt, Solution
+from mathvote.voting.evidence import Source, Turn, turns
+from mathvote.voting.profile import Profile
+from mathvote.voting.strategies import FINAL_CAUSES, Plan, Strategy, is_hopeless, within_budget
+
+# A call that settles less than this is not worth making.
+LEAST_WORTH = 0.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitted(Strategy):
+    """The profile's opening, and then one call at a time until the target is reached."""
+
+    profile: Profile
+    target: float
+
+    def next_round(self, attempts: Sequence[Attempt], standing: Solution) -> list[Plan]:
+        lacks_agreement = standing.agreement < self.min_agreement
+        if not attempts:
+            plans = self._opening()
+        elif is_hopeless(attempts) or not (
+            lacks_agreement or (standing.confidence or 0) < self.target
+        ):
+            plans = []
+        else:
+            plans = self._best_call(attempts, at_any_cost=lacks_agreement)
+        return within_budget(plans, self.calls_left(attempts))
+
+    def _opening(self) -> list[Plan]:
+        tools = [
+            tool for tool in self.profile.opening if tool in self.tools
+        ] or self.opening_tools()
+        return self.together(tools)
+
+    def _best_call(self, attempts: Sequence[Attempt], *, at_any_cost: bool) -> list[Plan]:
+        """The call that is expected to settle the most for its cost, if any is worth making."""
+        taken = Counter(zip(map(Source.of, attempts), turns(attempts), strict=True))
+        spent = {Source.of(each) for each in attempts if each.cause in FINAL_CAUSES}
+        sources = [Source(tool) for tool in self.tools]
+        sources += [Source(tool, True) for tool in self.tools if self.can_escalate]
+        offers = []
+        for source in (each for each in sources if each not in spent):
+            plan = self.next_turn(source, attempts)
+            is_first = not taken[source, "first"]
+            turn: Turn = "first" if is_first else "repeat" if plan.repairs is None else "repair"
+            call, made = self.profile.call(source, turn), taken[source, turn]
+            if call and made < call.times and call.settles >= LEAST_WORTH:
+                offers.append((call.settles / call.cost / (1 + made), plan))
+            elif at_any_cost and not source.escalated:
+                offers.append((-made, plan))
+        return [max(offers, key=lambda offer: offer[0])[1]] if offers else []

@@ -1,0 +1,116 @@
+"""A profile: what each kind of evidence is worth, for one set of models and prompts.
+
+docs/confidence.md describes the format. Applying a profile takes only a softmax.
+"""
+
+import hashlib
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pydantic
+from pydantic import Field
+
+from mathvote.domain.documents import read_small_file, validate
+from mathvote.domain.errors import BadInput
+from mathvote.voting.evidence import Evidence, Source
+
+FORMAT_VERSION = 1
+BUILT_IN_FILE = Path(__file__).with_name("default_profile.json")
+
+_Number = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+class _Record(pydantic.BaseModel, frozen=True, extra="forbid"):
+    pass
+
+
+class ModelName(_Record):
+    """A model, wherever it is served. `extra_body` can change how it answers."""
+
+    model: str
+    extra_body: dict[str, Any] = {}
+
+    def __str__(self) -> str:
+        return self.model + (f" with {json.dumps(self.extra_body)}" if self.extra_body else "")
+
+
+class Conditions(_Record):
+    """All that shapes the attempts, and that must be the same for the weights to hold."""
+
+    models: dict[str, ModelName]
+    stronger: ModelName | None = None
+    prompts: str
+    shots: int
+    temperature: float
+    as_published: bool
+
+    def difference(self, now: "Conditions") -> str | None:
+        """How these, the fitted ones, fail to cover `now`. Fewer tools or models are covered."""
+        for tool, model in now.models.items():
+            if tool not in self.models:
+                return f"without the tool {tool}"
+            if model != self.models[tool]:
+                return f"for the model {self.models[tool]}, not {model}"
+        if now.stronger and now.stronger != self.stronger:
+            return f"for escalation to {self.stronger or 'no model'}, not to {now.stronger}"
+        if self.as_published != now.as_published:
+            return f"{'with' if self.as_published else 'without'} --strategy paper"
+        for name in ("shots", "temperature"):
+            if getattr(self, name) != getattr(now, name):
+                return f"with --{name} {getattr(self, name):g}, not {getattr(now, name):g}"
+        return "for other prompts" if self.prompts != now.prompts else None
+
+
+class Call(_Record):
+    """One kind of further attempt.
+
+    Attributes:
+        settles: How much it was seen to settle, on average, where the vote was unsure.
+        cost: In calls to the usual model.
+        times: How many of it the fit saw for a problem. No more are made.
+    """
+
+    settles: _Number
+    cost: float = Field(gt=0, le=1e6)
+    times: int = Field(ge=0)
+
+
+class Profile(_Record):
+    """`opening` names the tools that always run. Calls and doubts go by "SOURCE: TURN"."""
+
+    version: Literal[1] = 1
+    fitted_on: str
+    conditions: Conditions
+    weights: dict[str, _Number]
+    usual_doubt: dict[str, _Number] = {}
+    opening: tuple[str, ...]
+    calls: dict[str, Call] = {}
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+    def probabilities(self, rows: Sequence[Evidence]) -> list[float]:
+        """The probability that each row's candidate is the right one."""
+        scores = [sum(self.weights.get(name, 0) * x for name, x in row.items()) for row in rows]
+        odds = [math.exp(score - max(scores)) for score in scores]
+        return [each / sum(odds) for each in odds]
+
+    def call(self, source: Source, turn: str) -> Call | None:
+        return self.calls.get(f"{source}: {turn}")
+
+
+def read_profile(path: Path) -> Profile:
+    try:
+        document = json.loads(read_small_file(path, "profile"))
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"the profile {path} is not valid JSON: {error}") from None
+    version = document.get("version") if isinstance(document, dict) else None
+    if not isinstance(version, int):
+        raise BadInput(f"{path} is no profile. Make one with `mathvote calibrate`")
+    if version > FORMAT_VERSION:
+        raise BadInput(f"a newer mathvote wrote the profile {path}. Upgrade to use it")
+    return validate(Profile, document, path)
