@@ -120,7 +120,8 @@ def show(title: str, rows: Sequence[dict[str, Any]]) -> None:
                 line += f"; at 0.9: {level['accuracy']:.1%} right, {level['coverage']:.0%} of all"
         elif gain := row.get("gain"):
             low, high = (100 * end for end in gain["interval"])
-            line += f"; the fitted vote gains {100 * gain['difference']:+.1f} ({low:+.1f} to {high:+.1f})"
+            line += f"; the fitted vote gains {100 * gain['difference']:+.1f}"
+            line += f" ({low:+.1f} to {high:+.1f})"
         print(line, flush=True)
 
 

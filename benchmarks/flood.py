@@ -1,4 +1,4 @@
-"""A quiet tenant's delay alone, and beside 160 callers of another that retry at once.
+"""A quiet tenant's delay alone, beside 160 callers that retry at once, and beside bursts of runs.
 
 The flood comes from a process of its own, so that it does not delay the quiet tenant's client.
 """
@@ -15,15 +15,18 @@ import grpc
 
 from benchmarks.measures import p99
 from benchmarks.service import Load
-from mathvote.gateway.tenants import Entry, Limits, editing
+from mathvote.gateway.tenants import Entry, Limits, SandboxLimits, editing
+from mathvote_proto import solver_pb2 as pb
 from mathvote_proto.solver_pb2_grpc import SolverServiceStub
 from tests.support import scripted
 from tests.support.processes import Service, start_executor, start_orchestrator
 
 CALLERS, QUIET_RATE, SECONDS, LEAD_SECONDS = 160, 8, 12, 4
+BURST = 512
 FLOODERS = {
     "limited": Limits(requests_per_minute=600, concurrent_requests=16),
     "unlimited": Limits(),
+    "bursting": Limits(),
 }
 
 
@@ -51,12 +54,31 @@ def flood(address: str, key: str) -> None:
     asyncio.run(run())
 
 
+def bursts(address: str, key: str) -> None:
+    async def run() -> None:
+        until, metadata = (
+            time.monotonic() + SECONDS + LEAD_SECONDS,
+            [("authorization", f"Bearer {key}")],
+        )
+        async with grpc.aio.insecure_channel(address) as channel:
+            stub, request, count = SolverServiceStub(channel), pb.RunRequest(code="result = 1"), 0
+            while time.monotonic() < until:  # A refusal would raise.
+                count += len(
+                    await asyncio.gather(
+                        *(stub.Run(request, metadata=metadata) for _ in range(BURST))
+                    )
+                )
+        print(f"  the bursts: {count} programs served, none refused", flush=True)
+
+    asyncio.run(run())
+
+
 def measure(address: str, keys: dict[str, str]) -> None:
     asyncio.run(quiet_delays(address, keys["quiet"], 1))
     alone = asyncio.run(quiet_delays(address, keys["quiet"], SECONDS)).delays
     for name in FLOODERS:
         process = multiprocessing.get_context("spawn").Process(
-            target=flood, args=(address, keys[name])
+            target=bursts if name == "bursting" else flood, args=(address, keys[name])
         )
         process.start()
         time.sleep(LEAD_SECONDS)
@@ -74,7 +96,7 @@ def main() -> None:
         tenants = Path(folder, "tenants.json")
         with editing(tenants, create=True) as file:
             file.tenants |= {"quiet": Entry()} | {
-                n: Entry(limits=each) for n, each in FLOODERS.items()
+                n: Entry(limits=each, sandbox=SandboxLimits()) for n, each in FLOODERS.items()
             }
             keys = {name: file.issue(name) for name in file.tenants}
         with (

@@ -174,7 +174,8 @@ NESTED_OPTIONS = {
 
 @pytest.mark.parametrize("row", [AS_PUBLISHED, NESTED_OPTIONS])
 @pytest.mark.parametrize("name", ["in.parquet", "in.jsonl.gz"])
-def test_data_sets_are_read_as_they_are_published(tmp_path, flags, row, name):
+def test_data_sets_are_read_as_they_are_published(tmp_path, flags, model, row, name):
+    model.answers(code=3, cot=3)
     if name.endswith("gz"):
         (tmp_path / name).write_bytes(gzip.compress(json.dumps(row).encode()))
     else:

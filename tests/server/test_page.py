@@ -114,7 +114,7 @@ def test_a_worksheet_comes_back_checked_and_nothing_stays(opened, browser, tmp_p
         ("It costs $5 and $6.", 0),
         ("On 3/4/2026, ages 5-7, at 12:30", 0),
         ("$x^2$ and 3/4 of 2 + 2 = 4", 3),
-        ("\\(\\frac{1\\)", 0),
+        ("\\(\\left(\\)", 0),
     ],
 )
 def test_only_mathematics_is_set(text, formulas):

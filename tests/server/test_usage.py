@@ -101,7 +101,13 @@ def test_the_stored_samples_open(tmp_path):
     formats = ROOT / "tests/formats"
     (key,) = printed("keys", "list", "--tenants", formats / "tenants-v2.json")["keys"]
     assert (key["label"], key["expires"]) == ("tutor", "2999-01-01T00:00:00+00:00")
-    with closing(sqlite3.connect(tmp_path / "usage")) as database:
-        database.executescript((formats / "usage-v1.sql").read_text("utf-8"))
-    (row,) = printed("usage", "--usage-file", tmp_path / "usage")["usage"]
-    assert (row["tenant"], row["prompt_tokens"]) == ("physics", 200)
+    granted = printed("tenants", "list", "--tenants", formats / "tenants-v3.json")["tenants"]
+    assert granted["physics"]["runs_per_minute"] == 6_000
+    for name, counts in (("usage-v1.sql", (200, 0)), ("usage-v2.sql", (0, 35))):
+        with closing(sqlite3.connect(tmp_path / name)) as database:
+            database.executescript((formats / name).read_text("utf-8"))
+        (row,) = printed("usage", "--usage-file", tmp_path / name)["usage"]
+        assert (row["tenant"], row["prompt_tokens"], row["cpu_milliseconds"]) == (
+            "physics",
+            *counts,
+        )

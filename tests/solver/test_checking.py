@@ -186,10 +186,10 @@ INVENTS = "def math_tool(pens=3, price=17):\n    return pens * price\nresult = m
             3,
         ),
         (
-            {"code": INVENTS, "ANSWERABILITY": "Contradictory: 3 and 4"},
+            {"code": INVENTS, "math": saying("math", 9), "ANSWERABILITY": "Contradictory: 3 and 4"},
             "contradictory",
             "3 and 4",
-            3,
+            4,
         ),
         (
             dict.fromkeys(("code", "cot"), "This is not a math problem, so it cannot be answered."),
@@ -218,7 +218,7 @@ def test_what_cannot_be_answered_is_refused_with_the_fact(
     [
         ({"code": INVENTS, "cot": "The answer is 51."}, "51", 2),
         ({"code": "result = 80", "cot": DECLINES, "ANSWERABILITY": "Complete"}, "80", 4),
-        ({"code": INVENTS, "ANSWERABILITY": "Complete"}, "80", 4),
+        ({"code": INVENTS}, "80", 3),
     ],
 )
 def test_one_sign_alone_does_not_refuse(solver, model, replies, answer, calls):

@@ -64,15 +64,10 @@ class Gateway:
                 await self._brake.slow_down(record.fields["tenant"])
                 raise
 
-    async def pace(self, record: Record, action: str) -> Tenant:
-        """For what counts against no quota: a tenant that asks very often is slowed down."""
-        tenant = self.identify(record)
-        await self._brake.slow_down(f"{action} of {tenant.name}")
-        return tenant
-
     async def quota(self, record: Record) -> dict[str, Any]:
         """The caller's limits, and what counts against them now. Asking uses up nothing."""
-        tenant, ledger = await self.pace(record, "quota"), self._quotas.ledger
+        tenant, ledger = self.identify(record), self._quotas.ledger
+        await self._brake.slow_down(f"quota of {tenant.name}")
         limits, used = tenant.limits.model_dump(), (await ledger.standing(tenant.name))._asdict()
         if tenant.sandbox:
             runs, _, milliseconds = await ledger.standing(ledger_name(tenant))

@@ -78,10 +78,10 @@ def find_at_the_end(solution: Solution) -> Finding | None:
 
 
 def is_in_doubt(question: Question, solution: Solution) -> bool:
-    """Whether it is worth a call to ask."""
+    """Whether it is worth a call to ask. Asked without cause, a small model finds fault often."""
     if any(attempt.error == DECLINED for attempt in solution.attempts):
         return True
-    is_split = len(solution.candidates) > 1 and solution.agreement < 2
+    is_split = len(solution.attempts) > 2 and {len(c.tools) for c in solution.candidates} == {1}
     return is_split and any(made_up_numbers(each, question) for each in solution.attempts)
 
 

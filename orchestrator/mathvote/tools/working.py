@@ -1,10 +1,14 @@
 """Finds the first wrong line in someone's working."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import Literal, NamedTuple
 
+from mathvote.answers.notation import normalize
+from mathvote.answers.numerals import find_numerals
 from mathvote.answers.question import Question
+from mathvote.answers.spelled import with_digits
 from mathvote.tools.arithmetic import find_slips
 from mathvote.tools.conversation import Ask, review_prompt
 from mathvote.tools.review_prompts import FIRST_FAULT
@@ -33,10 +37,33 @@ def first_slip(lines: Sequence[str], question: Question) -> Fault | None:
 async def first_wrong_idea(
     lines: Sequence[str], question: Question, right_work: str, ask: Ask
 ) -> Fault | None:
-    """The line that the model finds at odds with the right work, if it names one that exists."""
+    """The line that the model finds at odds with the right work, if it names one that exists.
+
+    A model tends to name a late line, where the mistake only shows. So it first sees the working
+    only up to the first number that neither the question nor the right work has.
+    """
     written = {
         n: _OWN_NUMBER.sub("", line).strip() for n, line in enumerate(lines, 1) if line.strip()
     }
+    known = _numbers(f"{question}\n{right_work}", question)
+    astray = next(
+        (n for n, line in written.items() if _numbers(line, question) - known), len(lines)
+    )
+    start = {number: line for number, line in written.items() if number <= astray}
+    fault = await _ask_about(start, question, right_work, ask)
+    if fault or start == written:
+        return fault
+    return await _ask_about(written, question, right_work, ask)
+
+
+def _numbers(text: str, question: Question) -> set[Fraction | None]:
+    numerals = find_numerals(with_digits(normalize(text)), question.notation)
+    return {each.answer.value and abs(each.answer.value) for each in numerals}
+
+
+async def _ask_about(
+    written: Mapping[int, str], question: Question, right_work: str, ask: Ask
+) -> Fault | None:
     working = "\n".join(f"{number}. {line}" for number, line in written.items())
     request = f"Problem: {question}\n\nRight solution:\n{right_work}\n\nWorking:\n{working}"
     reply = await ask(review_prompt(FIRST_FAULT, request)) or ""

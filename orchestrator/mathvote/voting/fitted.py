@@ -29,7 +29,9 @@ class Fitted(Strategy):
         ):
             plans = []
         else:
-            plans = self._best_call(attempts, at_any_cost=lacks_agreement)
+            plans = self._best_call(
+                attempts, self._lacking_tools(standing) if lacks_agreement else ()
+            )
         return within_budget(plans, self.calls_left(attempts))
 
     def _opening(self) -> list[Plan]:
@@ -38,12 +40,19 @@ class Fitted(Strategy):
         ] or self.opening_tools()
         return self.together(tools)
 
-    def _best_call(self, attempts: Sequence[Attempt], *, at_any_cost: bool) -> list[Plan]:
-        """The call that is expected to settle the most for its cost, if any is worth making."""
+    def _lacking_tools(self, standing: Solution) -> list[str]:
+        backing = standing.candidates[0].tools if standing.candidates else ()
+        return [tool for tool in self.tools if tool not in backing]
+
+    def _best_call(self, attempts: Sequence[Attempt], needed: Sequence[str]) -> list[Plan]:
+        """The call that is expected to settle the most for its cost, if any is worth making.
+
+        If tools are `needed` for agreement, it is one of theirs, whatever it is worth.
+        """
         taken = Counter(zip(map(Source.of, attempts), turns(attempts), strict=True))
         spent = {Source.of(each) for each in attempts if each.cause in FINAL_CAUSES}
-        sources = [Source(tool) for tool in self.tools]
-        sources += [Source(tool, True) for tool in self.tools if self.can_escalate]
+        sources = [Source(tool) for tool in needed or self.tools]
+        sources += [Source(tool, True) for tool in needed or self.tools if self.can_escalate]
         offers = []
         for source in (each for each in sources if each not in spent):
             plan = self.next_turn(source, attempts)
@@ -52,6 +61,6 @@ class Fitted(Strategy):
             call, made = self.profile.call(source, turn), taken[source, turn]
             if call and made < call.times and call.settles >= LEAST_WORTH:
                 offers.append((call.settles / call.cost / (1 + made), plan))
-            elif at_any_cost and not source.escalated:
+            elif needed and not source.escalated:
                 offers.append((-made, plan))
         return [max(offers, key=lambda offer: offer[0])[1]] if offers else []

@@ -87,6 +87,9 @@ class Guard:
         except MathvoteError as error:
             response = refusal(error, record.request_id, self._rules.shapes.get(path, plain_shape))
             await response(scope, receive, send_with_headers)
+        except Exception:
+            with record.keeping("request"):  # It logs the fault, and the server then sends a 500.
+                raise
 
     def _check_site(self, headers: Mapping[str, str]) -> None:
         rules, host, origin = self._rules, headers.get("host", ""), headers.get("origin")

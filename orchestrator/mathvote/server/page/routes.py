@@ -10,8 +10,9 @@ from fastapi import APIRouter, Request, Response
 from mathvote.gateway.gateway import Gateway
 from mathvote.server.http.events import EventStream
 from mathvote.server.http.refusals import Json
-from mathvote.server.page.typesetting import MAX_TEXT, typeset
-from mathvote.server.page.worksheet import Upload, Worksheets
+from mathvote.server.page.typesetting import MAX_TEXT, Typesetter
+from mathvote.server.page.upload import Upload
+from mathvote.server.page.worksheet import Worksheets
 
 FILES = {
     "/": ("index.html", "text/html"),
@@ -28,6 +29,7 @@ class Text(pydantic.BaseModel):
 
 def page_routes(gateway: Gateway) -> APIRouter:
     router, worksheets = APIRouter(include_in_schema=False), Worksheets(gateway)
+    typesetter = Typesetter()
     folder = resources.files("mathvote.server.page") / "static"
     contents = {path: ((folder / name).read_bytes(), kind) for path, (name, kind) in FILES.items()}
 
@@ -39,9 +41,8 @@ def page_routes(gateway: Gateway) -> APIRouter:
         router.add_api_route(path, file, methods=["GET", "HEAD"])
 
     @router.post("/page/typeset")
-    async def typeset_text(body: Text, request: Request) -> Any:
-        await gateway.pace(request.state.record, "typesetting")
-        return Json(typeset(body.text))
+    async def typeset_text(body: Text) -> Any:
+        return Json(typesetter.typeset(body.text))
 
     @router.post(WORKSHEET)
     async def worksheet(

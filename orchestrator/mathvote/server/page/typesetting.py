@@ -5,6 +5,7 @@ Only known elements and their text are passed on, so nothing that a model writes
 
 import html
 import re
+import time
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -13,6 +14,7 @@ from latex2mathml.converter import convert_to_element
 MAX_TEXT = 4_000
 
 _LONGEST_FORMULA, _MOST_FORMULAS = 300, 40
+_SECONDS_ON_CREDIT = 5
 _ELEMENTS = frozenset(
     [
         "math",
@@ -58,6 +60,21 @@ _PLAIN_AS_LATEX = (
     (re.compile(r"%"), r"\\%"),
     (re.compile(r"\d+(?:,\d+)+(?:\.\d+)?"), r"\\text{\g<0>}"),
 )
+
+
+class Typesetter:
+    """It counts against no quota, so past a tenth of the time it leaves text as it is."""
+
+    def __init__(self) -> None:
+        self._rested_at = 0.0
+
+    def typeset(self, text: str) -> list[Any]:
+        started = time.monotonic()
+        if self._rested_at > started + _SECONDS_ON_CREDIT:
+            return [text]
+        pieces = typeset(text)
+        self._rested_at = max(self._rested_at, started) + 10 * (time.monotonic() - started)
+        return pieces
 
 
 def typeset(text: str) -> list[Any]:
