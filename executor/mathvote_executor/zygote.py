@@ -26,10 +26,12 @@ def main(flavour: str, use_landlock: str, added: str, *package_parents: str) -> 
     abi = landlock.available_abi() if use_landlock == "yes" else 0
     packages = libraries.expose_packages(list(package_parents))
     readable = libraries.readable_paths(packages) if abi else []
+    gc.disable()  # Importing makes little garbage, and is faster without the search for it.
     libraries.preload(flavour, everything=not abi)
     _resemble_a_script()
     gc.collect()
     gc.freeze()  # Or each run's first collection would copy every page.
+    gc.enable()
     lockdown = Lockdown(readable, abi)
     control.send(wire.PACKET.pack(wire.READY, os.getpid(), abi))
     try:

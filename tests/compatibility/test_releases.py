@@ -11,7 +11,7 @@ BREAKS = {
     "names": [
         ("__init__.py", '    "Usage",\n', "", "/python/Usage is gone"),
         ("protocols.py", "    shots: int\n", "    shots: int\n    more: int\n", "required"),
-        ("blocking.py", "def stream(self, question", "def stream(self, text", "question is gone"),
+        ("blocking.py", "def solve(self, question", "def solve(self, text", "question is gone"),
         ("options.py", '"--dry-run",', '"--dry", "dry_run",', "--dry-run is gone"),
         ("settings.py", "    server_insecure: bool", "    plain: bool", "server_insecure is gone"),
         ("metrics.py", '"mathvote_tokens"', '"mathvote_words"', "mathvote_tokens is gone"),
@@ -22,8 +22,8 @@ BREAKS = {
         ("messages.py", "kind=answer.kind", 'kind="text"', "/number was 42.0"),
         ("tenants.py", "    created: str", "    made: str", "/tenants"),
     ],
-    "finished_run": [("store.py", 'saved["error"]', '"a fault"', "/error was None")],
-    "half_done_run": [("batch.py", "if variant not in solved:", "if not variant:", "/pending")],
+    "finished_run": [("solved.py", '"work":', '"error": "a fault", "work":', "/error was None")],
+    "half_done_run": [("batch.py", "if not problem.question or", "if variant or", "/pending")],
 }
 
 

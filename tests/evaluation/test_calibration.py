@@ -43,7 +43,7 @@ def fitted(executor, tmp_path_factory):
     model.script = make_script()
     flags = ["--base-url", model.url, "--model=scripted", "--executor", executor.address]
     command = ["calibrate", problems(folder / "in.csv", 300), "--out", folder / "profile.json"]
-    command += ["--escalate-to=strong", "--escalate-tools=cot", "--json", *flags]
+    command += ["--escalate-to=strong", "--escalate-tools=cot", "--explore=0.5", "--json", *flags]
     done = mathvote(*command)
     assert done.returncode == 0, done.stderr
     yield (

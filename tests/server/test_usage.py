@@ -35,7 +35,7 @@ def test_charges_records_metrics_and_the_quota_agree_across_a_restart(
     model.delay = 0
     assert Caller(replica(), key).outcome() == "5"
     (row,) = printed("usage", *where, "--csv", tmp_path / "usage.csv")["usage"]
-    assert list(row.values())[1:-1] == [
+    assert list(row.values())[1:-3] == [
         "a",
         key.split("_")[1],
         "scripted",

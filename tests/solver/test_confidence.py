@@ -48,6 +48,27 @@ def test_a_winner_with_no_more_votes_than_another_is_a_tie_break(solve, model, p
     assert (solution.answer, solution.decision, solution.confidence) == ("5", "tie_break", 0.787)
 
 
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Al has 3 figs and Bo has 8. How many more has Bo?", "5"),
+        ("The temperature is 3 and falls by 8. What is it now?", "-5"),
+        ("What is 3 - 8?", "-5"),
+        ("Solve x + 8 = 3.", "-5"),
+    ],
+)
+def test_a_negative_answer_is_doubted_only_where_nothing_invites_one(
+    model, executor, tmp_path, question, answer
+):
+    weights = {"code: first": 2, "cot: first": 1, "negative": -3}
+    profile = write_profile(tmp_path / "signs.json", weights=weights, calls={})
+    model.answers(code=-5, cot=5)
+    with Solver(
+        base_url=model.url, model="scripted", executor=executor.address, profile=profile
+    ) as solver:
+        assert solver.solve(question).answer == answer
+
+
 def test_only_calls_that_are_worth_it_are_made(solve, model, profile):
     in_turn(model, code=[4], cot=[5, 6, 7], math=[5])
     assert sources(solve(profile=profile)) == ["code", "cot", "cot", "cot"]

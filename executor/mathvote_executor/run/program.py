@@ -52,7 +52,10 @@ def _rehearse(programs: Sequence[str]) -> None:
     for code in programs:
         if select.select([wire.JOB], [], [], 0)[0]:
             return
-        _execute(code, ModuleType("__main__"))
+        # Not through `_execute`: once that has waited for threads, none can be started.
+        names: dict[str, object] = {}
+        exec(compile(code, FILENAME, "exec", dont_inherit=True), names)
+        _report("ok", *describe(names["result"]))
 
 
 def _read_job(size: int) -> bytes:

@@ -1,6 +1,7 @@
 """Gathers the commands, and turns every error into one line and an exit status."""
 
 import contextlib
+import gc
 import json
 import logging
 import os
@@ -47,6 +48,8 @@ for command in (
 
 def main() -> NoReturn:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # By default, much of a start goes to searching freshly imported modules for garbage.
+    gc.set_threshold(20_000)
     logging.basicConfig(format="mathvote: %(message)s")
     with contextlib.suppress(AttributeError):  # A terminal may lack a character of a model's text.
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -67,6 +70,7 @@ def main() -> NoReturn:
     except OSError as error:
         where = f" {error.filename}" if error.filename else ""
         _fail(MathvoteError(f"cannot use the file{where}: {error.strerror or error}"), _UNAVAILABLE)
+    gc.freeze()  # Or the exit would search them all once more.
     sys.exit(status or 0)
 
 

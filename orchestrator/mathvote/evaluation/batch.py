@@ -64,7 +64,7 @@ def prepare(batch: Batch, worker: Worker, store: Store) -> None:
     check_resumable(store, identity, may_differ=READING if batch.follows_edits else ())
     before = store.facts()["settings"]
     if any(before.get(name) != identity.get(name) for name in READING):
-        store.record(facts | whole, batch.source.problems())
+        store.record(facts | whole | {"failures": {}}, batch.source.problems())
     else:
         store.record(facts | (whole if any(_pending(batch, store)) else {}))
 

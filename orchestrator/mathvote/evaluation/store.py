@@ -181,9 +181,7 @@ class Store:
 
     def _replace_problems(self, problems: Iterable[Problem]) -> None:
         """Each solution follows its question to the rows that now have it."""
-        self._db.execute(
-            "DELETE FROM facts WHERE name = 'failures'"
-        )  # This begins the transaction.
+        self._db.execute("BEGIN")
         for statement in _SET_ASIDE:
             self._db.execute(statement)
         self._db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?, ?)", map(_to_row, problems))

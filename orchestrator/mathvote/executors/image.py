@@ -15,7 +15,7 @@ from mathvote.domain.errors import executor_unavailable
 # The dependency group "executor" of pyproject.toml, which a wheel does not carry.
 REQUIREMENTS = (
     *("click", "grpcio", "grpcio-health-checking", "grpcio-reflection", "grpcio-status"),
-    *("math-verify", "numpy", "prometheus-client", "protobuf", "sympy"),
+    *("math-verify", "numpy", "prometheus-client", "protobuf", "scipy", "sympy"),
 )
 _DOCKERFILE = """\
 FROM {base}

@@ -2,11 +2,25 @@
 
 import posixpath
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from lxml import etree
 
+from mathvote.domain.errors import BadInput
+
 CONTENT_TYPES = "[Content_Types].xml"
+
+
+@contextmanager
+def naming_damage() -> Iterator[None]:
+    try:
+        yield
+    except BadInput:
+        raise
+    except Exception as error:  # No library here has an error of its own for a damaged file.
+        raise BadInput(f"it is not a readable workbook ({error}). Save it again as .xlsx") from None
 
 
 def read_part(archive: zipfile.ZipFile, name: str) -> Any:
@@ -44,5 +58,5 @@ def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
         sheet.get("name"): targets[value][1]
         for sheet in read_part(archive, main).iterfind("{*}sheets/{*}sheet")
         for attribute, value in sheet.attrib.items()
-        if attribute.endswith("}id")
+        if attribute.endswith("}id") and value in targets
     }

@@ -17,7 +17,7 @@ from openpyxl.utils.escape import unescape
 
 from mathvote.domain.errors import BadInput
 from mathvote.tables.grid import HEADER_WITHIN, Cells, Grid, filled, find_header, trimmed
-from mathvote.tables.package import sheet_parts
+from mathvote.tables.package import naming_damage, sheet_parts
 from mathvote.tables.rows import MAX_FILE_BYTES, MAX_ROWS, TOO_LARGE, TOO_MANY_ROWS
 
 # A percent sign inside any of these is only shown, and does not scale the number.
@@ -34,11 +34,11 @@ class Percentage(float):
 class Sheet(Grid):
     def __init__(self, path: Path, name: str, question_column: str | None) -> None:
         self.name = name
-        _refuse_if_too_long(path, name)
         super().__init__(functools.partial(_read, path, name), question_column)
 
 
 def open_sheet(path: Path, name: str | None, question_column: str | None) -> Sheet:
+    _refuse_if_too_long(path, name)
     with _workbook(path) as book:
         names = [sheet.title for sheet in book.worksheets]
         visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -56,26 +56,22 @@ def open_sheet(path: Path, name: str | None, question_column: str | None) -> She
 
 @contextmanager
 def _workbook(path: Path) -> Iterator[openpyxl.Workbook]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_FILE_BYTES:
-                raise BadInput(TOO_LARGE)
-        with path.open("rb") as file:
-            with warnings.catch_warnings(action="ignore"):
-                book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            yield book
-    except BadInput:
-        raise
-    except Exception as error:  # openpyxl has no error of its own for a damaged file.
-        raise BadInput(f"it is not a readable workbook ({error}). Save it again as .xlsx") from None
+    with naming_damage(), path.open("rb") as file:
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        yield book
 
 
-def _refuse_if_too_long(path: Path, name: str) -> None:
+def _refuse_if_too_long(path: Path, name: str | None) -> None:
     """Counts in the raw text, since reading a million rows would take a minute."""
-    with zipfile.ZipFile(path) as archive, archive.open(sheet_parts(archive)[name]) as part:
-        chunks = iter(functools.partial(part.read, 2**22), b"")
-        if sum(chunk.count(b"</c></row>") for chunk in chunks) > MAX_ROWS + HEADER_WITHIN:
-            raise BadInput(TOO_MANY_ROWS)
+    with naming_damage(), zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_FILE_BYTES:
+            raise BadInput(TOO_LARGE)
+        for part in (part for sheet, part in sheet_parts(archive).items() if name in (None, sheet)):
+            with archive.open(part) as text:
+                chunks = iter(functools.partial(text.read, 2**22), b"")
+                if sum(chunk.count(b"</c></row>") for chunk in chunks) > MAX_ROWS + HEADER_WITHIN:
+                    raise BadInput(TOO_MANY_ROWS)
 
 
 def _read(path: Path, name: str) -> Iterator[Cells]:

@@ -15,6 +15,10 @@ Turn = Literal["first", "repair", "repeat"]
 _STRONGER = "stronger "
 _CARRIES_MEANING = re.compile(r"[\d*/+]|(?<![a-z])-")
 _HAS_FRACTION = re.compile(r"\d[.,/]\d\d?\b|\d\.\d|%|[¼-¾⅐-⅞]")
+# A subtraction written out, algebra, or a scale that runs below zero.
+_INVITES_NEGATIVE = re.compile(
+    r"(?<![^\W\d])[-−–] ?[\d(]|[=°]|minus|negativ|below|temperat|balance|net change|integer", re.I
+)
 
 
 class Source(NamedTuple):
@@ -114,7 +118,7 @@ def _from_shape(candidate: Candidate, question: str) -> dict[str, float]:
     value = candidate.value.value
     is_fraction = value is not None and value.denominator > 1
     return {
-        "negative": value is not None and value < 0,
+        "negative": value is not None and value < 0 and not _INVITES_NEGATIVE.search(question),
         "not whole": is_fraction,
         "not whole, from whole numbers": is_fraction and not _HAS_FRACTION.search(question),
     }

@@ -54,25 +54,26 @@ class Fitter:
     def _state(self, example: Example, places: Sequence[int]) -> State:
         return example.state(places, self._blank.usual_doubt)
 
-    def _chances(self, profile: Profile, example: Example, places: Sequence[int]) -> list[float]:
-        return profile.probabilities(self._state(example, places).rows)[:-1]
-
     def _calls(self, profile: Profile, examples: Sequence[Example]) -> dict[str, Call]:
-        gains: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+        """A call settles what it is expected to, or what it really did if that is less."""
+        gains: defaultdict[str, list[tuple[float, float, float]]] = defaultdict(list)
         times: Counter[str] = Counter()
         for example in examples:
             times |= Counter(example.calls)
             for places, weight in self.design.paths(example):
-                for end in range(1, len(places)):
-                    before = self._chances(profile, example, places[:end])
-                    # Later calls meet other states than the first few, and would blur the ranking.
-                    if max(before, default=0) < _UNSURE and end <= 3:
-                        after = self._chances(profile, example, places[: end + 1])
-                        gain = _settled(after) - _settled(before)
-                        gains[example.calls[places[end]]].append((gain, weight))
+                # Later calls meet other states than the first few, and would blur the ranking.
+                states = [self._state(example, places[:end]) for end in range(1, 5)[: len(places)]]
+                for place, (before, after) in zip(
+                    places[1:], itertools.pairwise(states), strict=False
+                ):
+                    if max(profile.probabilities(before.rows)[:-1], default=0) < _UNSURE:
+                        expected, real = np.subtract(
+                            _scores(profile, after), _scores(profile, before)
+                        )
+                        gains[example.calls[place]].append((expected, real, weight))
         return {
             call: Call(
-                settles=round(statistics.fmean(*zip(*seen, strict=True)), 3),
+                settles=round(min(np.average(seen, 0, [each[2] for each in seen])[:2]), 3),
                 cost=_STRONGER_COST if Source.named(call).escalated else 1,
                 times=times[call],
             )
@@ -90,7 +91,7 @@ class Fitter:
             picked = [(example, example.pick(pair), weight) for example, weight in weighted]
             if not picked or any(places is None for _, places, _ in picked):
                 return -1
-            settled = [_settled(self._chances(profile, e, places or [])) for e, places, _ in picked]
+            settled = [_scores(profile, self._state(e, places or []))[0] for e, places, _ in picked]
             is_own = sorted(pair) == sorted(own)
             return statistics.fmean(settled, [w for _, w in weighted]) + _BETTER_OPENING * is_own
 
@@ -99,9 +100,14 @@ class Fitter:
         return tuple(map(str, best if merit(best) >= 0 else own))
 
 
-def _settled(chances: Sequence[float]) -> float:
-    """The probability that the right answer is expected to have."""
-    return sum(chance**2 for chance in chances)
+def _scores(profile: Profile, state: State) -> tuple[float, float]:
+    """The probability that the right answer is expected to have, and Brier's score of the state.
+
+    On average the two are equal, if the confidences hold.
+    """
+    chances = profile.probabilities(state.rows)[:-1]
+    expected = sum(chance**2 for chance in chances)
+    return expected, 2 * [*chances, 0][state.right] - expected
 
 
 def _weights(weighted: Sequence[tuple[State, float]]) -> Mapping[str, float]:
