@@ -33,11 +33,12 @@ def problems(count: int) -> list[tuple[str, float]]:
     return [(row["question"], float(row["answer"])) for row in rows]
 
 
-def measure(engine: str, model: str, count: int) -> dict[str, Any]:
+def measure(engine: str, model: str, count: int, seconds: float | None) -> dict[str, Any]:
     """`engine` is NAME, or NAME:PRECISION for a peer. NAME@N has N problems in progress at once."""
     engine, _, concurrency = engine.partition("@")
     name, _, precision = engine.partition(":")
     job: dict[str, Any] = {"model": model, "problems": problems(count), "peer": precision and name}
+    job["seconds"] = seconds
     job["settings"] = {"concurrency": int(concurrency)} if concurrency else {}
     if precision:
         files = ["*.json", "*.txt", "model.safetensors"]
@@ -88,17 +89,20 @@ def main() -> None:
     parser.add_argument("--model", default=catalog.SMALL)
     parser.add_argument("--problems", type=int, default=40)
     parser.add_argument("--start-up", action="store_true", help="measure only the start-up")
+    parser.add_argument(
+        "--patience", type=float, help="stop an engine at this many times the first one's seconds"
+    )
     options = parser.parse_args()
     if options.start_up:
         return start_up(options.model)
     first = None
     for engine in options.engines:
-        figures = measure(engine, options.model, options.problems)
-        first = first or figures["an hour"]
-        print(
-            f"{engine}: {figures}; the first is {first / figures['an hour']:.2f} times as fast",
-            flush=True,
-        )
+        allowed = first and options.patience and options.patience * first["seconds"]
+        figures = measure(engine, options.model, options.problems, allowed)
+        first = first or figures
+        bound = "more than " * (figures["solved"] < options.problems)
+        ratio = figures["seconds"] / first["seconds"]
+        print(f"{engine}: {figures}; the first is {bound}{ratio:.2f} times as fast", flush=True)
     return None
 
 

@@ -1,11 +1,13 @@
 """Solves problems with one engine, and prints its figures as JSON. `embedded` runs it.
 
-It takes a JSON job on standard input. Without a peer, it uses only what the first release has too.
+It takes a JSON job on standard input, and stops when the job's seconds are up. Without a peer, it
+uses only what the first release has too.
 """
 
 import asyncio
 import importlib
 import json
+import os
 import resource
 import sys
 import time
@@ -19,7 +21,7 @@ from mathvote.solver.core import Caller, Core, verdict
 WARM_UP = "A shelf has 19 books, and gets 23 more. How many has it now?"
 
 
-async def run(job: dict[str, Any]) -> dict[str, Any]:
+async def run(job: dict[str, Any]) -> None:
     core, caller = Core(Settings(model=job["model"], seed=1, **job["settings"])), Caller()
     if job["peer"]:
         module = importlib.import_module(f"benchmarks.peers.{job['peer']}")
@@ -34,18 +36,25 @@ async def run(job: dict[str, Any]) -> dict[str, Any]:
     # Every tool reads its examples before the clock starts.
     await verdict(core.stream(WARM_UP, replace(method, min_agreement=3, max_calls=3), caller))
     started = time.perf_counter()
-    solutions = await asyncio.gather(*(solve(question) for question, _ in job["problems"]))
+    keys = {asyncio.create_task(solve(question)): key for question, key in job["problems"]}
+    done, _ = await asyncio.wait(keys, timeout=job["seconds"])
     seconds = time.perf_counter() - started
-    await core.close()
-    answers = zip((each.number for each in solutions), job["problems"], strict=True)
-    return {
+    solutions = [task.result() for task in done]
+    answers = ((task.result().number, keys[task]) for task in done)
+    figures = {
+        "seconds": round(seconds),
+        "solved": len(solutions),
         "an hour": round(3_600 * len(solutions) / seconds),
-        "right": sum(n is not None and abs(n - right) < 0.00501 for n, (_, right) in answers),
+        "right": sum(n is not None and abs(n - key) < 0.00501 for n, key in answers),
         "calls": sum(each.usage.model_calls for each in solutions),
         "tokens written": sum(each.usage.completion_tokens for each in solutions),
         "peak GB": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9, 1),
     }
+    print(json.dumps(figures), flush=True)
+    if len(done) < len(keys):
+        os._exit(0)  # A peer cannot be interrupted in a batch. The executor ends with its parent.
+    await core.close()
 
 
 if __name__ == "__main__":
-    print(json.dumps(asyncio.run(run(json.load(sys.stdin)))))
+    asyncio.run(run(json.load(sys.stdin)))

@@ -9,22 +9,25 @@ import json
 import ssl
 import subprocess
 import sys
+import urllib.request
 from urllib.parse import parse_qs, urlsplit
 
 GROUP = "metrics.k8s.io/v1beta1"
+# The API server's proxy refuses a node on loopback. The kubelet's certificate is its own.
+SUMMARY = "https://127.0.0.1:10250/stats/summary?only_cpu_and_memory=true"
+KUBELET = urllib.request.build_opener(
+    urllib.request.ProxyHandler({}),
+    urllib.request.HTTPSHandler(context=ssl._create_unverified_context()),
+)
 RESOURCES = [{"name": "pods", "namespaced": True, "kind": "PodMetrics", "verbs": ["list"]}]
 
 
-def kubectl(*arguments):
-    return json.loads(subprocess.check_output(["kubectl", "get", *arguments]))
-
-
 def pod_metrics(namespace, selector):
-    chosen = kubectl("pods", "-ojson", f"--namespace={namespace}", f"--selector={selector}")[
-        "items"
-    ]
+    command = ["kubectl", "get", "pods", "-ojson", "-n", namespace, f"--selector={selector}"]
+    chosen = json.loads(subprocess.check_output(command))["items"]
     labels = {pod["metadata"]["name"]: pod["metadata"]["labels"] for pod in chosen}
-    summary = kubectl("--raw", "/api/v1/nodes/node/proxy/stats/summary?only_cpu_and_memory=true")
+    with KUBELET.open(SUMMARY) as response:
+        summary = json.load(response)
     for pod in summary["pods"]:
         name, measured = pod["podRef"]["name"], pod.get("containers") or []
         if (

@@ -128,7 +128,7 @@ kind: PersistentVolume
 metadata: {name: only}
 spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: $work/volume}}
 END
-wait_for kubectl get --raw /apis/metrics.k8s.io/v1beta1
+wait_for kubectl get --raw /apis/metrics.k8s.io/v1beta1/namespaces/default/pods
 
 popd >/dev/null
 CLUSTER_CONTEXT=private "$@"

@@ -266,7 +266,7 @@ def test_work_spreads_over_the_executors(keys):
 
 def test_under_rising_load_the_autoscaler_adds_executors_that_take_their_share(keys):
     old = set(ready("executor", 2))
-    eventually(lambda: executors_cpu_percent() < 70, 240)
+    eventually(lambda: executors_cpu_percent() < 70, 120)
     upgrade("executor.autoscaling.maxReplicas=3")
     assert set(ready("executor", 2)) == old
     program = json.dumps({"code": "result = sum(range(2_000_000))"})
