@@ -8,6 +8,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measures import p99, pss_mib, timed
+from tests.compatibility.versions import RELEASES, released
 from tests.support.processes import start_executor
 from tests.support.sandbox import Sandbox
 
@@ -76,6 +78,13 @@ def monty() -> Figures:
         return median(delays(run, TWO_LINES, 150)), float("nan"), runs_a_second(run)
 
 
+def first_release() -> Figures:
+    with tempfile.TemporaryDirectory() as folder:
+        environment = released(RELEASES[0], Path(folder)).environment
+        with start_executor(env=environment) as executor:
+            return measure(over_grpc(Sandbox(executor.address)), 60)
+
+
 def measure(run: Runner, solves: int = 7) -> Figures:
     return (
         median(delays(run, TWO_LINES, 100)),
@@ -125,6 +134,7 @@ def main() -> None:
         sandbox = Sandbox(executor.address)
         figures = {
             "executor": measure(over_grpc(sandbox), 60),
+            "first release": first_release(),
             "python -I -c": measure(as_process()),
         }
         if shutil.which("bwrap"):

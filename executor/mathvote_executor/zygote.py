@@ -29,6 +29,7 @@ def main(flavour: str, use_landlock: str, added: str, *package_parents: str) -> 
     gc.disable()  # Importing makes little garbage, and is faster without the search for it.
     libraries.preload(flavour, everything=not abi)
     _resemble_a_script()
+    program.warm_up()
     gc.collect()
     gc.freeze()  # Or each run's first collection would copy every page.
     gc.enable()

@@ -11,7 +11,7 @@ from tests.support.scripted import refusal
 def test_help_loads_nothing_heavy():
     script = (
         "import sys, mathvote.cli, mathvote_executor.cli\n"
-        "print([m for m in ('grpc', 'pydantic', 'openai', 'numpy', 'rich') if m in sys.modules])"
+        "print([m for m in ('grpc', 'pydantic', 'aiohttp', 'numpy', 'rich') if m in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
     assert mathvote("--version").stdout.startswith("mathvote 0.")

@@ -25,7 +25,7 @@ def signature(function):
         "defaults": {p.name: simple(p.default) for p in named if p.default is not p.empty},
         "keywords": dict.fromkeys([p.name for p in named], True),
         "required": sorted(p.name for p in named if p.default is p.empty),
-        **{"takes settings": True for p in parameters if p.kind is p.VAR_KEYWORD},
+        **({"takes settings": True} if any(p.kind is p.VAR_KEYWORD for p in parameters) else {}),
         "coroutine": inspect.iscoroutinefunction(function),
     }
 

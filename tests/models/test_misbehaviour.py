@@ -1,7 +1,9 @@
 """Endpoints that refuse, break off, slow down or go away."""
 
 import asyncio
+import contextlib
 import json
+import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -120,6 +122,37 @@ def test_loopback_never_goes_through_a_proxy(flags):
     solution = json.loads(mathvote("solve", "2 and 3", "--json", *flags, env=env).stdout)
     proxy.close()
     assert (solution["agreement"], solution["usage"]["model_calls"], proxy.calls) == (2, 2, [])
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "all_proxy"])
+def test_another_host_goes_through_the_proxy(solve, model, monkeypatch, variable):
+    for name in ("http_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.setenv(name, f"al:secret@127.0.0.1:{model.port}" * (name == variable))
+    solve(**ONCE, base_url="http://model.invalid/v1")
+    (call,) = model.calls
+    assert call.path == "http://model.invalid/v1/chat/completions"
+    assert call.headers["proxy-authorization"] == "Basic YWw6c2VjcmV0"
+
+
+def test_credentials_come_from_the_url_and_headers_from_the_environment(solve, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "school")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: maths\nX-Room: 4")
+    solve(**ONCE, base_url=model.url.replace("//", "//al:secret@"))
+    names = ("authorization", "openai-organization", "x-team", "x-room")
+    sent = [model.calls[0].headers[name] for name in names]
+    assert sent == ["Basic YWw6c2VjcmV0", "school", "maths", "4"]
+
+
+def test_https_needs_an_authority_that_is_trusted(solve, monkeypatch, tmp_path):
+    mathvote("certificates", tmp_path)
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(tmp_path / "server.crt", tmp_path / "server.key")
+    with contextlib.closing(ScriptedModel(tls=tls)) as model:
+        url = f"https://localhost:{model.port}/v1"
+        with pytest.raises(MathvoteError, match="CERTIFICATE_VERIFY_FAILED"):
+            solve(**ONCE, base_url=url)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.crt"))
+        assert solve(**ONCE, base_url=url).answer == "5"
 
 
 @pytest.mark.parametrize("loss", ["closed", "failing"])

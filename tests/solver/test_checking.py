@@ -213,6 +213,12 @@ def test_what_cannot_be_answered_is_refused_with_the_fact(
     assert solver.check(LACKING, 51).verdict == "unsure"
 
 
+def test_an_unanswerable_question_has_no_confidence_left(solver, model, tmp_path):
+    script(model, code=INVENTS, cot=DECLINES)
+    solution = solver.solve(LACKING, profile=write_profile(tmp_path / "profile.json"))
+    assert (solution.unanswerable, solution.confidence) == ("missing_information", 0)
+
+
 @pytest.mark.parametrize(
     ("replies", "answer", "calls"),
     [

@@ -82,14 +82,16 @@ def adding(call: Call) -> str:
 class ScriptedModel:
     """Set `script` and `delay` at any time. `abandoned` counts callers that hung up early."""
 
-    def __init__(self, host: str = "127.0.0.1", port: int = 0, delay: float = 0) -> None:
+    def __init__(
+        self, host: str = "127.0.0.1", port: int = 0, delay: float = 0, tls: Any = None
+    ) -> None:
         self.script: Callable[[Call], str | Response] = adding
         self.delay = delay
         self.calls: list[Call] = []
         self.recording = True
         self.abandoned = 0
         self._loop, self._stop = asyncio.new_event_loop(), asyncio.Event()
-        starting = asyncio.start_server(self._serve, host, port, backlog=4096)
+        starting = asyncio.start_server(self._serve, host, port, backlog=4096, ssl=tls)
         self._server = self._loop.run_until_complete(starting)
         self.port = self._server.sockets[0].getsockname()[1]
         self.url = f"http://{host}:{self.port}/v1"

@@ -24,6 +24,7 @@ _FORK_SECONDS = 10
 _ENVIRONMENT = {
     "LC_ALL": "C.UTF-8",
     "TZ": "UTC",
+    "LD_BIND_NOW": "1",  # Or each run would look up the same functions of libc again.
     "MALLOC_ARENA_MAX": "1",  # Each further arena would take 64 MiB of the memory limit.
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",

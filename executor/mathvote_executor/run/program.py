@@ -21,6 +21,12 @@ _LINGER_SECONDS = 1
 _OUT_OF_MEMORY = b"memory_limit - 0\n"
 
 
+def warm_up() -> None:
+    """Fills the interpreter's caches in the zygote, where each run would copy pages to do so."""
+    for code in libraries.REHEARSALS["plain"] * 16:
+        _run_our_own(code)
+
+
 def serve_one(lockdown: Lockdown, pipes: list[int], rehearsal: Sequence[str]) -> NoReturn:
     try:
         lockdown.enter(pipes)
@@ -52,10 +58,14 @@ def _rehearse(programs: Sequence[str]) -> None:
     for code in programs:
         if select.select([wire.JOB], [], [], 0)[0]:
             return
-        # Not through `_execute`: once that has waited for threads, none can be started.
-        names: dict[str, object] = {}
-        exec(compile(code, FILENAME, "exec", dont_inherit=True), names)
-        _report("ok", *describe(names["result"]))
+        _run_our_own(code)
+
+
+def _run_our_own(code: str) -> None:
+    # Not through `_execute`: once that has waited for threads, none can be started.
+    names: dict[str, object] = {}
+    exec(compile(code, FILENAME, "exec", dont_inherit=True), names)
+    _report("ok", *describe(names["result"]))
 
 
 def _read_job(size: int) -> bytes:

@@ -54,6 +54,7 @@ class Finding(NamedTuple):
         return replace(
             solution,
             decision=Decision.NONE,
+            confidence=solution.confidence and 0.0,
             unanswerable=self.kind,
             unanswerable_detail=self.detail,
         )
