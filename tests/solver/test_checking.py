@@ -119,6 +119,16 @@ def test_the_first_wrong_step(solver, model, given, working, opinion, found):
     assert any(map(review_of, model.calls)) == (opinion is not None)
 
 
+@pytest.mark.parametrize(("given", "step"), [(88, None), (90, 2)])
+def test_an_unsure_vote_faults_no_working_whose_answer_an_attempt_shares(
+    solver, model, tmp_path, given, step
+):
+    script(model, code="result = 88", FIRST_FAULT="It adds.\nLine: 2")
+    profile = write_profile(tmp_path / "profile.json", calls={})
+    check = solver.check(QUESTION, given, f"12 * 7 = 84\nSo it is {given}", profile=profile)
+    assert (check.verdict, check.first_wrong_step) == ("unsure", step)
+
+
 @pytest.mark.parametrize(
     ("retold", "is_used"),
     [

@@ -6,6 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Self
 
+from mathvote.answers.agreement import Agreement
 from mathvote.answers.notation import normalize
 from mathvote.answers.question import Question, check_question
 from mathvote.answers.reading import read_key, read_stated
@@ -88,11 +89,8 @@ async def check(submission: Submission, solution: Solution, solving: Solving) ->
         tools=len(method.tools),
     )
     fault = first_slip(submission.lines, question)
-    differs = solution.value and not agreement.holds(solution.value, submission.answer)
-    is_likely = (
-        result.verdict == "disputed" or (solution.confidence or 0) >= _SURE_ENOUGH_TO_COMPARE
-    )
-    if submission.lines and differs and is_likely and not (fault and fault.line == 1):
+    is_open = submission.lines and not (fault and fault.line == 1)
+    if is_open and _is_likely_wrong(submission.answer, result, agreement):
         work = winning_work(solution, agreement)[1]
         idea = await first_wrong_idea(submission.lines, question, work, solving.ask)
         fault = idea if idea and (not fault or idea.line < fault.line) else fault
@@ -105,3 +103,12 @@ async def check(submission: Submission, solution: Solution, solving: Solving) ->
         )
     explanation = solution.explanation or await explain(solution, agreement, solving.ask)
     return replace(result, solution=solving.with_totals(replace(solution, explanation=explanation)))
+
+
+def _is_likely_wrong(given: Answer, result: Check, agreement: Agreement) -> bool:
+    """Short of a dispute, one attempt that shares the answer is enough to leave it alone."""
+    solution = result.solution
+    if result.verdict != "unsure" or solution.value is None:
+        return result.verdict == "disputed"
+    is_shared = any(agreement.holds(each.value, given) for each in solution.candidates)
+    return not is_shared and (solution.confidence or 0) >= _SURE_ENOUGH_TO_COMPARE
