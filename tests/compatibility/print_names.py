@@ -56,7 +56,7 @@ def command_line(command):
     found = {
         flag: {
             "takes a value": not getattr(option, "is_flag", False),
-            "repeats": option.multiple,
+            **({"repeats": True} if option.multiple else {}),  # One that does not may learn to.
             "variable": option.envvar,
             "choices": dict.fromkeys(getattr(option.type, "choices", ()), True),
         }
