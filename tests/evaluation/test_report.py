@@ -3,9 +3,18 @@ import json
 import pytest
 from selenium.webdriver.support.select import Select
 
+from mathvote.evaluation.charts import charts_of
+from mathvote.evaluation.reliability import Judged, describe_reliability
 from tests.support.processes import mathvote
 
 MARKUP = "<img src=x onerror=document.title='run'></script><b>"
+
+
+def test_a_bin_of_few_problems_joins_its_neighbour_in_the_reliability_diagram():
+    judged = [Judged(0.95, True)] * 20 + [Judged(0.55, True)] * 2 + [Judged(0.3, False)] * 8
+    reliability, _ = charts_of({"confidence": describe_reliability(judged), "budgets": {}})
+    words = [point[2] for point in reliability.lines[0].points]
+    assert words == ["35%: 20.0% right", "95%: 100.0% right"]
 
 
 def test_the_report_in_a_browser(browser, flags, tmp_path):

@@ -229,6 +229,15 @@ def test_an_unanswerable_question_has_no_confidence_left(solver, model, tmp_path
     assert (solution.unanswerable, solution.confidence) == ("missing_information", 0)
 
 
+def test_a_report_counts_no_candidate_of_an_unanswerable_question(model, flags, tmp_path):
+    script(model, code=INVENTS, cot=DECLINES)
+    (file := tmp_path / "in.jsonl").write_text(json.dumps({"question": LACKING, "answer": 51}))
+    flags = [*flags, "--profile", write_profile(tmp_path / "profile.json"), "--json"]
+    summary = json.loads(mathvote("eval", file, "--out", tmp_path / "run", *flags).stdout)
+    assert (summary["agreement"], summary["confidence"]["bins"][0]["accuracy"]) == ([], 0)
+    assert [point["accuracy"] for point in summary["budgets"]["vote"][:3]] == [1, 0, 0]
+
+
 @pytest.mark.parametrize(
     ("replies", "answer", "calls"),
     [

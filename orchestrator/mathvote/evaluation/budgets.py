@@ -61,6 +61,8 @@ def describe_budgets(store: Store, rules: Rules) -> dict[str, list[dict[str, Any
             agreement = replace(marked.agreement, equal=variants[name].equal)
             for strategy, vote in ways[name]:
                 solution = replay(strategy, vote, variants[name].attempts, agreement).solution
+                if name == MAIN and marked.solution.usage.model_calls <= strategy.max_calls:
+                    solution = marked.solution  # A replay knows nothing of the review's call.
                 points[name, strategy.max_calls].add(solution, replace(marked, agreement=agreement))
         points[MAIN, 2**31].add(marked.solution, marked)
     return {

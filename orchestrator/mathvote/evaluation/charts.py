@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 _Points = Sequence[tuple[float, float]]
+_FEWEST_IN_A_POINT = 10
 
 
 class Line(NamedTuple):
@@ -31,7 +33,7 @@ def charts_of(summary: Mapping[str, Any]) -> list[Chart]:
         note = (
             f"On the diagonal, a confidence holds. The expected calibration error is {error:.3f}."
         )
-        bins = _pairs(confidence["bins"], "confidence")
+        bins = _pooled(confidence["bins"])
         charts.append(_chart("Reliability", note, "Confidence", {"vote": bins}, has_diagonal=True))
         note = "If an answer needs a certain confidence."
         levels = {"vote": _pairs(confidence["levels"], "coverage")}
@@ -53,6 +55,20 @@ def charts_of(summary: Mapping[str, Any]) -> list[Chart]:
 
 def _pairs(rows: Sequence[Mapping[str, float]], across: str) -> _Points:
     return [(row[across], row["accuracy"]) for row in rows]
+
+
+def _pooled(bins: Sequence[Mapping[str, float]]) -> _Points:
+    """From the top, a bin takes in those below it until it has enough problems to go by."""
+    pools: list[list[Mapping[str, float]]] = []
+    for each in reversed(bins):
+        if not pools or sum(member["problems"] for member in pools[-1]) >= _FEWEST_IN_A_POINT:
+            pools.append([])
+        pools[-1].append(each)
+
+    def mean(pool: Sequence[Mapping[str, float]], name: str) -> float:
+        return fmean([each[name] for each in pool], [each["problems"] for each in pool])
+
+    return [(mean(pool, "confidence"), mean(pool, "accuracy")) for pool in reversed(pools)]
 
 
 def _chart(

@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 
+from mathvote.answers.values import with_unit
 from mathvote.evaluation.charts import charts_of
 from mathvote.evaluation.marking import Rules, describe, mark_all
 from mathvote.evaluation.scoring import summarize
@@ -43,6 +44,7 @@ def _write_page(path: Path, store: Store, vote: Rules, summary: dict[str, Any]) 
     )
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
     environment.filters["count"] = "{:,}".format
+    environment.filters["with_unit"] = with_unit
     page, style, script = (
         (_PAGE / f"report.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     )

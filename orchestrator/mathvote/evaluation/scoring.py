@@ -50,15 +50,15 @@ class _Tally:
         for source, first in {Source.of(a): a for a in reversed(solution.attempts)}.items():
             self.tools[str(source)].add(marked.is_right(first.value))
         self.unanswerable.update(filter(None, [solution.unanswerable]))
-        if solution.confidence is not None and solution.candidates:
-            best = solution.candidates[0].value
-            self.judged.append(Judged(solution.confidence, marked.is_right(best)))
+        candidates = () if solution.unanswerable else solution.candidates
+        if solution.confidence is not None and candidates:
+            self.judged.append(Judged(solution.confidence, marked.is_right(candidates[0].value)))
         elif solution.confidence is not None:
             self.judged.append(Judged(0.0, False))
         if group_by:
             self.groups[str(marked.problem.columns.get(group_by, ""))[:200]].add(marked.right)
         self.failures.update((a.tool, a.cause.value) for a in solution.attempts if a.cause)
-        if leader := marked.rules.leader(solution.candidates):
+        if leader := marked.rules.leader(candidates):
             for level in range(1, solution.agreement + 1):
                 self.levels[level].add(marked.is_right(leader.value))
 
