@@ -1,8 +1,7 @@
 """Generates for many requests at once, on a thread of its own.
 
-A step costs little more for a dozen tokens than for one, so every running request takes part in
-every step. Room that is left goes to guesses: replies mostly repeat phrases of their prompt, and
-each guess that the network confirms saves a step without changing the reply.
+A step reads all the weights, however few its tokens are. So every running request takes part in
+every step, with its next token and with guesses at those that follow.
 """
 
 import contextlib
@@ -14,14 +13,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mathvote.models.embedded.checkpoint import Floats
+from mathvote.models.embedded.guesses import guess
 from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
 from mathvote.models.embedded.prefixes import Prefixes
 
 _READ_AT_ONCE = 96
-# How many tokens to guess after a match of 0, 1, 2, 3, or 4 and more. A wrong guess costs the same
-# in any step, and a right one saves more where few requests share the step.
-_GUESSES_AMONG_FEW, _GUESSES_AMONG_MANY, _FEW = (0, 2, 3, 3, 5), (0, 1, 1, 2, 5), 2
 _SHORTEST_SAVED = 96
 # Two prompts that share fewer tokens than this are unrelated.
 _RELATED = 24
@@ -144,16 +141,15 @@ class Engine:
 
     def _plan(self) -> dict[Generation, Feed]:
         feeds, room = {}, _READ_AT_ONCE
-        guesses = _GUESSES_AMONG_FEW if len(self._running) <= _FEW else _GUESSES_AMONG_MANY
         for generation, history in self._running.items():
             unread = generation.tokens[len(history.tokens) :]
             if len(unread) > max(room, 1):
                 if room > 0:
                     feeds[generation] = Feed(history, unread[:room], 0)
             else:
-                guess = _guess(generation.tokens, guesses)
-                guess = guess[: generation.max_length - len(generation.tokens) - 1]
-                feeds[generation] = Feed(history, unread + guess, 1 + len(guess))
+                ahead = guess(generation.tokens, generation.fixed, len(self._running))
+                ahead = ahead[: generation.max_length - len(generation.tokens) - 1]
+                feeds[generation] = Feed(history, unread + ahead, 1 + len(ahead))
             room -= len(unread)
         return feeds
 
@@ -180,21 +176,6 @@ def shared_length(first: list[int], second: list[int]) -> int:
     """How many tokens the two have in common at their start."""
     pairs = enumerate(zip(first, second, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
-
-
-def _guess(tokens: list[int], counts: tuple[int, ...]) -> list[int]:
-    """What followed the latest of the longest earlier matches of the last few tokens."""
-    longest, after = 0, 0
-    for end in range(len(tokens) - 1, len(counts), -1):
-        if tokens[end - 1] == tokens[-1]:
-            size = shared_length(
-                tokens[end - len(counts) + 1 : end][::-1], tokens[: -len(counts) : -1]
-            )
-            if size > longest:
-                longest, after = size, end
-            if size == len(counts) - 1:
-                break
-    return tokens[after : after + counts[longest]]
 
 
 def _sample(scores: Floats, generation: Generation) -> int:
