@@ -10,6 +10,7 @@ from jupyter_client.manager import start_new_kernel
 import mathvote
 from mathvote import AsyncSolver, Attempt, MathvoteError, Settings, Solution, Solver
 from mathvote.domain.keywords import Keywords
+from mathvote.solver.core import Core
 from tests.support.processes import MATHVOTE, eventually
 
 
@@ -109,3 +110,11 @@ def test_a_closed_solver_says_so(wiring):
         pass
     with pytest.raises(MathvoteError, match="closed"):
         solver.solve("1 and 2")
+
+
+@pytest.mark.parametrize(
+    ("settings", "problems"),
+    [({}, 16), ({"base_url": "http://127.0.0.1:9/v1", "model": "m"}, 8), ({"concurrency": 3}, 3)],
+)
+def test_the_embedded_model_takes_more_problems_at_once_than_an_endpoint(settings, problems):
+    assert Core(Settings(**settings)).concurrency == problems

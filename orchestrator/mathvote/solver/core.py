@@ -21,7 +21,8 @@ __all__ = ["Caller", "Core", "Event", "verdict"]
 
 Event = Attempt | Solution
 
-_CONCURRENCY = 8
+# The embedded model batches the calls of all problems, and gains from more of them.
+_ENDPOINT_CONCURRENCY, _EMBEDDED_CONCURRENCY = 8, 16
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +35,15 @@ class Core:
         self.method = self.profiles.apply(Method.of(settings))
         for tool in settings.tool_models:
             self.method.toolbox.find(tool)
-        for tool in self.method.tools:
-            self.model_for(tool)  # Wrong settings are refused now.
+        # Wrong settings are refused now.
+        models = [self.model_for(tool) for tool in self.method.tools]
         if self.method.escalate_to:
             choose(settings, self.method.escalate_to)
         if "target_confidence" in settings.model_fields_set and not self.method.profile:
             log.warning("no profile fits these settings, so --target-confidence has no effect")
-        self.concurrency = settings.concurrency or _CONCURRENCY
+        embedded = all(model.embedded for model in models)
+        usual = _EMBEDDED_CONCURRENCY if embedded else _ENDPOINT_CONCURRENCY
+        self.concurrency = settings.concurrency or usual
         self.executor = open_executor(settings)
         self._backends = Backends(settings.request_timeout, self.concurrency)
         self._executor_start: asyncio.Task[object] | None = None

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mathvote.models.embedded.replies import Writer
 
 # Beside the examples that it shares with others, a history takes up to 100 MB.
-_HISTORIES_PER_PROBLEM, _MOST_HISTORIES = 4, 64
+_HISTORIES_PER_PROBLEM, _MOST_HISTORIES = 4, 48
 THINKING_BUDGET = "thinking_token_budget"
 
 log = logging.getLogger(__name__)
