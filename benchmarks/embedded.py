@@ -42,7 +42,8 @@ def measure(engine: str, model: str, count: int, seconds: float | None) -> dict[
     job["settings"] = {"concurrency": int(concurrency)} if concurrency else {}
     if precision:
         files = ["*.json", "*.txt", "model.safetensors"]
-        source = huggingface_hub.snapshot_download(model, allow_patterns=files)
+        revision = catalog.KNOWN[model].revision if model in catalog.KNOWN else None
+        source = huggingface_hub.snapshot_download(model, revision=revision, allow_patterns=files)
         converted = cache.root() / "peers" / f"{name}-{precision}"
         if not converted.exists():
             converted.parent.mkdir(parents=True, exist_ok=True)

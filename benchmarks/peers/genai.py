@@ -4,6 +4,8 @@ It can either keep a prefix or batch. Keeping it is faster, as examples are most
 """
 
 import asyncio
+import json
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -35,7 +37,10 @@ def convert(source: Path, target: Path, precision: str) -> None:
 
 class Peer:
     def __init__(self, source: Path, converted: Path) -> None:
-        self._chat, self._model = ChatFormat(source), onnxruntime_genai.Model(str(converted))
+        config = onnxruntime_genai.Config(str(converted))
+        threads = {"intra_op_num_threads": len(os.sched_getaffinity(0))}  # Its default is half.
+        config.overlay(json.dumps({"model": {"decoder": {"session_options": threads}}}))
+        self._chat, self._model = ChatFormat(source), onnxruntime_genai.Model(config)
         self._generators: dict[tuple[object, ...], Any] = {}
         self._turn = asyncio.Lock()
 
