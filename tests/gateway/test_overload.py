@@ -20,3 +20,6 @@ def test_a_busy_loop_refuses_only_once_many_are_in_flight(monkeypatch):
         assert not watch.refuses(10)
         watch.select(0.2)
         assert not watch.refuses(100)
+        spend(0.08)
+        watch.select(0.02)
+        assert not watch.refuses(100)

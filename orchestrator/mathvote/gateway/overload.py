@@ -7,7 +7,7 @@ they queue up inside it, where nothing can count or refuse them.
 import selectors
 import time
 
-_BUSIEST = 0.75
+_BUSIEST = 0.9
 _WINDOW_SECONDS = 0.05
 # With fewer problems in flight, a busy moment is a passing one, unless an overload is going on.
 _MANY = 64
