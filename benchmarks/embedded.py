@@ -12,13 +12,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub
 
-from benchmarks.measures import timed
+from benchmarks.measures import measure_command, timed
 from mathvote import Solver
 from mathvote.models.embedded import cache, catalog
 from tests.compatibility.versions import RELEASES, TODAY, released
@@ -43,7 +42,7 @@ def measure(engine: str, model: str, count: int, seconds: float | None) -> dict[
     job["settings"] = {"concurrency": int(concurrency)} if concurrency else {}
     if precision:
         files = ["*.json", "*.txt", "model.safetensors"]
-        revision = catalog.KNOWN[model].revision if model in catalog.KNOWN else None
+        revision = catalog.revision_of(model)
         source = huggingface_hub.snapshot_download(model, revision=revision, allow_patterns=files)
         converted = cache.root() / "peers" / f"{name}-{precision}"
         if not converted.exists():
@@ -66,29 +65,21 @@ def measure(engine: str, model: str, count: int, seconds: float | None) -> dict[
     return figures
 
 
-def fresh_command(question: str, model: str) -> tuple[float, int]:
-    """Its seconds, and its peak memory in KiB. That is never less than this process's own."""
-    started = time.perf_counter()
-    arguments = [*MATHVOTE, "solve", question, "--model", model]
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as command:
-        _, status, usage = os.wait4(command.pid, 0)
-    assert status == 0, f"no answer to {question!r}"
-    return time.perf_counter() - started, usage.ru_maxrss
-
-
 def start_up(model: str) -> None:
-    """A fresh command against a warm solver. Neither has seen the question before."""
+    """A fresh command against a warm solver. Neither holds anything of the question."""
     first, *questions = (question for question, _ in problems(STARTS + 1))
+    solve = [*MATHVOTE, "solve", "--model", model]
     for question in (first, *questions):  # Leaves on disk the examples of every tool they call.
-        fresh_command(question, model)
-    fresh, peaks = zip(*(fresh_command(question, model) for question in questions), strict=True)
+        measure_command([*solve, question])
+    # Before the solver is loaded, whose memory would count in their peaks.
+    fresh, peaks, _ = zip(*(measure_command([*solve, each]) for each in questions), strict=True)
     with Solver(model=model) as solver:
         solver.solve(first)
         warm = [timed(lambda q=question: solver.solve(q)) for question in questions]  # type: ignore[misc]
     ratio = statistics.median(one / other for one, other in zip(fresh, warm, strict=True))
     print(
         f"A fresh command takes {ratio:.2f} times a warm solve ({statistics.median(fresh):.1f} s "
-        f"against {statistics.median(warm):.1f} s), and at most {max(peaks) * 1024 / 1e9:.1f} GB"
+        f"against {statistics.median(warm):.1f} s), and at most {max(peaks) / 1e9:.1f} GB"
     )
 
 

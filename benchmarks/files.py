@@ -3,13 +3,12 @@
 Arguments name the formats: csv, jsonl, json or xlsx. The default is csv.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.measures import MIB, measure_command
 from mathvote.tables import writers
 from tests.support import scripted
 from tests.support.processes import MATHVOTE, Service
@@ -43,13 +42,9 @@ def measure(url: str, kind: str, count: int) -> tuple[float, float]:
             "--expected=answer",
         ]
         command += [f"--base-url={url}", "--model=scripted", "--tools=math", "--shots=0"]
-        started = time.perf_counter()
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        ) as process:
-            usage = os.wait4(process.pid, 0)[2]
-            assert f"{count:,} confirmed".encode() in process.communicate()[0]
-        return time.perf_counter() - started, usage.ru_maxrss / 1024
+        finished = measure_command(command, stderr=subprocess.DEVNULL)
+        assert f"{count:,} confirmed".encode() in finished.stdout
+        return finished.seconds, finished.peak_bytes / MIB
 
 
 def main() -> None:

@@ -55,7 +55,7 @@ def default_model() -> str:
         from mathvote.models.embedded import download
     except ImportError:  # Loading the model names the missing extra.
         return catalog.DEFAULT
-    revision = catalog.KNOWN[catalog.DEFAULT].revision
+    revision = catalog.revision_of(catalog.DEFAULT)
     if os.access(root(), os.W_OK) and download.is_obtainable(catalog.DEFAULT, revision):
         return catalog.DEFAULT
     log.warning("%s cannot be fetched, so the smaller %s runs", catalog.DEFAULT, catalog.SMALL)
@@ -114,7 +114,7 @@ def _fetch(name: str, folder: Path, stop: threading.Event) -> Path:
 
     if (local := Path(name).expanduser()).is_dir():
         return local
-    revision = catalog.KNOWN[name].revision if name in catalog.KNOWN else "main"
+    revision = catalog.revision_of(name)
     if found := download.in_hub_cache(name, revision):
         return found
     if name in catalog.KNOWN:

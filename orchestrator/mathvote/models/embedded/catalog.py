@@ -25,6 +25,11 @@ KNOWN = {
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
+def revision_of(name: str) -> str:
+    """The hub's revision to download: the one that we measured, or else the latest."""
+    return KNOWN[name].revision if name in KNOWN else "main"
+
+
 def describe_needs(name: str) -> str:
     known = KNOWN[name]
     return (
