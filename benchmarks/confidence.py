@@ -18,9 +18,9 @@ from mathvote import Attempt, AttemptFailed, Cause, Context, Settings, Step, Usa
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.question import Question
 from mathvote.answers.reading import read_answer, read_key
-from mathvote.evaluation.calibration.examples import Example
-from mathvote.evaluation.calibration.fitting import Fitter
-from mathvote.evaluation.calibration.validation import Trial, cross_validate, describe
+from mathvote.calibration.examples import Example
+from mathvote.calibration.fitting import Fitter
+from mathvote.calibration.validation import Trial, cross_validate, describe
 from mathvote.evaluation.intervals import describe_change
 from mathvote.executors.choice import open_executor
 from mathvote.executors.client import ExecutorClient

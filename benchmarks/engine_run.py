@@ -31,10 +31,12 @@ async def run(job: dict[str, Any]) -> None:
 
     async def solve(question: str) -> Solution:
         async with turns:
-            return await verdict(core.stream(question, method, caller))
+            return await verdict(core.begin(question, method, caller).stream())
 
     # Every tool reads its examples before the clock starts.
-    await verdict(core.stream(WARM_UP, replace(method, min_agreement=3, max_calls=3), caller))
+    await verdict(
+        core.begin(WARM_UP, replace(method, min_agreement=3, max_calls=3), caller).stream()
+    )
     started = time.perf_counter()
     keys = {asyncio.create_task(solve(question)): key for question, key in job["problems"]}
     done, _ = await asyncio.wait(keys, timeout=job["seconds"])

@@ -15,10 +15,10 @@ from mathvote.answers.choosing import read_choice
 from mathvote.answers.question import MAX_QUESTION, Question
 from mathvote.answers.reading import read_answer
 from mathvote.domain.protocols import AttemptFailed
+from mathvote.marking.arithmetic import find_slips
+from mathvote.marking.calculator import CalculatorError
 from mathvote.tables.expected import read_expected
-from mathvote.tools.arithmetic import find_slips
 from mathvote.tools.blocks import read_programs
-from mathvote.tools.calculator import CalculatorError
 from mathvote.tools.conversation import own_part
 from mathvote.tools.equation import evaluate, read_equation
 from mathvote.tools.runs import answer_of

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import MathvoteError
-from mathvote.domain.protocols import AttemptFailed, Context, Executor, Message, Model, Run, Tool
+from mathvote.domain.program import Run
+from mathvote.domain.protocols import AttemptFailed, Context, Executor, Message, Model, Tool
 from mathvote.domain.results import (
     Attempt,
     Candidate,
@@ -27,20 +28,20 @@ from mathvote.domain.results import (
 # These pull in gRPC and pydantic, so they load on first use and `mathvote --help` stays quick.
 _DEFERRED = {
     "AsyncClient": "client.clients",
-    "AsyncSolver": "solver.asynchronous",
+    "AsyncSolver": "client.asynchronous",
     "Client": "client.clients",
     "Settings": "domain.settings",
-    "Solver": "solver.blocking",
+    "Solver": "client.blocking",
     "check": "client.shortcut",
     "solve": "client.shortcut",
 }
 
 if TYPE_CHECKING:
+    from mathvote.client.asynchronous import AsyncSolver
+    from mathvote.client.blocking import Solver
     from mathvote.client.clients import AsyncClient, Client
     from mathvote.client.shortcut import check, solve
     from mathvote.domain.settings import Settings
-    from mathvote.solver.asynchronous import AsyncSolver
-    from mathvote.solver.blocking import Solver
 else:
 
     def __getattr__(name: str) -> object:

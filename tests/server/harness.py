@@ -86,3 +86,7 @@ def outcome(call):
 def detail(call, message):
     found = any(each.Unpack(message) for each in rpc_status.from_call(call).details)
     return message if found else None
+
+
+FRIEND = "https://app.example"
+WEB = ("--web-listen", "127.0.0.1:0")

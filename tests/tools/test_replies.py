@@ -2,7 +2,7 @@ import pytest
 
 from mathvote import Cause
 from mathvote.answers.question import Question
-from mathvote.tools.arithmetic import find_slips
+from mathvote.marking.arithmetic import find_slips
 from tests.support.needs import cases
 
 

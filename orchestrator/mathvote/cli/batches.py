@@ -15,19 +15,19 @@ from mathvote.cli.terminal import print_json, printable
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.settings import NONE, Settings, amend
 from mathvote.evaluation import paper, report
-from mathvote.evaluation.batch import Batch, failed_rows, prepare, solve_pending
-from mathvote.evaluation.estimate import estimate
-from mathvote.evaluation.marking import mark_all, vote_of
-from mathvote.evaluation.output import Output, check_target
-from mathvote.evaluation.resuming import as_recorded
 from mathvote.evaluation.scoring import find_group_column
-from mathvote.evaluation.store import Store
-from mathvote.evaluation.variants import BASELINE, BASELINE_TOOL, MAIN, Baseline, Variant
-from mathvote.evaluation.workers import open_worker
+from mathvote.jobs.batch import Batch, failed_rows, prepare, solve_pending
+from mathvote.jobs.estimate import estimate
+from mathvote.jobs.marked import mark_all, vote_of
+from mathvote.jobs.resuming import as_recorded
+from mathvote.jobs.store import Store
+from mathvote.jobs.variants import BASELINE, BASELINE_TOOL, MAIN, Baseline, Variant
+from mathvote.jobs.workers import open_worker
 from mathvote.solver.method import Method
 from mathvote.solver.profiles import Profiles
 from mathvote.tables.collection import Problems
 from mathvote.tables.rows import ReadOptions
+from mathvote.worksheets.output import Output, check_target
 
 _MOST_NAMED = 50
 RESUME = "Run the same command again to resume"

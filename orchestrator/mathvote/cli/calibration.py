@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
+from mathvote.calibration.runs import check_enough, fit_run
 from mathvote.cli import batches, summary_view
 from mathvote.cli.terminal import print_json, printable
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.settings import NONE, Settings
-from mathvote.evaluation.batch import Batch
-from mathvote.evaluation.calibration.runs import check_enough, fit_run
-from mathvote.evaluation.store import Store
-from mathvote.evaluation.variants import MAIN, Calibration
+from mathvote.jobs.batch import Batch
+from mathvote.jobs.store import Store
+from mathvote.jobs.variants import MAIN, Calibration
 from mathvote.solver.method import tool_names
 from mathvote.system.atomic import replacing
 

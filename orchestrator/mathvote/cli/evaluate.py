@@ -42,9 +42,9 @@ def evaluate(file: Path, out: Path | None, as_json: bool, **flags: Any) -> int:
 def report(run: Path, group_by: str | None, as_json: bool, **rules: Any) -> None:
     """Score a run again, with no model call."""
     from mathvote.cli.summary_view import show_summary
-    from mathvote.evaluation.marking import vote_of
     from mathvote.evaluation.report import publish
-    from mathvote.evaluation.store import Store
+    from mathvote.jobs.marked import vote_of
+    from mathvote.jobs.store import Store
 
     with Store(run) as store:
         summary = publish(store, vote_of(store, **rules), group_by)
@@ -73,8 +73,8 @@ def compare(
     """
     from mathvote.cli.summary_view import show_comparison
     from mathvote.evaluation import scoring
-    from mathvote.evaluation.marking import vote_of
-    from mathvote.evaluation.store import Store
+    from mathvote.jobs.marked import vote_of
+    from mathvote.jobs.store import Store
 
     with ExitStack() as stack:
         one = stack.enter_context(Store(first))

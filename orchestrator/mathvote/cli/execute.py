@@ -11,8 +11,7 @@ from mathvote.cli import options
 from mathvote.cli.inputs import read_text
 from mathvote.cli.terminal import print_json, printable
 from mathvote.domain.errors import BadInput
-from mathvote.domain.program import Program
-from mathvote.domain.protocols import Run
+from mathvote.domain.program import Program, Run
 
 if TYPE_CHECKING:
     from mathvote.domain.settings import Settings

@@ -3,10 +3,10 @@
 from rich.text import Text
 
 from mathvote.answers.values import with_unit
+from mathvote.checking.verdict import why_no_answer
 from mathvote.cli.terminal import console, printable
 from mathvote.domain.results import Attempt, Check, Decision, Solution
 from mathvote.voting.evidence import Source
-from mathvote.voting.verdict import why_no_answer
 
 _COLORS = {"confirmed": "green", "disputed": "red", "unsure": "yellow"}
 

@@ -15,8 +15,8 @@ from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Check, Solution
 
 if TYPE_CHECKING:
+    from mathvote.client.asynchronous import Asynchronous
     from mathvote.domain.settings import Settings
-    from mathvote.solver.asynchronous import Asynchronous
 
 _Result = TypeVar("_Result", Solution, Check)
 

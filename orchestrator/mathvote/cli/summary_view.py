@@ -9,7 +9,7 @@ from rich import box
 from rich.table import Column, Table
 
 from mathvote.cli.terminal import console, printable
-from mathvote.evaluation.estimate import ASSUMED_REPLY_TOKENS
+from mathvote.jobs.estimate import ASSUMED_REPLY_TOKENS
 
 _SHOWN_LEVELS = (0.5, 0.7, 0.9, 0.95)
 _MOST_GROUPS = 50

@@ -1,1 +1,1 @@
-"""The remote twin of the solver."""
+"""The Python API: a solver in this process, and a client of a server."""

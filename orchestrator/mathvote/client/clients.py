@@ -3,15 +3,14 @@
 from collections.abc import AsyncGenerator
 from typing import Unpack
 
+from mathvote.checking.check import Submission
+from mathvote.client.asynchronous import Asynchronous
+from mathvote.client.blocking import Blocking
 from mathvote.client.connection import Connection
 from mathvote.domain.keywords import MethodKeywords, RemoteKeywords
-from mathvote.domain.program import Program
-from mathvote.domain.protocols import Run
+from mathvote.domain.program import Program, Run
 from mathvote.domain.results import Attempt, Check, Solution
 from mathvote.domain.settings import Settings, amend
-from mathvote.solver.asynchronous import Asynchronous
-from mathvote.solver.blocking import Blocking
-from mathvote.solver.checking import Submission
 
 
 class AsyncClient(Asynchronous):

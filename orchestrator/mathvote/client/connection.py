@@ -7,14 +7,13 @@ from typing import Any
 import grpc
 
 from mathvote.answers.question import check_question
+from mathvote.checking.check import Submission
 from mathvote.domain.errors import BadInput, MathvoteError, Unavailable
-from mathvote.domain.program import Program
-from mathvote.domain.protocols import Run
+from mathvote.domain.program import Program, Run
 from mathvote.domain.results import Attempt, Check, Solution
 from mathvote.domain.settings import NONE, Settings, for_one_call
-from mathvote.solver.checking import Submission
 from mathvote.system import addresses
-from mathvote.transport import messages
+from mathvote.transport import messages, programs
 from mathvote.transport.channels import Channel, TlsFiles, error_details
 from mathvote_proto import solver_pb2 as pb
 from mathvote_proto.solver_pb2_grpc import SolverServiceStub
@@ -72,7 +71,7 @@ class Connection:
         return messages.read_check(await self._call("Check", request))
 
     async def run(self, program: Program) -> Run:
-        return messages.read_run(await self._call("Run", messages.write_program(program)))
+        return programs.read_run(await self._call("Run", programs.write_program(program)))
 
     async def _call(self, name: str, request: object) -> Any:
         pauses = iter(_PAUSES)

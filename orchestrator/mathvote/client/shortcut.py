@@ -2,12 +2,12 @@
 
 from typing import Unpack
 
+from mathvote.client.asynchronous import Asynchronous, AsyncSolver
+from mathvote.client.blocking import Blocking
 from mathvote.client.clients import AsyncClient
 from mathvote.domain.keywords import Keywords
 from mathvote.domain.results import Check, Solution
 from mathvote.domain.settings import Settings, amend
-from mathvote.solver.asynchronous import Asynchronous, AsyncSolver
-from mathvote.solver.blocking import Blocking
 
 _latest: tuple[Settings, Blocking] | None = None
 

@@ -1,6 +1,6 @@
-"""A program to run in the sandbox, and the limits on it."""
+"""A program to run in the sandbox, the limits on it, and how it ended."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mathvote.domain.errors import BadInput
 
@@ -33,3 +33,25 @@ class Program:
             raise BadInput(f"the time limit must be from 0.001 to {_MOST_SECONDS:,} seconds")
         if self.memory_mib is not None and not 1 <= self.memory_mib <= _MOST_MIB:
             raise BadInput(f"the memory limit must be from 1 to {_MOST_MIB:,} MiB")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """How a program ended in the sandbox.
+
+    Attributes:
+        status: "ok", "no_result", "error", "time_limit" or "memory_limit".
+        value: The variable `result` as text, if the status is "ok".
+        kind: "integer", "fraction", "float", "boolean", "string" or "other", beside `value`.
+        seconds, cpu_seconds: How long it ran, and the processor time that it used.
+    """
+
+    status: str
+    value: str | None = None
+    kind: str | None = None
+    stdout: str = ""
+    stdout_truncated: bool = False
+    stderr: str = ""
+    error: str | None = None
+    seconds: float = field(default=0.0, compare=False)
+    cpu_seconds: float = field(default=0.0, compare=False)

@@ -1,10 +1,11 @@
 """What a tool is, and all that it may use."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
 
 from mathvote.domain.answer import Answer
+from mathvote.domain.program import Run
 from mathvote.domain.results import Cause
 
 
@@ -21,28 +22,6 @@ class Model(Protocol):
 
     async def ask(self, messages: Sequence[Message]) -> str:
         """Returns the reply without hidden reasoning. A cut-off reply raises AttemptFailed."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Run:
-    """How a program ended in the sandbox.
-
-    Attributes:
-        status: "ok", "no_result", "error", "time_limit" or "memory_limit".
-        value: The variable `result` as text, if the status is "ok".
-        kind: "integer", "fraction", "float", "boolean", "string" or "other", beside `value`.
-        seconds, cpu_seconds: How long it ran, and the processor time that it used.
-    """
-
-    status: str
-    value: str | None = None
-    kind: str | None = None
-    stdout: str = ""
-    stdout_truncated: bool = False
-    stderr: str = ""
-    error: str | None = None
-    seconds: float = field(default=0.0, compare=False)
-    cpu_seconds: float = field(default=0.0, compare=False)
 
 
 class Executor(Protocol):

@@ -1,1 +1,1 @@
-"""Batches: reading files of problems, the run store, scoring and the report."""
+"""Scores, intervals and reports of stored runs."""

@@ -8,10 +8,10 @@ from typing import Any
 
 from mathvote.domain.results import Solution, Usage
 from mathvote.evaluation.intervals import Rate, describe_change
-from mathvote.evaluation.marking import Marked, Rules, mark
-from mathvote.evaluation.recorded import planning_of_run
-from mathvote.evaluation.store import Store
-from mathvote.evaluation.variants import BASELINE, BASELINE_TOOL, MAIN
+from mathvote.jobs.marked import Marked, Rules, mark
+from mathvote.jobs.recorded import planning_of_run
+from mathvote.jobs.store import Store
+from mathvote.jobs.variants import BASELINE, BASELINE_TOOL, MAIN
 from mathvote.voting.experiments import SelfConsistency
 from mathvote.voting.fitted import Fitted
 from mathvote.voting.profile import Profile

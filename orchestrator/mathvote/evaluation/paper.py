@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from mathvote.evaluation.variants import MAIN
+from mathvote.jobs.variants import MAIN
 
 # What each variant changes in the run's settings.
 VARIANTS: dict[str, dict[str, Any]] = {

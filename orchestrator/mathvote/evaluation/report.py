@@ -12,9 +12,9 @@ import jinja2
 
 from mathvote.answers.values import with_unit
 from mathvote.evaluation.charts import charts_of
-from mathvote.evaluation.marking import Rules, describe, mark_all
 from mathvote.evaluation.scoring import summarize
-from mathvote.evaluation.store import Store
+from mathvote.jobs.marked import Rules, describe, mark_all
+from mathvote.jobs.store import Store
 from mathvote.system.atomic import replacing
 from mathvote.tables.writers import write_records
 

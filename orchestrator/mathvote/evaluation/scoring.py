@@ -13,11 +13,11 @@ from mathvote.domain.results import Decision, Usage, usage_by_model
 from mathvote.evaluation import paper
 from mathvote.evaluation.budgets import describe_budgets
 from mathvote.evaluation.intervals import Rate, describe_change
-from mathvote.evaluation.marking import Marked, Rules, mark, mark_all
 from mathvote.evaluation.reliability import Judged, describe_reliability
-from mathvote.evaluation.solved import Solved
-from mathvote.evaluation.store import Store
-from mathvote.evaluation.variants import MAIN
+from mathvote.jobs.marked import Marked, Rules, mark, mark_all
+from mathvote.jobs.solved import Solved
+from mathvote.jobs.store import Store
+from mathvote.jobs.variants import MAIN
 from mathvote.tables import columns
 from mathvote.tables.rows import Problem
 from mathvote.voting.evidence import Source

@@ -10,8 +10,7 @@ from typing import Protocol
 import grpc
 
 from mathvote.domain.errors import BadInput, MathvoteError, executor_unavailable
-from mathvote.domain.program import Program
-from mathvote.domain.protocols import Run
+from mathvote.domain.program import Program, Run
 from mathvote.telemetry import traces
 from mathvote.transport.channels import Channel, TlsFiles, error_details
 from mathvote.transport.messages import enum_name

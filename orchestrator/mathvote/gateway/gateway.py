@@ -6,9 +6,10 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
 
 from mathvote.answers.question import Question, check_question
+from mathvote.checking import check as checking
+from mathvote.checking.explanation import explained
 from mathvote.domain.errors import MathvoteError
-from mathvote.domain.program import Program
-from mathvote.domain.protocols import Run
+from mathvote.domain.program import Program, Run
 from mathvote.domain.results import Attempt, Check, Solution
 from mathvote.gateway.admission import Admission, Brake
 from mathvote.gateway.choices import choose_method, offered_models
@@ -18,7 +19,6 @@ from mathvote.gateway.quotas.enforcement import Quotas
 from mathvote.gateway.record import Record
 from mathvote.gateway.refusals import for_tenant
 from mathvote.gateway.runs import Runs, ledger_name
-from mathvote.solver import checking
 from mathvote.solver.core import Caller, Core
 from mathvote.solver.solving import Solving
 from mathvote.telemetry import metrics
@@ -45,7 +45,7 @@ class Gateway:
     ) -> None:
         self._core, self._keyring, self._quotas = core, keyring, quotas
         self._admission, self._brake = Admission(core.concurrency, overload), Brake()
-        self._runs = Runs(core.executor, quotas)
+        self.runs = Runs(core.executor, quotas)
         self._log_questions = log_questions
         self.models = offered_models(core.settings)
 
@@ -116,9 +116,15 @@ class Gateway:
                 return result
 
     async def run(self, record: Record, submit: Callable[[], Program]) -> Run:
-        with record.keeping("run"):
+        async with self.as_tenant(record, "run") as tenant:
+            return await self.runs.run(tenant, submit(), record)
+
+    @asynccontextmanager
+    async def as_tenant(self, record: Record, action: str) -> AsyncIterator[Tenant]:
+        """Gives the caller's tenant to a block of work, records it, and slows any refusal."""
+        with record.keeping(action):
             async with self._braking(record, AsyncExitStack()):
-                return await self._runs.run(self.identify(record), submit(), record)
+                yield self.identify(record)
 
     @asynccontextmanager
     async def _braking(self, record: Record, held: AsyncExitStack) -> AsyncIterator[None]:
@@ -156,7 +162,7 @@ class Gateway:
 
 
 async def _follow(solving: Solving, record: Record, on_attempt: OnAttempt | None) -> Solution:
-    async with aclosing(solving.stream()) as events:
+    async with aclosing(explained(solving)) as events:
         async for event in events:
             record.count(event)
             if on_attempt and isinstance(event, Attempt):

@@ -12,8 +12,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from mathvote.domain.errors import Unavailable
-from mathvote.domain.program import DEFAULT_SECONDS, Program
-from mathvote.domain.protocols import Run
+from mathvote.domain.program import DEFAULT_SECONDS, Program, Run
 from mathvote.executors.client import ExecutorClient
 from mathvote.gateway.keyring import Tenant
 from mathvote.gateway.quotas.enforcement import Quotas, reserve

@@ -22,15 +22,13 @@ Answer = Annotated[
     Field(description="The answer to check, with its unit if it has one."),
 ]
 Working = Annotated[str | None, Field(description="The working, a step a line.")]
-Code = Annotated[str, Field(description="Python source. It may print, and set `result`.")]
-Stdin = Annotated[str | None, Field(description="The program's standard input.")]
 
 
-class _Request(pydantic.BaseModel, extra="forbid", allow_inf_nan=False):
+class RequestBody(pydantic.BaseModel, extra="forbid", allow_inf_nan=False):
     pass
 
 
-class Options(_Request):
+class Options(RequestBody):
     """Changes to the server's settings, for one call. solver.proto describes each."""
 
     tools: list[str] | None = Field(default=None, min_length=1, max_length=64)
@@ -53,7 +51,7 @@ class Options(_Request):
         return self.model_dump(exclude_none=True)
 
 
-class SolveRequest(_Request):
+class SolveRequest(RequestBody):
     question: Question
     options: Options = Options()
 
@@ -61,13 +59,6 @@ class SolveRequest(_Request):
 class CheckRequest(SolveRequest):
     answer: Answer
     working: Working = None
-
-
-class RunRequest(_Request):
-    code: Code
-    stdin: Stdin = None
-    timeout: float | None = Field(default=None, description="In seconds. Default: 5.")
-    memory: int | None = Field(default=None, description="In MiB. Default: 256.")
 
 
 class Attempt(pydantic.BaseModel):
@@ -122,20 +113,6 @@ class Check(pydantic.BaseModel):
     step_found_by: Literal["calculator", "model"] | None
     explanation: str | None
     solution: Solution
-
-
-class Run(pydantic.BaseModel):
-    """How a program ended in the sandbox."""
-
-    status: str = Field(description="ok, no_result, error, time_limit or memory_limit.")
-    value: str | None = Field(description="The variable `result`, as text.")
-    kind: str | None
-    stdout: str
-    stdout_truncated: bool
-    stderr: str
-    error: str | None
-    seconds: float
-    cpu_seconds: float
 
 
 class Error(pydantic.BaseModel):

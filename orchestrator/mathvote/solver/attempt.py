@@ -11,7 +11,8 @@ from mathvote.answers.question import Question
 from mathvote.answers.values import written_in_full
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput, Unavailable
-from mathvote.domain.protocols import AttemptFailed, Context, Message, Run
+from mathvote.domain.program import Run
+from mathvote.domain.protocols import AttemptFailed, Context, Message
 from mathvote.domain.results import REPAIR_OF, Attempt, Cause, Step, Usage
 from mathvote.models.backend import Backend, Request
 from mathvote.solver.comparison import RunProgram
@@ -103,7 +104,8 @@ class Session:
         )
         return Outcome(result, self._first_reply, outage)
 
-    async def ask(self, messages: Sequence[Message]) -> str:
+    async def ask(self, messages: Sequence[Message], fixed: int | None = None) -> str:
+        """`fixed` counts the first messages that hold no user's text, if the caller knows."""
         if self._asked == self._plan.calls:
             raise AttemptFailed(
                 Cause.LIMIT, "the budget of model calls is spent. Raise --max-calls"
@@ -114,11 +116,10 @@ class Session:
             self._show(REPAIR_OF, error)
             retry = Message("assistant", self._failed.reply), Message("user", REPAIR.format(error))
             messages = [*messages, *retry]
-        fixed = count_fixed(messages[:-1])
         request = replace(
             self._template,
             messages=tuple(messages),
-            fixed_messages=fixed,
+            fixed_messages=count_fixed(messages[:-1]) if fixed is None else fixed,
             wants_probabilities=self._asked == 1 and self._method.wants_probabilities,
         )
         with traces.span("model call", {"mathvote.tool": self._plan.tool}) as span:

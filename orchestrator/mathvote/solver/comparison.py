@@ -8,7 +8,7 @@ from mathvote.answers.agreement import Agreement
 from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput
-from mathvote.domain.protocols import Run
+from mathvote.domain.program import Run
 from mathvote.programs.source import calling
 
 RunProgram = Callable[[str], Awaitable[Run]]

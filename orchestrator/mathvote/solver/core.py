@@ -3,15 +3,13 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing
 from typing import Any
 
 from mathvote.answers.question import check_question
-from mathvote.domain.results import Attempt, Check, Solution
+from mathvote.domain.results import Attempt, Solution
 from mathvote.domain.settings import Settings, for_one_call
 from mathvote.executors.choice import open_executor
 from mathvote.models.catalog import Backends, ModelChoice, OpenBackend, choose
-from mathvote.solver.checking import Submission, check
 from mathvote.solver.method import Method
 from mathvote.solver.profiles import Profiles, model_for
 from mathvote.solver.solving import Caller, Solving
@@ -80,28 +78,6 @@ class Core:
         return Solving(
             question, method, caller, settings or self.settings, self._backends, self.executor
         )
-
-    async def stream(
-        self, question: str, method: Method, caller: Caller, settings: Settings | None = None
-    ) -> AsyncGenerator[Event]:
-        """Yields each attempt as it ends, then the solution.
-
-        An outage that leaves the vote without an answer is raised: it is no verdict.
-        """
-        async with aclosing(self.begin(question, method, caller, settings).stream()) as events:
-            async for event in events:
-                yield event
-
-    async def check(
-        self,
-        submission: Submission,
-        method: Method,
-        caller: Caller,
-        settings: Settings | None = None,
-    ) -> Check:
-        """Solves the problem without sight of the answer or the working, and then compares."""
-        solving = self.begin(submission.question, method, caller, settings)
-        return await check(submission, await verdict(solving.stream()), solving)
 
     async def _start_executor(self) -> None:
         """Starts it while the model writes. The run that needs it reports any failure."""

@@ -11,19 +11,19 @@ from typing import NamedTuple
 
 from mathvote.answers.question import Question
 from mathvote.domain.errors import Unavailable
-from mathvote.domain.protocols import AttemptFailed, Message
+from mathvote.domain.protocols import AttemptFailed
 from mathvote.domain.results import Attempt, Solution, Usage, usage_by_model
 from mathvote.domain.settings import Settings
 from mathvote.executors.client import ExecutorClient
 from mathvote.models.backend import Backend
 from mathvote.models.catalog import Backends, ModelChoice, choose
+from mathvote.solver import answerability
 from mathvote.solver.attempt import Outcome, Session
 from mathvote.solver.comparison import Comparison
 from mathvote.solver.method import Method
 from mathvote.solver.profiles import model_for
+from mathvote.solver.review import ReviewPrompt, review_messages
 from mathvote.system.tasks import cancel_all
-from mathvote.tools import answerability
-from mathvote.tools.explanation import explain
 from mathvote.voting.evidence import Source
 from mathvote.voting.strategies import Plan, Strategy
 
@@ -97,19 +97,16 @@ class Solving:
             raise max(self._outages, key=lambda outage: outage.permanent)
         if finding := finding or answerability.find_at_the_end(solution):
             solution = finding.applied_to(solution)
-        if method.explain:
-            explanation = await explain(solution, self.comparison.agreement, self.ask)
-            solution = replace(solution, explanation=explanation)
         yield self.with_totals(solution)
 
-    async def ask(self, messages: Sequence[Message]) -> str | None:
+    async def ask(self, prompt: ReviewPrompt, request: str) -> str | None:
         """One call that belongs to no attempt. None if it fails, for the vote stands without it."""
         choice = model_for(self._settings, self.method, self.method.tools[-1])
         method = replace(self.method, profile=None)  # It needs no token probabilities.
         plan = Plan(_REVIEW, method.temperature)
         session = Session(plan, method, self._backend(choice, _REVIEW), self._run)
         try:
-            return await session.ask(messages)
+            return await session.ask(review_messages(prompt, request), fixed=len(prompt))
         except AttemptFailed:
             return None
         except Unavailable as outage:

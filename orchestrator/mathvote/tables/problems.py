@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from mathvote.answers.question import check_question
+from mathvote.checking.check import read_working
 from mathvote.domain.errors import BadInput
-from mathvote.solver.checking import read_working
 from mathvote.tables import columns
 from mathvote.tables.delimited import open_delimited
 from mathvote.tables.expected import decimal_mark, read_expected

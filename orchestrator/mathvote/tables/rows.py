@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from mathvote.answers.question import Question
+from mathvote.checking.check import Submission
 from mathvote.domain.answer import Answer
-from mathvote.solver.checking import Submission
 
 MAX_FILE_BYTES = 2**30
 MAX_ROWS = 1_000_000

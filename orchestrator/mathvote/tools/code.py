@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
-from mathvote.domain.protocols import AttemptFailed, Context, Run
+from mathvote.domain.program import Run
+from mathvote.domain.protocols import AttemptFailed, Context
 from mathvote.programs.source import calling
 from mathvote.tools.blocks import read_programs
 from mathvote.tools.conversation import nothing_in, own_part, prompt, with_declared_unit

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple
 from typing import Literal
 
@@ -13,11 +13,7 @@ from mathvote.answers.units import read_unit
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Message
 from mathvote.domain.results import Cause
-from mathvote.tools import review_prompts
 from mathvote.tools.prompts import BUILT_IN, Prompts
-
-# Makes one call outside any attempt. It gives None if the call fails.
-Ask = Callable[[Sequence[Message]], Awaitable[str | None]]
 
 DECLINED = "the model says that this cannot be answered"
 
@@ -29,9 +25,7 @@ _NEXT_QUESTION = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _UNIT_LINE = re.compile(r"^units? ?[=:] ?([^#\n]{1,60})", re.IGNORECASE | re.MULTILINE)
-_OWN_TEXTS = frozenset(
-    itertools.chain(astuple(BUILT_IN)[:-1], *map(astuple, BUILT_IN.examples), *review_prompts.ALL)
-)
+_OWN_TEXTS = frozenset(itertools.chain(astuple(BUILT_IN)[:-1], *map(astuple, BUILT_IN.examples)))
 _ANSWERED = re.compile(r"=|answer is|\\boxed", re.IGNORECASE)
 
 
@@ -45,15 +39,6 @@ def prompt(
         if reply and len(messages) <= 2 * shots:
             messages += [Message("user", example.question), Message("assistant", reply)]
     return [*messages, Message("user", question)]
-
-
-def review_prompt(turns: Sequence[str], request: str) -> list[Message]:
-    """`turns` are an instruction, and then the request and the reply of each example."""
-    instruction, *examples = turns
-    messages = [Message("system", instruction)]
-    for asked, replied in zip(examples[::2], examples[1::2], strict=True):
-        messages += [Message("user", asked), Message("assistant", replied)]
-    return [*messages, Message("user", request)]
 
 
 def count_fixed(messages: Sequence[Message]) -> int:

@@ -10,7 +10,7 @@ from mathvote.answers.statements import declines, is_remark
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Context, Message
 from mathvote.domain.results import RECALCULATED, Cause
-from mathvote.tools.arithmetic import find_slips
+from mathvote.marking.arithmetic import find_slips
 from mathvote.tools.conversation import nothing_in, own_part, prompt
 from mathvote.tools.prompts import COT_EXTRACTION, Prompts
 

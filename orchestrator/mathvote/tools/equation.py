@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mathvote.answers.notation import Notation, normalize
 from mathvote.answers.numerals import find_numerals
-from mathvote.tools.calculator import CalculatorError, Number, TooLarge, calculate, percentage
+from mathvote.marking.calculator import CalculatorError, Number, TooLarge, calculate, percentage
 
 MAX_SYMBOLS = 64
 

@@ -9,8 +9,8 @@ from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Context
 from mathvote.domain.results import Cause
+from mathvote.marking.calculator import CalculatorError, TooLarge, Undefined
 from mathvote.programs.source import calling
-from mathvote.tools.calculator import CalculatorError, TooLarge, Undefined
 from mathvote.tools.conversation import nothing_in, own_part, prompt, with_declared_unit
 from mathvote.tools.equation import Equation, as_system, evaluate, read_equation
 from mathvote.tools.prompts import Prompts

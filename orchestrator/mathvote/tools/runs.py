@@ -9,7 +9,8 @@ from mathvote.answers.reading import read_answer, read_key
 from mathvote.answers.statements import declines, is_remark
 from mathvote.answers.whole import NO_SOLUTION, read_whole
 from mathvote.domain.answer import MAX_TEXT, Answer
-from mathvote.domain.protocols import AttemptFailed, Run
+from mathvote.domain.program import Run
+from mathvote.domain.protocols import AttemptFailed
 from mathvote.domain.results import Cause
 from mathvote.tools.conversation import nothing_in
 

@@ -3,11 +3,7 @@
 from dataclasses import asdict
 from typing import Any, get_args
 
-from google.protobuf.duration_pb2 import Duration
-
 from mathvote.domain.answer import Answer
-from mathvote.domain.program import Program
-from mathvote.domain.protocols import Run
 from mathvote.domain.results import (
     Attempt,
     Candidate,
@@ -19,11 +15,10 @@ from mathvote.domain.results import (
     Usage,
     Verdict,
 )
+from mathvote.transport.fields import duration, optional
 from mathvote_proto import solver_pb2 as pb
 
 _CHECK_DETAILS = ("near_miss", "first_wrong_step", "step_fault", "step_found_by")
-_RUN_FIELDS = ("status", "stdout", "stdout_truncated", "stderr")
-_RUN_DETAILS = ("value", "kind", "error")
 
 
 def write_attempt(attempt: Attempt) -> pb.Attempt:
@@ -39,7 +34,7 @@ def write_attempt(attempt: Attempt) -> pb.Attempt:
         model=attempt.model,
         escalated=attempt.escalated,
         surprisal=attempt.surprisal,
-        elapsed=_duration(attempt.seconds),
+        elapsed=duration(attempt.seconds),
     )
 
 
@@ -62,7 +57,7 @@ def write_solution(solution: Solution) -> pb.SolveResponse:
         unanswerable_detail=solution.unanswerable_detail,
         explanation=solution.explanation and _encodable(solution.explanation),
         usage_by_model={name: pb.Usage(**asdict(u)) for name, u in solution.usage_by_model.items()},
-        elapsed=_duration(solution.seconds),
+        elapsed=duration(solution.seconds),
     )
 
 
@@ -70,7 +65,7 @@ def write_check(check: Check) -> pb.CheckResponse:
     solution = write_solution(check.solution)
     return pb.CheckResponse(
         **{name: getattr(check, name) for name in ("verdict", "reason", *_CHECK_DETAILS)},
-        explanation=_optional(solution, "explanation"),
+        explanation=optional(solution, "explanation"),
         solution=solution,
     )
 
@@ -81,31 +76,7 @@ def read_check(message: pb.CheckResponse) -> Check:
         verdict=verdict,
         reason=message.reason,
         solution=read_solution(message.solution),
-        **{name: _optional(message, name) for name in _CHECK_DETAILS},
-    )
-
-
-def write_program(program: Program) -> pb.RunRequest:
-    timeout = None if program.seconds is None else _duration(program.seconds)
-    return pb.RunRequest(
-        code=program.code, stdin=program.stdin, timeout=timeout, memory_mib=program.memory_mib or 0
-    )
-
-
-def write_run(run: Run) -> pb.RunResponse:
-    return pb.RunResponse(
-        **{name: getattr(run, name) for name in (*_RUN_FIELDS, *_RUN_DETAILS)},
-        wall_time=_duration(run.seconds),
-        cpu_time=_duration(run.cpu_seconds),
-    )
-
-
-def read_run(message: pb.RunResponse) -> Run:
-    return Run(
-        **{name: getattr(message, name) for name in _RUN_FIELDS},
-        **{name: _optional(message, name) for name in _RUN_DETAILS},
-        seconds=message.wall_time.ToMicroseconds() / 1e6,
-        cpu_seconds=message.cpu_time.ToMicroseconds() / 1e6,
+        **{name: optional(message, name) for name in _CHECK_DETAILS},
     )
 
 
@@ -115,7 +86,7 @@ def read_quota(message: pb.GetQuotaResponse) -> dict[str, Any]:
     for field, each in message.ListFields():
         if isinstance(each, pb.Allowance):
             quota[field.name] = {"used": each.used} | {
-                n: _optional(each, n) for n in ("limit", "left")
+                n: optional(each, n) for n in ("limit", "left")
             }
     return quota
 
@@ -141,7 +112,7 @@ def read_attempt(message: pb.Attempt) -> Attempt:
         seconds=message.elapsed.ToTimedelta().total_seconds(),
         model=message.model,
         escalated=message.escalated,
-        surprisal=_optional(message, "surprisal"),
+        surprisal=optional(message, "surprisal"),
     )
 
 
@@ -156,21 +127,12 @@ def read_solution(message: pb.SolveResponse) -> Solution:
         attempts=tuple(map(read_attempt, message.attempts)),
         seconds=message.elapsed.ToTimedelta().total_seconds(),
         request_id=message.request_id,
-        confidence=_optional(message, "confidence"),
-        unanswerable=_optional(message, "unanswerable"),
-        unanswerable_detail=_optional(message, "unanswerable_detail"),
-        explanation=_optional(message, "explanation"),
+        confidence=optional(message, "confidence"),
+        unanswerable=optional(message, "unanswerable"),
+        unanswerable_detail=optional(message, "unanswerable_detail"),
+        explanation=optional(message, "explanation"),
         usage_by_model={name: _read_usage(each) for name, each in message.usage_by_model.items()},
     )
-
-
-def _duration(seconds: float) -> Duration:
-    whole, microseconds = divmod(round(seconds * 1e6), 10**6)
-    return Duration(seconds=whole, nanos=1_000 * microseconds)
-
-
-def _optional(message: Any, name: str) -> Any:
-    return getattr(message, name) if message.HasField(name) else None
 
 
 def _read_usage(message: pb.Usage) -> Usage:

@@ -13,11 +13,11 @@ from starlette.types import ASGIApp
 
 from mathvote.domain.errors import BadInput, MathvoteError, Unavailable
 from mathvote.gateway.gateway import Gateway
-from mathvote.server.fusion import routes as fusion
 from mathvote.server.http.guard import Guard, Rules
 from mathvote.server.http.routes import json_routes
 from mathvote.server.openai import routes as openai
 from mathvote.server.page import routes as page
+from mathvote.server.sandbox import routes as sandbox
 from mathvote.server.settings import ServeSettings
 from mathvote.system.addresses import is_loopback
 
@@ -40,7 +40,7 @@ def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp) -> ASGIApp
         exception_handlers={RequestValidationError: refuse, HTTPException: refuse},
         generate_unique_id_function=lambda route: route.name,
     )
-    for routes in (json_routes, openai.openai_routes, fusion.fusion_routes, page.page_routes):
+    for routes in (json_routes, openai.openai_routes, sandbox.sandbox_routes, page.page_routes):
         app.include_router(routes(gateway))
     rules = Rules(
         origins=settings.allow_origins,
@@ -48,7 +48,7 @@ def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp) -> ASGIApp
         is_loopback=is_loopback(settings.web_listen or ""),
         public={"/openapi.json", *page.FILES},
         uploads={page.WORKSHEET},
-        shapes={**openai.SHAPES, **fusion.SHAPES},
+        shapes={**openai.SHAPES, **sandbox.SHAPES},
     )
     guarded = Guard(_without_error_page(app), gateway, rules)
     if not settings.allow_origins:

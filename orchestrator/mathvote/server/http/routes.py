@@ -1,19 +1,17 @@
-"""Solve, check and run, as plain JSON."""
+"""Solve and check, as plain JSON."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from mathvote.domain.program import Program
+from mathvote.checking.check import Submission
 from mathvote.domain.results import Attempt, Check, Solution
 from mathvote.gateway.gateway import Gateway, OnAttempt
 from mathvote.server import schemas
 from mathvote.server.http.events import Emit, EventStream
 from mathvote.server.http.refusals import Json
-from mathvote.solver.checking import Submission
 
 _STREAMS: dict[int | str, dict[str, Any]] = {
     200: {
@@ -40,12 +38,6 @@ def json_routes(gateway: Gateway) -> APIRouter:
         submit = partial(Submission.read, body.question, body.answer, body.working)
         work = partial(gateway.check, request.state.record, submit, body.options.chosen())
         return await _respond(request, "check", work)
-
-    @router.post("/run", response_model=schemas.Run)
-    async def run(body: schemas.RunRequest, request: Request) -> Response:
-        """Runs a Python program in the sandbox, if the operator has granted that."""
-        submit = partial(Program, body.code, body.stdin or "", body.timeout, body.memory)
-        return Json(asdict(await gateway.run(request.state.record, submit)))
 
     @router.get("/quota")
     async def quota(request: Request) -> dict[str, Any]:

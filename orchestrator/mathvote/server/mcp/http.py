@@ -9,13 +9,12 @@ from mcp.server.mcpserver import Context
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Receive, Scope, Send
 
-from mathvote.domain.program import Program
-from mathvote.domain.protocols import Run
+from mathvote.checking.check import Submission
+from mathvote.domain.program import Program, Run
 from mathvote.domain.results import Check, Solution
 from mathvote.gateway.gateway import Gateway, OnAttempt
 from mathvote.gateway.record import Record
 from mathvote.server.mcp.tools import make_server
-from mathvote.solver.checking import Submission
 
 
 @dataclass(frozen=True)

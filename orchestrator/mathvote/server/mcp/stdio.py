@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from mathvote.client.asynchronous import Asynchronous
 from mathvote.client.shortcut import open_solver
-from mathvote.domain.protocols import Run
+from mathvote.domain.program import Run
 from mathvote.domain.results import Attempt, Check, Solution
 from mathvote.domain.settings import Settings
 from mathvote.gateway.gateway import OnAttempt
 from mathvote.server.mcp.tools import make_server
-from mathvote.solver.asynchronous import Asynchronous
 
 
 @dataclass(frozen=True)

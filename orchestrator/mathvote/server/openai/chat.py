@@ -5,12 +5,12 @@ from typing import Any
 import pydantic
 
 from mathvote.answers.values import with_unit
+from mathvote.checking.verdict import why_no_answer
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Attempt, Solution
 from mathvote.models.backend import estimate_tokens
 from mathvote.server.schemas import Options
 from mathvote.voting.evidence import Source
-from mathvote.voting.verdict import why_no_answer
 
 _AS_PROSE = ("reasoning", "final answer")
 # What is kept back of a limit on tokens, for the answer.

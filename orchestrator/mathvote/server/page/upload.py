@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Check, Solution
-from mathvote.evaluation.output import Output, check_target
 from mathvote.tables import columns
 from mathvote.tables.collection import Problems
 from mathvote.tables.rows import Problem, ReadOptions
+from mathvote.worksheets.output import Output, check_target
 
 MAX_ROWS, MAX_UNPACKED = 1_000, 10 * 2**20
 

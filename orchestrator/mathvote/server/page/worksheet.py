@@ -11,9 +11,9 @@ from typing import TypeVar
 
 from mathvote.domain.errors import BadInput, MathvoteError, Unavailable
 from mathvote.domain.results import Check, Solution
-from mathvote.evaluation.patience import patiently
 from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.record import Record
+from mathvote.jobs.patience import patiently
 from mathvote.server.http.events import Emit
 from mathvote.server.page.upload import Upload
 from mathvote.system.subprocesses import in_a_process

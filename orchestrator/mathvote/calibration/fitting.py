@@ -1,0 +1,132 @@
+"""Fits the weights as a conditional logit, and then measures what each further call settles."""
+
+import itertools
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, special
+
+from mathvote.calibration.examples import Design, Example, State
+from mathvote.voting.evidence import Source, doubt, is_vote
+from mathvote.voting.profile import Call, Conditions, Profile
+
+# How hard each weight is pulled towards 0, so that a few problems cannot make a profile sure.
+_RIDGE = 1.0
+# What a call to the stronger model costs, in usual calls. A user can edit it in the profile.
+_STRONGER_COST = 4.0
+_UNSURE = 0.9
+# Another opening must settle this much more than the run's own to replace it.
+_BETTER_OPENING = 0.02
+
+
+class Fitter:
+    """Fits profiles on any part of `examples`."""
+
+    def __init__(self, examples: Sequence[Example], conditions: Conditions, fitted_on: str) -> None:
+        self.design = Design(examples)
+        doubts = defaultdict(list)
+        for example in examples:
+            for call, attempt in zip(example.calls, example.attempts, strict=True):
+                if attempt.value and (own := doubt(attempt)) is not None:
+                    doubts[call].append(own)
+        usual = {call: round(statistics.fmean(each), 3) for call, each in sorted(doubts.items())}
+        self._blank = Profile(
+            fitted_on=fitted_on, conditions=conditions, weights={}, usual_doubt=usual, opening=()
+        )
+
+    def fit(self, examples: Sequence[Example]) -> Profile:
+        weighted: dict[int, tuple[State, float]] = {}
+        for example in examples:
+            for places, weight in self.design.paths(example):
+                for end in range(1, len(places) + 1):
+                    state = self._state(example, places[:end])
+                    weighted[id(state)] = state, weight + weighted.get(id(state), (state, 0))[1]
+        profile = self._blank.model_copy(update={"weights": _weights(list(weighted.values()))})
+        plan = {
+            "calls": self._calls(profile, examples),
+            "opening": self._opening(profile, examples),
+        }
+        return profile.model_copy(update=plan)
+
+    def _state(self, example: Example, places: Sequence[int]) -> State:
+        return example.state(places, self._blank.usual_doubt)
+
+    def _calls(self, profile: Profile, examples: Sequence[Example]) -> dict[str, Call]:
+        """A call settles what it is expected to, or what it really did if that is less."""
+        gains: defaultdict[str, list[tuple[float, float, float]]] = defaultdict(list)
+        times: Counter[str] = Counter()
+        for example in examples:
+            times |= Counter(example.calls)
+            for places, weight in self.design.paths(example):
+                # Later calls meet other states than the first few, and would blur the ranking.
+                states = [self._state(example, places[:end]) for end in range(1, 5)[: len(places)]]
+                for place, (before, after) in zip(
+                    places[1:], itertools.pairwise(states), strict=False
+                ):
+                    if max(profile.probabilities(before.rows)[:-1], default=0) < _UNSURE:
+                        expected, real = np.subtract(
+                            _scores(profile, after), _scores(profile, before)
+                        )
+                        gains[example.calls[place]].append((expected, real, weight))
+        return {
+            call: Call(
+                settles=round(min(np.average(seen, 0, [each[2] for each in seen])[:2]), 3),
+                cost=_STRONGER_COST if Source.named(call).escalated else 1,
+                times=times[call],
+            )
+            for call, seen in sorted(gains.items())
+        }
+
+    def _opening(self, profile: Profile, examples: Sequence[Example]) -> tuple[str, ...]:
+        """The two attempts that settle the most. One alone is never taken on trust."""
+        own = [source for source in self.design.opening if not source.escalated]
+        if not self.design.can_weigh:
+            return tuple(map(str, own))
+        weighted = [(e, weight) for e in examples if (weight := self.design.weight(e))]
+
+        def merit(pair: tuple[Source, ...]) -> float:
+            picked = [(example, example.pick(pair), weight) for example, weight in weighted]
+            if not picked or any(places is None for _, places, _ in picked):
+                return -1
+            settled = [_scores(profile, self._state(e, places or []))[0] for e, places, _ in picked]
+            is_own = sorted(pair) == sorted(own)
+            return statistics.fmean(settled, [w for _, w in weighted]) + _BETTER_OPENING * is_own
+
+        sources = [Source(tool) for tool in profile.conditions.models]
+        best = max(itertools.combinations_with_replacement(sources, 2), key=merit)
+        return tuple(map(str, best if merit(best) >= 0 else own))
+
+
+def _scores(profile: Profile, state: State) -> tuple[float, float]:
+    """The probability that the right answer is expected to have, and Brier's score of the state.
+
+    On average the two are equal, if the confidences hold.
+    """
+    chances = profile.probabilities(state.rows)[:-1]
+    expected = sum(chance**2 for chance in chances)
+    return expected, 2 * [*chances, 0][state.right] - expected
+
+
+def _weights(weighted: Sequence[tuple[State, float]]) -> Mapping[str, float]:
+    rows = [row for state, _ in weighted for row in state.rows]
+    names = sorted({name for row in rows for name, value in row.items() if value})
+    evidence = np.array([[row.get(name, 0) for name in names] for row in rows], float)
+    sizes = np.array([len(state.rows) for state, _ in weighted])
+    shares = np.array([weight for _, weight in weighted])
+    is_row = np.arange(sizes.max()) < sizes[:, None]
+    is_right = np.arange(sizes.max()) == np.array([state.right for state, _ in weighted])[:, None]
+
+    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        scores = np.full(is_row.shape, -np.inf)
+        scores[is_row] = evidence @ weights
+        logs = special.log_softmax(scores, axis=1)
+        errors = (np.exp(logs) - is_right) * shares[:, None]
+        penalty = _RIDGE * weights
+        return penalty @ weights / 2 - shares @ logs[is_right], penalty + errors[is_row] @ evidence
+
+    bounds = [(0 if is_vote(name) else None, None) for name in names]
+    best = optimize.minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds)
+    return {name: round(float(weight), 3) for name, weight in zip(names, best.x, strict=True)}

@@ -1,0 +1,1 @@
+"""Solves and then marks: verdicts, explanations, hints and the review of working."""

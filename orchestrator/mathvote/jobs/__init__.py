@@ -1,0 +1,1 @@
+"""Many rows, durably: the store, resuming and progress."""

@@ -1,0 +1,1 @@
+"""Judges an answer against a key and a question, and a line of working by its arithmetic."""

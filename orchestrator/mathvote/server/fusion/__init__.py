@@ -1,1 +1,0 @@
-"""SandboxFusion's protocol for running code, which verl and other trainers speak."""

@@ -1,0 +1,1 @@
+"""The protocols through which callers run their own programs in the sandbox."""

@@ -1,0 +1,1 @@
+"""A job's rows, to and from a user's file."""
