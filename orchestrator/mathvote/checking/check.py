@@ -33,15 +33,19 @@ class Submission:
     answer: Answer
     written: str
     lines: tuple[str, ...] = ()
+    hint: bool = False
 
     @classmethod
-    def read(cls, question: str, answer: str | float, working: str | None = None) -> Self:
+    def read(
+        cls, question: str, answer: str | float, working: str | None = None, hint: bool = False
+    ) -> Self:
         """Raises BadInput if a part is unusable."""
         checked = check_question(question)
         read = _read_answer(answer, checked)
         if not isinstance(answer, str):
-            return cls.of(checked, read, working)
-        return cls(checked, read, answer.encode(errors="replace").decode(), read_working(working))
+            return replace(cls.of(checked, read, working), hint=hint)
+        written = answer.encode(errors="replace").decode()
+        return cls(checked, read, written, read_working(working), hint)
 
     @classmethod
     def of(cls, question: Question, answer: Answer, working: str | None) -> Self:
