@@ -88,7 +88,9 @@ class Agreement:
         options = [option.content for option in self.question.options.offered if option.key]
         named = options if any(map(named_key, answers)) else []
         pairs = (
-            sorted(pair, key=lambda each: (each.kind, each.written))
+            sorted(
+                (each.with_unit(None) for each in pair), key=lambda each: (each.kind, each.written)
+            )
             for first, second in itertools.combinations([*answers, *named], 2)
             if not self.holds(first, second)
             for pair in _algebraic_pairs(first, second)
@@ -100,7 +102,8 @@ class Agreement:
             return True
         if first.kind != "text" and second.kind != "text":
             return False
-        if frozenset((first, second)) in self.equal or _same_words(first, second):
+        bare = frozenset((first.with_unit(None), second.with_unit(None)))
+        if bare in self.equal or _same_words(first, second):
             one, other = read_unit(first.unit), read_unit(second.unit)
             return not (one and other) or 1 in convert(Fraction(1), one, other)
         several = _several(first), _several(second)

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
+from mathvote.answers.language import Language
 from mathvote.answers.notation import Notation, normalize
 from mathvote.answers.numerals import SCALES, find_numerals
 from mathvote.answers.options import Options, find_options
@@ -66,6 +67,11 @@ class Question(str):
     def of(cls, text: str) -> Self:
         """The question itself if it is one already, with all that is known about it."""
         return text if isinstance(text, cls) else cls(text)
+
+    @cached_property
+    def language(self) -> Language | None:
+        """None if the question has too few words to tell."""
+        return Language("en", "English") if self.is_english else None
 
     @cached_property
     def is_english(self) -> bool:

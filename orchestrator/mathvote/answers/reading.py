@@ -57,7 +57,7 @@ def read_stated(reply: str, question: Question) -> Answer | None:
         return answer
     if not Agreement(question).holds(answer, other):
         return None
-    return other if other == answer and not answer.unit else answer
+    return other if other.with_unit(None) == answer else answer
 
 
 def read_answer(reply: str, question: Question) -> Answer | None:
@@ -177,4 +177,4 @@ def read_key(text: str, question: Question) -> Answer | None:
 
 def _has_other_value(text: str, answer: Answer, question: Question) -> bool:
     values = find_values(text[:MAX_TEXT], question.notation)
-    return any(value.answer != answer for value in values)
+    return any(not each.answer or each.answer.written != answer.written for each in values)

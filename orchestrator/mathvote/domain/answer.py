@@ -1,4 +1,4 @@
-"""The kinds of answer."""
+"""An answer, as a tool returns it and as it is stored and sent."""
 
 import math
 import re
@@ -27,13 +27,15 @@ class Answer:
         kind: "exact" for a number known in full, "decimal" for one that may have been rounded,
             "text" for anything else.
         written: The answer in a form that loses nothing: "26/3", "8.70", "25%", "12:30".
-        unit: The unit as it was written, such as "cm", "$" or "pears", if one was given. `==`
-            leaves it aside, so it does not tell whether two answers agree.
+        unit: The unit as it was written, such as "cm", "$" or "pears", if one was given.
+        spelling: How the number was written, if `written` does not show it: "2 3/4", "6/8" or
+            "4.7 × 10^4". It is the only field that `==` leaves aside.
     """
 
     kind: Literal["exact", "decimal", "text"]
     written: str
-    unit: str | None = field(default=None, compare=False)
+    unit: str | None = None
+    spelling: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if self.unit is not None and not 0 < len(self.unit) <= MAX_UNIT:
