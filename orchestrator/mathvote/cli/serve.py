@@ -38,6 +38,7 @@ from mathvote.system.extras import lack_of
 )
 @click.option("--reflection/--no-reflection", default=None, help="Default: on.")
 @options.usage_records
+@click.option("--data-dir", metavar="FOLDER", help="Keep files, jobs, quotas and usage there.")
 @click.option("--allow-model", metavar="NAME", multiple=True, help="Let callers choose this model.")
 @click.option(
     "--drain-delay", type=float, metavar="SECONDS", help="Keep serving this long after SIGTERM."

@@ -1,7 +1,7 @@
 """The one way from any protocol to the solver and the sandbox."""
 
 import functools
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
 
@@ -14,7 +14,9 @@ from mathvote.domain.results import Attempt, Check, Solution
 from mathvote.gateway.admission import Admission, Brake
 from mathvote.gateway.choices import choose_method, offered_models
 from mathvote.gateway.keyring import Keyring, Tenant
+from mathvote.gateway.memory import MemoryBudget
 from mathvote.gateway.overload import Overload
+from mathvote.gateway.proxies import Network, client_address
 from mathvote.gateway.quotas.enforcement import Quotas
 from mathvote.gateway.record import Record
 from mathvote.gateway.refusals import for_tenant
@@ -40,18 +42,30 @@ class Gateway:
         keyring: Keyring,
         quotas: Quotas,
         overload: Overload,
+        memory: MemoryBudget,
         *,
+        trusted_proxies: Sequence[Network] = (),
         log_questions: bool = False,
     ) -> None:
         self._core, self._keyring, self._quotas = core, keyring, quotas
         self._admission, self._brake = Admission(core.concurrency, overload), Brake()
+        self.memory, self._trusted_proxies = memory, trusted_proxies
         self.runs = Runs(core.executor, quotas)
         self._log_questions = log_questions
         self.models = offered_models(core.settings)
 
+    def open_record(self, headers: Mapping[str, str], arrived: float, peer: str) -> Record:
+        """The record of a request that has just come from the address `peer`."""
+        forwarded = headers.get("x-forwarded-for", "")
+        return Record(headers, arrived, client_address(peer, forwarded, self._trusted_proxies))
+
     def identify(self, record: Record) -> Tenant:
-        tenant = self._keyring.tenant(record.headers.get("authorization", ""))
-        record.fields["tenant"] = tenant.name
+        """The caller's tenant. Raises Unavailable if the record's key is not valid."""
+        if record.stored_key:
+            tenant = self._keyring.holder(*record.stored_key)
+        else:
+            tenant = self._keyring.tenant(record.headers.get("authorization", ""))
+        record.fields |= {"tenant": tenant.name, "key_id": tenant.key_id}
         return tenant
 
     @asynccontextmanager
@@ -109,7 +123,8 @@ class Gateway:
                 async with self._braking(record, stack):
                     tenant, submission = self.identify(record), submit()
                     solving = await self._admit(stack, record, tenant, submission.question, choices)
-                solution = await _follow(solving, record, on_attempt)
+                # Attempts hold the right answer, which a hint must not give away.
+                solution = await _follow(solving, record, None if submission.hint else on_attempt)
                 result = await checking.check(submission, solution, solving)
                 record.fields["verdict"] = result.verdict
                 metrics.VERDICTS.labels(result.verdict).inc()

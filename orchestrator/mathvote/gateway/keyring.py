@@ -36,6 +36,7 @@ class Keyring:
         self._path = path
         self._content: bytes | None = None
         self._by_digest: dict[str, Tenant] = {}
+        self._by_id: dict[tuple[str, str], Tenant] = {}
         self._anonymous = Tenant(
             "anonymous",
             tenants.Limits(),
@@ -55,10 +56,15 @@ class Keyring:
         if found is None or scheme.lower() != "bearer":
             message = "send a valid API key as the header or metadata 'authorization: Bearer KEY'"
             raise Unavailable(message, reason="API_KEY_INVALID", permanent=True)
-        if found.key_expires and found.key_expires <= datetime.now(UTC):
-            message = f"this API key expired at {found.key_expires:%Y-%m-%d %H:%M %Z}"
-            raise Unavailable(message, reason="API_KEY_INVALID", permanent=True)
-        return found
+        return _unexpired(found)
+
+    def holder(self, name: str, key_id: str) -> Tenant:
+        """The tenant as it is now, by a key that passed earlier. Raises Unavailable if revoked."""
+        if self._path is None and name == self._anonymous.name:
+            return self._anonymous
+        if (found := self._by_id.get((name, key_id))) is None:
+            raise Unavailable("this API key was revoked", reason="API_KEY_INVALID", permanent=True)
+        return _unexpired(found)
 
     async def watch(self) -> None:
         complaint = None
@@ -83,4 +89,12 @@ class Keyring:
             for name, entry in entries.items()
             for key in entry.keys
         }
+        self._by_id = {(each.name, each.key_id): each for each in self._by_digest.values()}
         log.info("tenants loaded", extra={"fields": {"tenants": len(entries)}})
+
+
+def _unexpired(tenant: Tenant) -> Tenant:
+    if tenant.key_expires and tenant.key_expires <= datetime.now(UTC):
+        message = f"this API key expired at {tenant.key_expires:%Y-%m-%d %H:%M %Z}"
+        raise Unavailable(message, reason="API_KEY_INVALID", permanent=True)
+    return tenant

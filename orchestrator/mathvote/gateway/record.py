@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import re
+import secrets
 import time
-import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +15,7 @@ from mathvote.gateway.refusals import status_of
 from mathvote.telemetry import metrics, traces
 
 _LONGEST_ID = 64
+_INVISIBLE = re.compile(r"[^!-~]")
 _TRACED = ("request_id", "tenant", "decision", "tokens")
 
 log = logging.getLogger(__name__)
@@ -24,18 +25,46 @@ class CallerLeft(Exception):
     """A protocol raises this when it cannot deliver a message because the caller has gone."""
 
 
+def headers_of(pairs: Iterable[tuple[str, str | bytes]]) -> dict[str, str]:
+    """The first text under each name, but every hop of `X-Forwarded-For`."""
+    headers: dict[str, str] = {}
+    for name, value in pairs:
+        if isinstance(value, str):
+            if name not in headers:
+                headers[name] = value
+            elif name == "x-forwarded-for":
+                headers[name] += f",{value}"
+    return headers
+
+
 class Record:
-    """`fields` become the request's line in the log.
+    """One request, from its arrival to its end. `fields` become its line in the log.
 
     Args:
         headers: The request's, by lower-case name. They may have its id, and a parent span.
         arrived: When this process first saw it, by `time.monotonic`.
+        client: The caller's address.
     """
 
-    def __init__(self, headers: Mapping[str, str], arrived: float) -> None:
-        given = re.sub(r"[^!-~]", "_", headers.get("x-request-id", "")[:_LONGEST_ID])
-        self.request_id, self.headers, self._arrived = given or uuid.uuid4().hex, headers, arrived
-        self.fields: dict[str, Any] = {"request_id": self.request_id, "tenant": "", "code": "OK"}
+    def __init__(self, headers: Mapping[str, str], arrived: float, client: str = "") -> None:
+        given = _INVISIBLE.sub("_", headers.get("x-request-id", "")[:_LONGEST_ID])
+        self.request_id = given or secrets.token_hex(16)
+        self.headers, self._arrived = headers, arrived
+        self.stored_key: tuple[str, str] | None = None
+        self.fields: dict[str, Any] = {
+            "request_id": self.request_id,
+            "tenant": "",
+            "key_id": "",
+            "client": client,
+            "code": "OK",
+        }
+
+    @classmethod
+    def on_behalf_of(cls, tenant: str, key_id: str, request_id: str, client: str = "") -> "Record":
+        """For stored work, whose key passed when it was accepted. The key must still be valid."""
+        record = cls({"x-request-id": request_id}, time.monotonic(), client)
+        record.stored_key = (tenant, key_id)
+        return record
 
     @contextmanager
     def keeping(self, action: str) -> Iterator[None]:

@@ -7,11 +7,13 @@ import os
 import signal
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
+from ipaddress import ip_network
 from typing import TYPE_CHECKING, Any
 
 from mathvote.answers.conversion import load_registry
 from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.keyring import Keyring
+from mathvote.gateway.memory import MIB, MemoryBudget
 from mathvote.gateway.overload import Overload
 from mathvote.gateway.quotas.enforcement import Quotas
 from mathvote.gateway.quotas.local import LocalLedger
@@ -66,7 +68,15 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
         core.profiles.check_own(replace(core.method, model=name))
     load_registry()
     quotas, upkeep = _open_quotas(settings)
-    gateway = Gateway(core, keyring, quotas, overload, log_questions=settings.log_questions)
+    gateway = Gateway(
+        core,
+        keyring,
+        quotas,
+        overload,
+        MemoryBudget(settings.waiting_mib * MIB),
+        trusted_proxies=[ip_network(each) for each in settings.trusted_proxies],
+        log_questions=settings.log_questions,
+    )
 
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(core.close)

@@ -1,12 +1,17 @@
 """The settings that only `mathvote serve` has."""
 
+import hashlib
+import os
 import re
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
+import platformdirs
 import pydantic
 from pydantic import AfterValidator, Field, FilePath, SecretStr
 
+from mathvote.domain.errors import BadInput
 from mathvote.domain.settings import Address, Listed, Settings
 from mathvote.system import addresses
 
@@ -23,6 +28,10 @@ def _origins(values: tuple[str, ...]) -> tuple[str, ...]:
     if not all(re.fullmatch(r"https?://[^/*\s]+", origin) for origin in origins):
         raise ValueError("name each site in full and with no path, such as https://app.example")
     return origins
+
+
+def _networks(values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(str(ip_network(value, strict=False)) for value in values)
 
 
 # A reservation of tokens needs a bound on each reply.
@@ -46,6 +55,9 @@ class ServeSettings(Settings):
     valkey_password: SecretStr | None = None
     valkey_ca: FilePath | None = None
     usage_file: Path | None = None
+    data_dir: Path | None = None
+    waiting_mib: int = Field(default=192, ge=8)
+    trusted_proxies: Annotated[Listed, AfterValidator(_networks)] = ()
     drain_delay: float = Field(default=0, ge=0, allow_inf_nan=False)
     drain_timeout: float = Field(default=120, ge=0, allow_inf_nan=False)
     log_level: Literal["info", "warning", "error"] = "info"
@@ -60,6 +72,32 @@ class ServeSettings(Settings):
     @property
     def anyone_may_run(self) -> bool:
         return not self.exposed if self.open_sandbox is None else self.open_sandbox
+
+    @property
+    def data_folder(self) -> Path:
+        """Where a single server keeps what must outlast it.
+
+        By default it belongs to one tenants' file, since two files may use the same names.
+        """
+        if self.data_dir:
+            return self.data_dir
+        if self.tenants and os.access(self.tenants.parent, os.W_OK):
+            return self.tenants.with_name(f"{self.tenants.stem}.data")
+        own = platformdirs.user_data_path("mathvote", appauthor=False)
+        if self.tenants is None:
+            return own / "anonymous"
+        return own / f"tenants-{hashlib.sha256(bytes(self.tenants.absolute())).hexdigest()[:12]}"
+
+    def make_data_folder(self) -> Path:
+        """Returns the data folder. If it is new, only this user can read it."""
+        folder = self.data_folder
+        try:
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadInput(
+                f"cannot keep data in {folder}: {error.strerror}. Give another --data-dir"
+            ) from None
+        return folder
 
     @pydantic.model_validator(mode="after")
     def _check_exposure(self) -> "ServeSettings":

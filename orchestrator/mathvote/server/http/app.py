@@ -14,12 +14,15 @@ from starlette.types import ASGIApp
 from mathvote.domain.errors import BadInput, MathvoteError, Unavailable
 from mathvote.gateway.gateway import Gateway
 from mathvote.server.http.guard import Guard, Rules
+from mathvote.server.http.policy import Policy
 from mathvote.server.http.routes import json_routes
 from mathvote.server.openai import routes as openai
 from mathvote.server.page import routes as page
 from mathvote.server.sandbox import routes as sandbox
 from mathvote.server.settings import ServeSettings
 from mathvote.system.addresses import is_loopback
+
+_MCP = "/mcp"
 
 
 def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp) -> ASGIApp:
@@ -35,20 +38,30 @@ def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp) -> ASGIApp
         docs_url=None,  # Those pages load scripts from elsewhere.
         redoc_url=None,
         redirect_slashes=False,
-        routes=[Route("/mcp", mcp)],
+        routes=[Route(_MCP, mcp)],
         dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the document. The guard checks.
         exception_handlers={RequestValidationError: refuse, HTTPException: refuse},
         generate_unique_id_function=lambda route: route.name,
     )
     for routes in (json_routes, openai.openai_routes, sandbox.sandbox_routes, page.page_routes):
         app.include_router(routes(gateway))
+    policies = {
+        "/openapi.json": Policy(is_public=True),
+        _MCP: Policy(takes_programs=True),
+    }
+    for protocol in (openai, sandbox, page):
+        shapes = getattr(protocol, "SHAPES", {})
+        policies |= {path: Policy(shape=shape) for path, shape in shapes.items()}
+        policies |= getattr(protocol, "POLICIES", {})
+    if not hasattr(page, "POLICIES"):
+        policies |= dict.fromkeys(page.FILES, Policy(is_public=True))
+        policies[page.WORKSHEET] = Policy(body="bytes", largest_body=5 * 2**20)
     rules = Rules(
         origins=settings.allow_origins,
         has_keys=settings.tenants is not None,
         is_loopback=is_loopback(settings.web_listen or ""),
-        public={"/openapi.json", *page.FILES},
-        uploads={page.WORKSHEET},
-        shapes={**openai.SHAPES, **sandbox.SHAPES},
+        mcp_path=_MCP,
+        policies=policies,
     )
     guarded = Guard(_without_error_page(app), gateway, rules)
     if not settings.allow_origins:
@@ -56,7 +69,7 @@ def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp) -> ASGIApp
     return CORSMiddleware(
         guarded,
         allow_origins=settings.allow_origins,
-        allow_methods=["GET", "POST"],
+        allow_methods=["GET", "POST", "DELETE"],
         allow_headers=["*"],
         expose_headers=["retry-after", "x-request-id"],
     )

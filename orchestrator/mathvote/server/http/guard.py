@@ -1,12 +1,13 @@
 """What every request to the web port passes first, whichever route it is for.
 
-In order: the site that it comes from, its key, and its body within the limits on size and time.
-Then the route runs, until it ends or the caller hangs up.
+In order: the site that it comes from, its key, and its body within the limits on size, time and
+memory. Then the route runs, until it ends or the caller hangs up.
 """
 
 import asyncio
+import contextlib
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -14,21 +15,25 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mathvote.domain.errors import MathvoteError, Unavailable
 from mathvote.gateway.gateway import Gateway
-from mathvote.gateway.record import CallerLeft, Record
-from mathvote.server.http.refusals import Shape, plain_shape, refusal
+from mathvote.gateway.memory import Hold
+from mathvote.gateway.record import CallerLeft, Record, headers_of
+from mathvote.server.http import bodies
+from mathvote.server.http.policy import Policies, Policy, policy_for
+from mathvote.server.http.refusals import refusal
 from mathvote.system.addresses import is_loopback_host
 from mathvote.system.tasks import cancel_all
 
-MAX_BODY, MAX_UPLOAD = 2**20, 5 * 2**20
-BODY_SECONDS = 30
+# What a request takes in memory beside its body: its connection, its tasks and its record.
+_REQUEST_BYTES = 48 * 1024
+_LARGEST_WRITE = 64 * 1024
 
-_POLICY = (
+_CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "font-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'"
 )
 _ALWAYS = [
-    (b"content-security-policy", _POLICY.encode()),
+    (b"content-security-policy", _CONTENT_POLICY.encode()),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
@@ -42,31 +47,34 @@ class Rules:
     Attributes:
         origins: The other sites whose pages may call.
         has_keys: If not, a request from another site's page could spend the user's tokens.
-        public, uploads: The paths that need no key, and those that take a larger body.
-        shapes: By path, how a refusal looks if it is not plain.
+        is_loopback: The port listens only on this machine.
+        mcp_path: Its specification wants `Origin` checked whether or not there are keys.
     """
 
     origins: Collection[str]
     has_keys: bool
     is_loopback: bool
-    public: Collection[str]
-    uploads: Collection[str]
-    shapes: Mapping[str, Shape]
+    mcp_path: str
+    policies: Policies
 
 
 class Guard:
+    """The ASGI application around all routes. It gives each its record, as `state.record`."""
+
     def __init__(self, app: ASGIApp, gateway: Gateway, rules: Rules) -> None:
         self._app, self._gateway, self._rules = app, gateway, rules
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = {
-            name.decode(): value.decode("latin-1") for name, value in reversed(scope["headers"])
-        }
-        record, path = Record(headers, time.monotonic()), scope["path"]
+        headers = headers_of(
+            (name.decode(), value.decode("latin-1")) for name, value in scope["headers"]
+        )
+        peer, _ = scope.get("client") or ("", 0)
+        record = self._gateway.open_record(headers, time.monotonic(), peer)
+        policy = policy_for(scope["path"], self._rules.policies)
         scope["state"] = {"record": record}
-        # Every body but an upload is JSON, although curl calls it a form.
-        others = [each for each in scope["headers"] if each[0] != b"content-type"]
-        scope["headers"] = [*others, (b"content-type", b"application/json")]
+        if policy.body == "json":  # Although curl calls it a form.
+            others = [each for each in scope["headers"] if each[0] != b"content-type"]
+            scope["headers"] = [*others, (b"content-type", b"application/json")]
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -75,54 +83,82 @@ class Guard:
             await send(message)
 
         try:
-            async with self._gateway.screening(record, "request"):
-                self._check_site(headers)
-                if path not in self._rules.public:
-                    self._gateway.identify(record)
-                most = MAX_UPLOAD if path in self._rules.uploads else MAX_BODY
-                body = await _read_body(receive, headers, most)
-            await self._serve(scope, body, receive, send_with_headers)
+            await self._serve(scope, record, policy, receive, send_with_headers)
         except CallerLeft:
             return
         except MathvoteError as error:
-            response = refusal(error, record.request_id, self._rules.shapes.get(path, plain_shape))
-            await response(scope, receive, send_with_headers)
+            await refusal(error, record.request_id, policy.shape)(scope, receive, send_with_headers)
         except Exception:
             with record.keeping("request"):  # It logs the fault, and the server then sends a 500.
                 raise
 
-    def _check_site(self, headers: Mapping[str, str]) -> None:
+    async def _serve(
+        self, scope: Scope, record: Record, policy: Policy, receive: Receive, send: Send
+    ) -> None:
+        with contextlib.ExitStack() as held:
+            async with self._gateway.screening(record, "request"):
+                self._check_site(scope["path"], record.headers)
+                tenant = None if policy.is_public else self._gateway.identify(record)
+                # No public route reads a body, and strangers must not use up the budget.
+                largest = policy.largest_body_from(tenant) if tenant else 1024
+                declared = int(record.headers.get("content-length", 0))
+                bodies.check_size(declared, largest)
+                with contextlib.ExitStack() as trying:
+                    hold = trying.enter_context(
+                        self._gateway.memory.hold(record.fields["tenant"], _REQUEST_BYTES)
+                    )
+                    body: bytes | AsyncIterator[bytes]
+                    if policy.body == "stream":
+                        body = bodies.pieces(receive, largest)
+                    else:
+                        body = await bodies.read_whole(receive, declared, largest, hold)
+                        if policy.body == "json":
+                            await bodies.screen_json(body, hold)
+                    held.push(trying.pop_all())
+            exchange = _Exchange(body, receive, send, hold)
+            await exchange.run(self._app, scope)
+            if exchange.fault:
+                async with self._gateway.screening(record, "request"):
+                    raise exchange.fault
+
+    def _check_site(self, path: str, headers: Mapping[str, str]) -> None:
         rules, host, origin = self._rules, headers.get("host", ""), headers.get("origin")
+        is_own_page = origin is not None and origin.partition("://")[2] == host
         if rules.has_keys:
-            return
-        if rules.is_loopback and not _names_this_machine(host):
+            # We have no page that calls MCP, and a rebound name makes any page look like our own.
+            is_allowed = path != rules.mcp_path or (is_own_page and _names_this_machine(host))
+        elif rules.is_loopback and not _names_this_machine(host):
             cause = "this server has no keys, so it answers only to localhost. Give it --tenants"
-        elif origin is None or origin in rules.origins or origin.partition("://")[2] == host:
-            return
+            raise Unavailable(cause, reason="FOREIGN_SITE", permanent=True)
         else:
+            is_allowed = is_own_page
+        if not (is_allowed or origin is None or origin in rules.origins):
             cause = (
                 "pages of another site may not call this server. Its operator can --allow-origin"
             )
-        raise Unavailable(cause, reason="FOREIGN_SITE", permanent=True)
+            raise Unavailable(cause, reason="FOREIGN_SITE", permanent=True)
 
-    async def _serve(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
-        """A route never sees the caller leave. It is cancelled instead."""
-        unread: asyncio.Queue[Message] = asyncio.Queue()
-        unread.put_nowait({"type": "http.request", "body": body})
-        is_answered = False
 
-        async def send_and_note(message: Message) -> None:
-            nonlocal is_answered
-            is_answered = message["type"] == "http.response.body" and not message.get("more_body")
-            await send(message)
+class _Exchange:
+    """Stands between one route and its caller. The route never sees the caller leave.
 
-        async def cancel_on_leaving() -> None:
-            await receive()  # The body has been read, so this is the end of the exchange.
-            if not is_answered:
-                route.cancel()
+    It is cancelled instead, and so it is when a body that it streams breaks a limit. `fault` then
+    says which.
+    """
 
-        route = asyncio.ensure_future(self._app(scope, unread.get, send_and_note))
-        watch = asyncio.create_task(cancel_on_leaving())
+    def __init__(
+        self, body: bytes | AsyncIterator[bytes], receive: Receive, send: Send, hold: Hold
+    ) -> None:
+        self._body, self._receive, self._send, self._hold = body, receive, send, hold
+        self._body_ended = asyncio.Event()
+        self._gave_all = self._is_answered = False
+        self.fault: Exception | None = None
+
+    async def run(self, app: ASGIApp, scope: Scope) -> None:
+        if isinstance(self._body, bytes):
+            self._body_ended.set()
+        self._route = route = asyncio.ensure_future(app(scope, self._give_body, self._answer))
+        watch = asyncio.create_task(self._cancel_on_leaving())
         try:
             await asyncio.wait([route])
         finally:
@@ -130,27 +166,49 @@ class Guard:
         if not route.cancelled():
             route.result()
 
+    async def _give_body(self) -> Message:
+        if not self._gave_all:
+            if isinstance(self._body, bytes):
+                self._gave_all = True
+                return {"type": "http.request", "body": self._body}
+            try:
+                if (piece := await anext(self._body, None)) is None:
+                    self._gave_all = True
+                    self._body_ended.set()
+                return {
+                    "type": "http.request",
+                    "body": piece or b"",
+                    "more_body": piece is not None,
+                }
+            except (MathvoteError, CallerLeft) as fault:
+                self.fault = fault
+                self._route.cancel()
+        return await asyncio.Future[Message]()
+
+    async def _answer(self, message: Message) -> None:
+        if message["type"] != "http.response.body":
+            return await self._send(message)
+        content, before = message.get("body", b""), self._hold.size
+        if len(content) > _LARGEST_WRITE:
+            # In pieces, so that what a slow reader has not taken stays here, where it is counted.
+            self._hold.resize(before + len(content), force=True)
+            for start in range(0, len(content), _LARGEST_WRITE):
+                piece = content[start : start + _LARGEST_WRITE]
+                await self._send({**message, "body": piece, "more_body": True})
+            self._hold.resize(before)
+            message = {**message, "body": b""}
+        self._is_answered = not message.get("more_body")
+        return await self._send(message)
+
+    async def _cancel_on_leaving(self) -> None:
+        await self._body_ended.wait()
+        await self._receive()  # After the body, this is the end of the exchange.
+        if not self._is_answered:
+            self._route.cancel()
+
 
 def _names_this_machine(host: str) -> bool:
     try:
         return is_loopback_host(urlsplit(f"//{host}").hostname or "")
     except ValueError:
         return False
-
-
-async def _read_body(receive: Receive, headers: Mapping[str, str], most: int) -> bytes:
-    body, declared, has_more = bytearray(), int(headers.get("content-length", 0)), True
-    try:
-        async with asyncio.timeout(BODY_SECONDS):
-            while has_more and max(len(body), declared) <= most:
-                if (message := await receive())["type"] == "http.disconnect":
-                    raise CallerLeft
-                body += message.get("body", b"")
-                has_more = message.get("more_body", False)
-    except TimeoutError:
-        raise Unavailable(
-            f"the body took over {BODY_SECONDS} s to arrive", reason="TOO_SLOW"
-        ) from None
-    if max(len(body), declared) > most:
-        raise Unavailable(f"the body is larger than {most >> 20} MiB", reason="TOO_LARGE")
-    return bytes(body)
