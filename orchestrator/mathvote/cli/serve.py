@@ -39,6 +39,10 @@ from mathvote.system.extras import lack_of
 @click.option("--reflection/--no-reflection", default=None, help="Default: on.")
 @options.usage_records
 @click.option("--data-dir", metavar="FOLDER", help="Keep files, jobs, quotas and usage there.")
+@click.option("--job-store", metavar="URL", help="Postgres, for replicas to share files and jobs.")
+@click.option("--job-concurrency", type=int, metavar="N", help="Rows of jobs solved at once.")
+@click.option("--storage-mb", type=int, metavar="N", help="For each tenant's files and jobs.")
+@click.option("--retention-days", type=float, metavar="DAYS", help="For files and finished jobs.")
 @click.option("--allow-model", metavar="NAME", multiple=True, help="Let callers choose this model.")
 @click.option(
     "--drain-delay", type=float, metavar="SECONDS", help="Keep serving this long after SIGTERM."

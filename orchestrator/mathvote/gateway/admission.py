@@ -1,6 +1,7 @@
 """Shares one server's places fairly among tenants, and keeps a flood of retries cheap."""
 
 import asyncio
+import math
 import random
 import time
 from collections import Counter, defaultdict, deque
@@ -22,8 +23,12 @@ class Admission:
     def __init__(self, capacity: int, overload: Overload) -> None:
         self._capacity, self._overload = capacity, overload
         self._held: Counter[str] = Counter()
+        self._last_ended = -math.inf
         metrics.CAPACITY.set(capacity)
         metrics.IN_FLIGHT.set_function(self._held.total)
+
+    def seconds_idle(self) -> float:
+        return 0 if self._held else time.monotonic() - self._last_ended
 
     @contextmanager
     def place(self, tenant: str, *, has_neighbours: bool) -> Iterator[None]:
@@ -41,6 +46,7 @@ class Admission:
         try:
             yield
         finally:
+            self._last_ended = time.monotonic()
             self._held[tenant] -= 1
             if not self._held[tenant]:
                 del self._held[tenant]

@@ -21,8 +21,9 @@ from mathvote.gateway.quotas.enforcement import Quotas
 from mathvote.gateway.record import Record
 from mathvote.gateway.refusals import for_tenant
 from mathvote.gateway.runs import Runs, ledger_name
+from mathvote.models.backend import Backend
 from mathvote.solver.core import Caller, Core
-from mathvote.solver.solving import Solving
+from mathvote.solver.solving import Role, Solving
 from mathvote.telemetry import metrics
 
 OnAttempt = Callable[[Attempt], Awaitable[None]]
@@ -52,6 +53,7 @@ class Gateway:
         self.memory, self._trusted_proxies = memory, trusted_proxies
         self.runs = Runs(core.executor, quotas)
         self._log_questions = log_questions
+        self.concurrency = core.concurrency
         self.models = offered_models(core.settings)
 
     def open_record(self, headers: Mapping[str, str], arrived: float, peer: str) -> Record:
@@ -59,10 +61,14 @@ class Gateway:
         forwarded = headers.get("x-forwarded-for", "")
         return Record(headers, arrived, client_address(peer, forwarded, self._trusted_proxies))
 
+    def seconds_idle(self) -> float:
+        """The time since a caller last waited for a problem: 0 if one waits now."""
+        return self._admission.seconds_idle()
+
     def identify(self, record: Record) -> Tenant:
         """The caller's tenant. Raises Unavailable if the record's key is not valid."""
-        if record.stored_key:
-            tenant = self._keyring.holder(*record.stored_key)
+        if record.job:
+            tenant = self._keyring.holder(record.job.tenant, record.job.key_id)
         else:
             tenant = self._keyring.tenant(record.headers.get("authorization", ""))
         record.fields |= {"tenant": tenant.name, "key_id": tenant.key_id}
@@ -148,7 +154,8 @@ class Gateway:
             yield
         except MathvoteError:
             await held.aclose()
-            await self._brake.slow_down(record.fields["tenant"])
+            if not record.job:
+                await self._brake.slow_down(record.fields["tenant"])
             raise
 
     async def _admit(
@@ -164,13 +171,22 @@ class Gateway:
         if self._log_questions:
             record.fields["question"] = question
         has_neighbours = self._keyring.tenant_count > 1
-        stack.enter_context(self._admission.place(tenant.name, has_neighbours=has_neighbours))
+        if not record.job:  # Jobs have places of their own.
+            stack.enter_context(self._admission.place(tenant.name, has_neighbours=has_neighbours))
         model = self._core.model_for(method.tools[-1], method).model
-        await stack.enter_async_context(self._quotas.admitted(tenant, model))
+        await stack.enter_async_context(
+            self._quotas.admitted(tenant, model, is_job=bool(record.job))
+        )
+
+        def wrap(backend: Backend, role: Role) -> Backend:
+            metered = self._quotas.metered(backend, tenant, role.model, record)
+            return record.job.wrap(metered, role.name) if record.job else metered
+
         caller = Caller(
             tenant=tenant.name,
             request_id=record.request_id,
-            wrap=lambda backend, role: self._quotas.metered(backend, tenant, role.model, record),
+            wrap=wrap,
+            all_or_nothing=bool(record.job),
             reword=functools.partial(for_tenant, record.request_id, question),
         )
         return self._core.begin(question, method, caller)

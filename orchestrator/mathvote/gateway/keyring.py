@@ -24,6 +24,7 @@ class Tenant:
     key_id: str = ""
     key_expires: datetime | None = None
     sandbox: tenants.SandboxLimits | None = None
+    storage_mb: int | None = None
 
 
 class Keyring:
@@ -85,7 +86,9 @@ class Keyring:
         entries = tenants.parse(content, self._path).tenants
         self._content, self.tenant_count = content, len(entries)
         self._by_digest = {
-            key.sha256: Tenant(name, entry.limits, key.id, key.expires, entry.sandbox)
+            key.sha256: Tenant(
+                name, entry.limits, key.id, key.expires, entry.sandbox, entry.storage_mb
+            )
             for name, entry in entries.items()
             for key in entry.keys
         }

@@ -7,11 +7,12 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 from mathvote.domain.errors import MathvoteError
 from mathvote.domain.results import Attempt, Solution
 from mathvote.gateway.refusals import status_of
+from mathvote.models.backend import Backend
 from mathvote.telemetry import metrics, traces
 
 _LONGEST_ID = 64
@@ -23,6 +24,19 @@ log = logging.getLogger(__name__)
 
 class CallerLeft(Exception):
     """A protocol raises this when it cannot deliver a message because the caller has gone."""
+
+
+class JobRow(Protocol):
+    """A row of a job, which acts for the key that created the job."""
+
+    @property
+    def tenant(self) -> str: ...
+
+    @property
+    def key_id(self) -> str: ...
+
+    def wrap(self, metered: Backend, role: str) -> Backend:
+        """Puts the row's saved replies in front of the model, which charges every call."""
 
 
 def headers_of(pairs: Iterable[tuple[str, str | bytes]]) -> dict[str, str]:
@@ -44,13 +58,19 @@ class Record:
         headers: The request's, by lower-case name. They may have its id, and a parent span.
         arrived: When this process first saw it, by `time.monotonic`.
         client: The caller's address.
+        job: The row of a job that this request works on. The headers then need no key.
     """
 
-    def __init__(self, headers: Mapping[str, str], arrived: float, client: str = "") -> None:
+    def __init__(
+        self,
+        headers: Mapping[str, str],
+        arrived: float,
+        client: str = "",
+        job: JobRow | None = None,
+    ) -> None:
         given = _INVISIBLE.sub("_", headers.get("x-request-id", "")[:_LONGEST_ID])
         self.request_id = given or secrets.token_hex(16)
-        self.headers, self._arrived = headers, arrived
-        self.stored_key: tuple[str, str] | None = None
+        self.headers, self._arrived, self.job = headers, arrived, job
         self.fields: dict[str, Any] = {
             "request_id": self.request_id,
             "tenant": "",
@@ -58,13 +78,6 @@ class Record:
             "client": client,
             "code": "OK",
         }
-
-    @classmethod
-    def on_behalf_of(cls, tenant: str, key_id: str, request_id: str, client: str = "") -> "Record":
-        """For stored work, whose key passed when it was accepted. The key must still be valid."""
-        record = cls({"x-request-id": request_id}, time.monotonic(), client)
-        record.stored_key = (tenant, key_id)
-        return record
 
     @contextmanager
     def keeping(self, action: str) -> Iterator[None]:
@@ -96,7 +109,8 @@ class Record:
             metrics.ATTEMPTS.labels(event.tool, event.cause or "answered").inc()
         else:
             metrics.DECISIONS.labels(event.decision).inc()
-            metrics.SECONDS.observe(time.monotonic() - self._arrived)
+            if not self.job:
+                metrics.SECONDS.observe(time.monotonic() - self._arrived)
             self.fields["decision"] = event.decision.value
 
     def charge(self, tokens: int, estimated: int) -> None:

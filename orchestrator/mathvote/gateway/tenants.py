@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 import filelock
 import pydantic
@@ -17,7 +17,7 @@ from mathvote.domain.documents import validate
 from mathvote.domain.errors import BadInput
 from mathvote.system.atomic import replacing
 
-FORMAT_VERSION = 3
+FORMAT_VERSION: Final = 4
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$"
 
 _Limit = Annotated[int, Field(ge=0, le=10**14, strict=True)] | None
@@ -43,7 +43,7 @@ class SandboxLimits(_Record):
 
 
 class _Sparse(_Record):
-    """A field that is not used is not written, so that older replicas can read the file."""
+    """A record that is written without the fields that are None."""
 
     @pydantic.model_serializer(mode="wrap")
     def _without_unused_fields(self, write: pydantic.SerializerFunctionWrapHandler) -> Any:
@@ -59,15 +59,16 @@ class Key(_Sparse):
 
 
 class Entry(_Sparse):
-    """With `sandbox`, the tenant may run programs."""
+    """One tenant. With `sandbox`, it may run programs. `storage_mb` overrides the server's."""
 
     limits: Limits = Limits()
     sandbox: SandboxLimits | None = None
+    storage_mb: _Limit = None
     keys: list[Key] = []
 
 
 class TenantsFile(_Record):
-    version: Literal[1, 2, 3]
+    version: Literal[1, 2, 3, 4]
     tenants: dict[Annotated[str, Field(pattern=NAME_PATTERN)], Entry]
 
     @pydantic.model_validator(mode="after")
@@ -76,13 +77,6 @@ class TenantsFile(_Record):
         if len(set(digests)) < len(digests):
             raise ValueError("the same key is listed twice")
         return self
-
-    def lowest_version(self) -> Literal[1, 2, 3]:
-        """The oldest format that holds all of this, so that older replicas can read the file."""
-        if any(entry.sandbox for entry in self.tenants.values()):
-            return 3
-        keys = (key for entry in self.tenants.values() for key in entry.keys)
-        return 2 if any(key.label or key.expires for key in keys) else 1
 
     def entry(self, name: str) -> Entry:
         if name not in self.tenants:
@@ -140,9 +134,13 @@ def editing(path: Path, *, create: bool = False) -> Iterator[TenantsFile]:
     try:
         with filelock.FileLock(path.with_name(f".{path.name}.lock")):
             fresh = create and not path.exists()
-            file = TenantsFile(version=1, tenants={}) if fresh else parse(read(path), path)
+            file = (
+                TenantsFile(version=FORMAT_VERSION, tenants={})
+                if fresh
+                else parse(read(path), path)
+            )
             yield file
-            file.version = file.lowest_version()
+            file.version = FORMAT_VERSION
             with replacing(path) as draft:
                 draft.write_text(file.model_dump_json(indent=2) + "\n", "utf-8")
     except OSError as error:

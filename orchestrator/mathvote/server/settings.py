@@ -23,6 +23,12 @@ def _valkey_url(value: SecretStr) -> SecretStr:
     return value
 
 
+def _postgres_url(value: SecretStr) -> SecretStr:
+    if not value.get_secret_value().startswith(("postgresql://", "postgres://")):
+        raise ValueError("expected a URL such as postgresql://USER@HOST/DATABASE")
+    return value
+
+
 def _origins(values: tuple[str, ...]) -> tuple[str, ...]:
     origins = tuple(value.lower().rstrip("/") for value in values)
     if not all(re.fullmatch(r"https?://[^/*\s]+", origin) for origin in origins):
@@ -56,6 +62,10 @@ class ServeSettings(Settings):
     valkey_ca: FilePath | None = None
     usage_file: Path | None = None
     data_dir: Path | None = None
+    job_store: Annotated[SecretStr, AfterValidator(_postgres_url)] | None = None
+    job_concurrency: int | None = Field(default=None, ge=1)
+    storage_mb: int = Field(default=1_024, ge=0)
+    retention_days: float = Field(default=30, gt=0, allow_inf_nan=False)
     waiting_mib: int = Field(default=192, ge=8)
     trusted_proxies: Annotated[Listed, AfterValidator(_networks)] = ()
     drain_delay: float = Field(default=0, ge=0, allow_inf_nan=False)

@@ -12,6 +12,7 @@ from mathvote.gateway.keyring import Tenant
 from mathvote.gateway.quotas.ledger import Lease, Ledger, until_midnight
 from mathvote.gateway.record import Record
 from mathvote.gateway.refusals import RETRY_SECONDS, limit_reached
+from mathvote.gateway.tenants import Limits
 from mathvote.gateway.usage.records import Account, UsageBook, day_name
 from mathvote.models.backend import Backend, Reply, Request, estimate_prompt
 from mathvote.telemetry import metrics
@@ -30,17 +31,24 @@ class Quotas:
     usage: UsageBook
 
     @asynccontextmanager
-    async def admitted(self, tenant: Tenant, model: str) -> AsyncIterator[None]:
+    async def admitted(
+        self, tenant: Tenant, model: str, *, is_job: bool = False
+    ) -> AsyncIterator[None]:
+        """Counts a request, and holds one of the tenant's slots. Raises Unavailable at a limit."""
         lease = Lease(tenant.name, "requests")
-        if refusal := await self.ledger.admit(lease, tenant.limits):
+        limits = _left_to_jobs(tenant.limits) if is_job else tenant.limits
+        if refusal := await self.ledger.admit(lease, limits):
             if refusal.reason == "RATE_LIMIT":
                 limit, unit = tenant.limits.requests_per_minute, "requests a minute"
             else:
                 limit, unit = tenant.limits.concurrent_requests, "concurrent requests"
             raise limit_reached(refusal.reason, limit, unit, refusal.wait or RETRY_SECONDS)
         try:
-            await self.usage.add(_account(tenant, model, lease), {"requests": 1})
+            if not is_job:
+                await self.usage.add(_account(tenant, model, lease), {"requests": 1})
             yield
+            if is_job:  # A row that fails is tried again, and must count once.
+                await self.usage.add(_account(tenant, model, lease), {"requests": 1})
         finally:
             await asyncio.shield(self.ledger.release(lease))
 
@@ -118,6 +126,15 @@ async def reserve(
         if (reserved := await ledger.reserve(lease, limit, least, most)) is not None:
             return lease, reserved
         await asyncio.sleep(_POLL_SECONDS)
+
+
+def _left_to_jobs(limits: Limits) -> Limits:
+    """Three quarters of the rate and the slots, so that a job never locks out its own tenant."""
+    rate, slots = (
+        limit and max(limit * 3 // 4, 1)
+        for limit in (limits.requests_per_minute, limits.concurrent_requests)
+    )
+    return Limits(requests_per_minute=rate, concurrent_requests=slots)
 
 
 def _account(tenant: Tenant, model: str, lease: Lease) -> Account:

@@ -10,7 +10,7 @@ from mathvote.gateway.memory import MIB
 from mathvote.server.http.refusals import Shape, plain_shape
 
 # A program's 16 MiB of input grow when they are written as JSON or in base64.
-_LARGEST_PROGRAM_BODY = 32 * MIB
+_LARGEST_PROGRAM_BODY = 40 * MIB
 
 
 @dataclass(frozen=True, kw_only=True)
