@@ -48,7 +48,7 @@ def usage(
     if records is None:
         raise BadInput(
             f"there is no file {_file_of(settings)}. "
-            "Give --valkey-url, --usage-file or --tenants, as for `mathvote serve`"
+            "Give --valkey-url, --data-dir, --usage-file or --tenants, as for `mathvote serve`"
         )
     first, last = (day and day.date().isoformat() for day in (since, until))
     names = [*Account._fields, *COUNTS, "last_used"]
@@ -77,12 +77,10 @@ def read_records(settings: "ServeSettings") -> "list[Record] | None":
     """None if there is neither Valkey nor a file of records."""
     import asyncio
 
-    from mathvote.gateway.usage.file import UsageFile
-
     if settings.valkey_url:
         return asyncio.run(_from_valkey(settings))
     path = _file_of(settings)
-    return asyncio.run(UsageFile(path).records()) if path.exists() else None
+    return asyncio.run(_from_file(path)) if path.exists() else None
 
 
 def as_time(seconds: int) -> str:
@@ -90,9 +88,19 @@ def as_time(seconds: int) -> str:
 
 
 def _file_of(settings: "ServeSettings") -> Path:
-    from mathvote.gateway.usage.file import beside
+    if settings.tenants or settings.data_dir:
+        return settings.usage_path
+    return settings.model_copy(update={"tenants": Path("tenants.json")}).usage_path
 
-    return settings.usage_file or beside(settings.tenants or Path("tenants.json"))
+
+async def _from_file(path: Path) -> "list[Record]":
+    from mathvote.gateway.usage.file import UsageFile
+
+    file = await UsageFile.open(path)
+    try:
+        return await file.records()
+    finally:
+        await file.close()
 
 
 async def _from_valkey(settings: "ServeSettings") -> "list[Record]":
@@ -137,15 +145,14 @@ def _show_quota(settings: "ServeSettings", as_json: bool) -> None:
 
     from mathvote.client.connection import Connection
 
-    async def ask() -> dict[str, Any] | None:
+    async def ask() -> dict[str, Any]:
         connection = Connection(settings)
         try:
             return await connection.quota()
         finally:
             await connection.close()
 
-    if (quota := asyncio.run(ask())) is None:
-        raise BadInput(f"{settings.server} is too old to tell a quota. Ask its operator")
+    quota = asyncio.run(ask())
     if as_json:
         return print_json(quota)
     click.echo(printable(f"Tenant {quota.pop('tenant')}"))

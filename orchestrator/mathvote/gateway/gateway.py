@@ -179,8 +179,10 @@ class Gateway:
         )
 
         def wrap(backend: Backend, role: Role) -> Backend:
-            metered = self._quotas.metered(backend, tenant, role.model, record)
-            return record.job.wrap(metered, role.name) if record.job else metered
+            def meter(inner: Backend) -> Backend:
+                return self._quotas.metered(inner, tenant, role.model, record)
+
+            return record.job.wrap(backend, role.name, meter) if record.job else meter(backend)
 
         caller = Caller(
             tenant=tenant.name,

@@ -4,14 +4,26 @@ gRPC hands over new calls one at a time, each over several turns of the loop. Wi
 they queue up inside it, where nothing can count or refuse them.
 """
 
+import asyncio
 import selectors
 import time
+
+from mathvote.telemetry import metrics
 
 _BUSIEST = 0.9
 _WINDOW_SECONDS = 0.05
 # With fewer problems in flight, a busy moment is a passing one, unless an overload is going on.
 _MANY = 64
 _LASTS_SECONDS = 1.0
+_LAG_EVERY_SECONDS = 0.025
+
+
+async def watch_lag() -> None:
+    """Measures how late the event loop wakes a timer, which is how long any request is held up."""
+    while True:
+        due = time.monotonic() + _LAG_EVERY_SECONDS
+        await asyncio.sleep(_LAG_EVERY_SECONDS)
+        metrics.LOOP_LAG.observe(max(time.monotonic() - due, 0))
 
 
 class Overload(selectors.DefaultSelector):

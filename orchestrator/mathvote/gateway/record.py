@@ -5,7 +5,7 @@ import logging
 import re
 import secrets
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -35,8 +35,8 @@ class JobRow(Protocol):
     @property
     def key_id(self) -> str: ...
 
-    def wrap(self, metered: Backend, role: str) -> Backend:
-        """Puts the row's saved replies in front of the model, which charges every call."""
+    def wrap(self, backend: Backend, role: str, meter: Callable[[Backend], Backend]) -> Backend:
+        """Answers from the row's saved replies, and saves a new one before `meter` charges it."""
 
 
 def headers_of(pairs: Iterable[tuple[str, str | bytes]]) -> dict[str, str]:

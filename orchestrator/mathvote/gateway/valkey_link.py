@@ -29,6 +29,8 @@ class Down(Exception):
 
 
 class ValkeyLink:
+    """Connects on first use, and knows whether Valkey is up. `maintain` must run meanwhile."""
+
     def __init__(self, url: SecretStr, password: SecretStr | None, ca: Path | None) -> None:
         try:
             pool = valkey.asyncio.ConnectionPool.from_url(url.get_secret_value())
@@ -36,6 +38,8 @@ class ValkeyLink:
             raise BadInput("the setting valkey_url is wrong: check its host and port") from None
         self._options: dict[str, Any] = dict(pool.connection_kwargs)
         self._options["connection_class"] = pool.connection_class
+        # The client's own time limit uses `wait_for`, which in Python 3.11 can swallow a cancel.
+        self._options["socket_timeout"] = None
         self._is_tls = url.get_secret_value().startswith(("valkeys:", "rediss:"))
         if password:
             self._options.setdefault("password", password.get_secret_value())
@@ -48,7 +52,7 @@ class ValkeyLink:
         self._connecting = asyncio.Lock()
         # A cluster's client opens a connection for each call in flight.
         self._turns = asyncio.Semaphore(_CONNECTIONS)
-        self._up = True
+        self.is_up = True
 
     async def client(self) -> Any:
         async with self._connecting:
@@ -56,9 +60,9 @@ class ValkeyLink:
         return self._client
 
     async def run(self, script: str, keys: Sequence[str], arguments: Sequence[object]) -> Any:
-        """Runs a Lua script. Raises one of FAULTS."""
-        client, values = await self.client(), [len(keys), *keys, *arguments]
-        async with self._turns:
+        """Runs a Lua script. Raises one of FAULTS, after which it may have run, or may yet."""
+        async with asyncio.timeout(_PATIENCE_SECONDS), self._turns:
+            client, values = await self.client(), [len(keys), *keys, *arguments]
             try:
                 return await client.evalsha(hashlib.sha1(script.encode()).hexdigest(), *values)
             except NoScriptError:
@@ -67,32 +71,27 @@ class ValkeyLink:
     @contextlib.asynccontextmanager
     async def using(self) -> AsyncIterator[None]:
         """Raises Down at once while Valkey is down, and if the block finds it so."""
-        if not self._up:
+        if not self.is_up:
             raise Down
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                yield
+            yield
         except FAULTS as error:
             self._set_state(error)
             raise Down from None
 
     async def maintain(self, *chores: Callable[[], Awaitable[None]]) -> None:
         """Does the chores again and again, and so notices Valkey going and coming."""
-        try:
-            while True:
-                try:
-                    async with asyncio.timeout(_PATIENCE_SECONDS):
-                        for chore in chores:
-                            await chore()
-                    self._set_state(None)
-                except FAULTS as error:
-                    self._set_state(error)
-                    # The name may lead elsewhere by now. A cluster's client finds its own way.
-                    if not isinstance(self._client, valkey.asyncio.ValkeyCluster):
-                        await self.close()
-                await asyncio.sleep(_CHORES_EVERY)
-        finally:
-            await self.close()
+        while True:
+            try:
+                for chore in chores:
+                    await chore()
+                self._set_state(None)
+            except FAULTS as error:
+                self._set_state(error)
+                # The name may lead elsewhere by now. A cluster's client finds its own way.
+                if not isinstance(self._client, valkey.asyncio.ValkeyCluster):
+                    await self.close()
+            await asyncio.sleep(_CHORES_EVERY)
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -119,13 +118,13 @@ class ValkeyLink:
         return _single(options)
 
     def _set_state(self, fault: Exception | None) -> None:
-        if fault and self._up:
+        if fault and self.is_up:
             why = str(fault) or "no answer"
             log.error("Valkey is down, so this replica enforces the limits by itself: %s", why)
-        elif not fault and not self._up:
+        elif not fault and not self.is_up:
             log.warning("Valkey is back, and the limits are shared again")
-        self._up = fault is None
-        metrics.QUOTAS_LOCAL.set(not self._up)
+        self.is_up = fault is None
+        metrics.QUOTAS_LOCAL.set(not self.is_up)
 
 
 def _single(options: dict[str, Any]) -> Any:

@@ -3,22 +3,23 @@
 import asyncio
 import contextlib
 import logging
-import os
 import signal
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from ipaddress import ip_network
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mathvote.answers.conversion import load_registry
 from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.keyring import Keyring
 from mathvote.gateway.memory import MIB, MemoryBudget
-from mathvote.gateway.overload import Overload
-from mathvote.gateway.quotas.enforcement import Quotas
+from mathvote.gateway.overload import Overload, watch_lag
+from mathvote.gateway.quotas.enforcement import Quotas, charged
+from mathvote.gateway.quotas.ledger import today
 from mathvote.gateway.quotas.local import LocalLedger
 from mathvote.gateway.quotas.shared import SharedLedger
-from mathvote.gateway.usage.file import UsageFile, beside
+from mathvote.gateway.usage.file import UsageFile
+from mathvote.gateway.usage.records import day_name
 from mathvote.gateway.usage.shared import SharedUsage
 from mathvote.gateway.valkey_link import ValkeyLink
 from mathvote.models.catalog import choose
@@ -67,25 +68,25 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
     for name in settings.models:
         core.profiles.check_own(replace(core.method, model=name))
     load_registry()
-    quotas, upkeep = _open_quotas(settings)
-    gateway = Gateway(
-        core,
-        keyring,
-        quotas,
-        overload,
-        MemoryBudget(settings.waiting_mib * MIB),
-        trusted_proxies=[ip_network(each) for each in settings.trusted_proxies],
-        log_questions=settings.log_questions,
-    )
 
     async with contextlib.AsyncExitStack() as stack:
+        quotas = await stack.enter_async_context(_open_quotas(settings))
+        gateway = Gateway(
+            core,
+            keyring,
+            quotas,
+            overload,
+            MemoryBudget(settings.waiting_mib * MIB),
+            trusted_proxies=[ip_network(each) for each in settings.trusted_proxies],
+            log_questions=settings.log_questions,
+        )
         stack.push_async_callback(core.close)
         server = GrpcListener(gateway, keyring, settings)
         web = _open_web(gateway, settings)
         address, readiness = server.address, Readiness(core, server.report_health)
         if settings.http_listen:
             stack.callback((await serve_http(settings.http_listen, readiness.lacking)).close)
-        chores = [keyring.watch(), readiness.watch(), *(chore() for chore in upkeep)]
+        chores = [keyring.watch(), readiness.watch(), watch_lag()]
         stack.push_async_callback(cancel_all, list(map(asyncio.create_task, chores)))
         # So that a caller who waits for the port usually finds the server ready.
         with contextlib.suppress(TimeoutError):
@@ -112,19 +113,25 @@ def _open_web(gateway: Gateway, settings: ServeSettings) -> "WebListener | None"
     return WebListener(gateway, settings)
 
 
-def _open_quotas(
-    settings: ServeSettings,
-) -> tuple[Quotas, list[Callable[[], Coroutine[Any, Any, None]]]]:
-    """The quotas, and what must run for as long as they are in use."""
-    if settings.valkey_url:
-        link = ValkeyLink(settings.valkey_url, settings.valkey_password, settings.valkey_ca)
-        ledger, usage = SharedLedger(link), SharedUsage(link)
-        return Quotas(ledger, usage), [lambda: link.maintain(ledger.catch_up, usage.catch_up)]
-    path = settings.usage_file or (settings.tenants and beside(settings.tenants))
-    if path and not settings.usage_file and not os.access(path.parent, os.W_OK):
-        log.warning("usage is not recorded, since %s is read-only. Give --usage-file", path.parent)
-        path = None
-    return Quotas(LocalLedger(), UsageFile(path)), []
+@contextlib.asynccontextmanager
+async def _open_quotas(settings: ServeSettings) -> AsyncIterator[Quotas]:
+    async with contextlib.AsyncExitStack() as stack:
+        if settings.valkey_url:
+            link = ValkeyLink(settings.valkey_url, settings.valkey_password, settings.valkey_ca)
+            ledger, shared = SharedLedger(link), SharedUsage(link)
+            stack.push_async_callback(link.close)
+            stack.push_async_callback(shared.close)
+            quotas, upkeep = Quotas(ledger, shared), link.maintain(ledger.catch_up, shared.catch_up)
+        else:
+            is_recorded = settings.tenants or settings.usage_file or settings.data_dir
+            if is_recorded and settings.usage_path.parent == settings.data_folder:
+                settings.make_data_folder()
+            file = await UsageFile.open(settings.usage_path if is_recorded else None)
+            stack.push_async_callback(file.close)
+            spent = charged(await file.records(day_name(today())))
+            quotas, upkeep = Quotas(LocalLedger(spent), file), file.keep_saving()
+        stack.push_async_callback(cancel_all, [asyncio.create_task(upkeep)])
+        yield quotas
 
 
 def _with_defaults(settings: ServeSettings) -> ServeSettings:

@@ -98,6 +98,17 @@ class ServeSettings(Settings):
             return own / "anonymous"
         return own / f"tenants-{hashlib.sha256(bytes(self.tenants.absolute())).hexdigest()[:12]}"
 
+    @property
+    def usage_path(self) -> Path:
+        """Where a server without Valkey keeps usage records. It keeps to a file that it began."""
+        if self.usage_file:
+            return self.usage_file
+        if self.tenants:
+            beside = self.tenants.with_name(f"{self.tenants.stem}.usage.sqlite")
+            if beside.exists() or (not self.data_dir and os.access(beside.parent, os.W_OK)):
+                return beside
+        return self.data_folder / "usage.sqlite"
+
     def make_data_folder(self) -> Path:
         """Returns the data folder. If it is new, only this user can read it."""
         folder = self.data_folder

@@ -1,22 +1,25 @@
 """Holds a tenant's requests and model calls to its limits, and records what they use."""
 
 import asyncio
+import random
 import time
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, replace
 
 from mathvote.domain.errors import Unavailable
 from mathvote.gateway.keyring import Tenant
-from mathvote.gateway.quotas.ledger import Lease, Ledger, until_midnight
+from mathvote.gateway.quotas.ledger import Lease, Ledger, sandbox_name, until_midnight
 from mathvote.gateway.record import Record
 from mathvote.gateway.refusals import RETRY_SECONDS, limit_reached
 from mathvote.gateway.tenants import Limits
 from mathvote.gateway.usage.records import Account, UsageBook, day_name
+from mathvote.gateway.usage.records import Record as UsageRecord
 from mathvote.models.backend import Backend, Reply, Request, estimate_prompt
 from mathvote.telemetry import metrics
 
+_KINDS_OF_TOKENS = ("prompt", "completion", "estimated")
 _POLL_SECONDS = 0.1
 _SHORTEST_REPLY = 128
 # A token is at least a byte, and a chat template adds fewer than this to each message.
@@ -27,6 +30,8 @@ _FASTEST_TOKENS_A_SECOND = 500
 
 @dataclass(frozen=True)
 class Quotas:
+    """The ledger that limits tenants, and the book that records what they used."""
+
     ledger: Ledger
     usage: UsageBook
 
@@ -53,12 +58,13 @@ class Quotas:
             await asyncio.shield(self.ledger.release(lease))
 
     def metered(self, backend: Backend, tenant: Tenant, model: str, record: Record) -> Backend:
+        """The backend, with each call charged to the tenant."""
         return _Metered(backend, tenant, model, record, self.ledger, self.usage)
 
 
 @dataclass(frozen=True)
 class _Metered:
-    """Reserves the most that a call can use, and gives back what it did not."""
+    """A backend that reserves the most that a call can use, and gives back what it did not."""
 
     backend: Backend
     tenant: Tenant
@@ -72,16 +78,20 @@ class _Metered:
         prompt = sum(len(each.content.encode()) + _TEMPLATE_TOKENS for each in request.messages)
         least, most = prompt + min(request.max_tokens, _SHORTEST_REPLY), prompt + request.max_tokens
         limit = self.tenant.limits.tokens_per_day
-        lease, reserved = await reserve(self.ledger, self.tenant.name, limit, least, most)
+        # A job makes a call again if its replica dies, and must then pay for it only once.
+        lapses = self.record.job is not None
+        lease, reserved = await reserve(
+            self.ledger, self.tenant.name, limit, least, most, lapses=lapses
+        )
+        ahead = {} if lapses else {"model_calls": 1, "estimated_tokens": reserved}
         if not reserved:
             raise self._out_of_tokens()
         account = _account(self.tenant, self.model, lease)
-        started, counts = time.monotonic(), Counter[str]()
+        started, counts, is_sent = time.monotonic(), Counter[str](), False
         try:
-            # Written ahead, so that a killed replica leaves too much on record, never too little.
-            await asyncio.shield(
-                self.usage.add(account, {"model_calls": 1, "estimated_tokens": reserved})
-            )
+            if ahead:  # So that a killed replica leaves too much on record, never too little.
+                await self.usage.add(account, ahead)
+            is_sent = True
             reply = await self.backend.complete(replace(request, max_tokens=reserved - prompt))
             counts = _counted(reply)
         except Unavailable as error:
@@ -92,23 +102,29 @@ class _Metered:
         except asyncio.CancelledError:
             written = int((time.monotonic() - started) * _FASTEST_TOKENS_A_SECOND)
             guess = min(estimate_prompt(request.messages) + written, reserved)
-            counts.update(model_calls=1, estimated_tokens=guess)
+            if is_sent:
+                counts.update(model_calls=1, estimated_tokens=guess)
             raise
         finally:
-            await asyncio.shield(self._settle(lease, account, reserved, counts))
+            await asyncio.shield(self._settle(lease, account, reserved, counts, ahead))
         if reply.ending == "cut_off" and reserved < most:
             raise self._out_of_tokens()
         return reply
 
     async def _settle(
-        self, lease: Lease, account: Account, reserved: int, counts: Counter[str]
+        self,
+        lease: Lease,
+        account: Account,
+        reserved: int,
+        counts: Counter[str],
+        ahead: Mapping[str, int],
     ) -> None:
         """Charges what the call used, in the quota, the records, the metrics and the log alike."""
-        tokens = {kind: counts[f"{kind}_tokens"] for kind in ("prompt", "completion", "estimated")}
+        tokens = {kind: counts[f"{kind}_tokens"] for kind in _KINDS_OF_TOKENS}
         for kind, count in tokens.items():
             metrics.TOKENS.labels(self.tenant.name, kind).inc(count)
         self.record.charge(sum(tokens.values()), tokens["estimated"])
-        counts.subtract({"model_calls": 1, "estimated_tokens": reserved})
+        counts.subtract(ahead)
         await self.ledger.release(lease, sum(tokens.values()) - reserved)
         await self.usage.add(account, counts)
 
@@ -118,14 +134,25 @@ class _Metered:
 
 
 async def reserve(
-    ledger: Ledger, name: str, limit: int | None, least: int, most: int
+    ledger: Ledger, name: str, limit: int | None, least: int, most: int, *, lapses: bool = False
 ) -> tuple[Lease, int]:
-    """As the ledger's own, but it waits while the outcome depends on unsettled calls."""
+    """A lease and its tokens, or 0 tokens. It waits while that depends on unsettled calls."""
     while True:
-        lease = Lease(name, "calls")
+        lease = Lease(name, "calls", lapses=lapses)
         if (reserved := await ledger.reserve(lease, limit, least, most)) is not None:
             return lease, reserved
-        await asyncio.sleep(_POLL_SECONDS)
+        await asyncio.sleep(
+            _POLL_SECONDS * random.uniform(0.5, 1.5)
+        )  # Replicas must not keep step.
+
+
+def charged(records: Iterable[UsageRecord]) -> Counter[str]:
+    """What these usage records cost, by the ledger's names. A restarted server begins from it."""
+    totals = Counter[str]()
+    for account, counts, _ in records:
+        totals[account.tenant] += sum(counts[f"{kind}_tokens"] for kind in _KINDS_OF_TOKENS)
+        totals[sandbox_name(account.tenant)] += counts["cpu_milliseconds"]
+    return totals
 
 
 def _left_to_jobs(limits: Limits) -> Limits:

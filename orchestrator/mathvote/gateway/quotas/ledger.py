@@ -1,7 +1,7 @@
-"""What is counted, wherever the counts are kept."""
+"""The ledger of what counts against tenants' limits, wherever it is kept."""
 
+import secrets
 import time
-import uuid
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
@@ -12,7 +12,7 @@ DAY_SECONDS = 86_400
 
 
 def today() -> int:
-    """Days begin at midnight UTC."""
+    """The number of this day, from 1970. Days begin at midnight UTC."""
     return int(time.time() // DAY_SECONDS)
 
 
@@ -20,18 +20,28 @@ def until_midnight() -> float:
     return DAY_SECONDS - time.time() % DAY_SECONDS
 
 
+def sandbox_name(tenant: str) -> str:
+    """The name under which a tenant's programs count. No tenant's own name has a slash."""
+    return f"{tenant}/sandbox"
+
+
 @dataclass(frozen=True)
 class Lease:
-    """A request in flight, or a model call whose tokens are not settled yet."""
+    """A request in flight, or a model call whose tokens are not settled yet.
+
+    Attributes:
+        lapses: If the replica dies, the tokens go back. Otherwise they stay charged.
+    """
 
     tenant: str
     kind: Literal["requests", "calls"]
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    id: str = field(default_factory=lambda: secrets.token_hex(16))
     day: int = field(default_factory=today)
+    lapses: bool = False
 
 
 class Refusal(NamedTuple):
-    """`wait` is how long until the window has room, for RATE_LIMIT."""
+    """Why a request is not admitted. For RATE_LIMIT, `wait` is the seconds until it may be."""
 
     reason: str
     wait: float = 0.0
@@ -46,6 +56,8 @@ class Standing(NamedTuple):
 
 
 class Ledger(Protocol):
+    """Counts requests and tokens. Repeating a call with the same lease counts nothing twice."""
+
     async def standing(self, tenant: str) -> Standing: ...
 
     async def admit(self, lease: Lease, limits: Limits) -> Refusal | None:
@@ -58,4 +70,4 @@ class Ledger(Protocol):
         """
 
     async def release(self, lease: Lease, correction: int = 0) -> None:
-        """Ends the lease, and adds `correction` to the tokens of its day."""
+        """Ends the lease, and charges what it reserved plus `correction`."""

@@ -1,5 +1,6 @@
 """A usage record, wherever it is kept."""
 
+import logging
 from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import NamedTuple, Protocol
@@ -11,9 +12,11 @@ RUN_COUNTS = ("runs", "cpu_milliseconds")
 COUNTS = (*MODEL_COUNTS, *RUN_COUNTS)
 SANDBOX = "sandbox"
 
+log = logging.getLogger(__name__)
+
 
 class Account(NamedTuple):
-    """`day` is in UTC, as 2026-12-31. `key` is the key's id."""
+    """What a record is kept under. `day` is in UTC, as 2026-12-31. `key` is the key's id."""
 
     day: str
     tenant: str
@@ -22,7 +25,7 @@ class Account(NamedTuple):
 
 
 class Record(NamedTuple):
-    """`last_used` is in seconds since 1970."""
+    """One account's counts. `last_used` is in seconds since 1970."""
 
     account: Account
     counts: Mapping[str, int]
@@ -30,11 +33,20 @@ class Record(NamedTuple):
 
 
 class UsageBook(Protocol):
+    """Where usage records are kept."""
+
     async def add(self, account: Account, counts: Mapping[str, int]) -> None:
         """Adds to the account's counts, and notes the time. It never fails a request."""
 
     async def records(self) -> list[Record]: ...
 
 
+def log_unsaved(unsaved: Mapping[Account, Mapping[str, int]]) -> None:
+    """The last resort of a server that stops while its records cannot be saved."""
+    for account, counts in unsaved.items():
+        log.error("usage that was not saved", extra={"fields": {**account._asdict(), **counts}})
+
+
 def day_name(day: int) -> str:
+    """The date of a day that is counted from 1970."""
     return (date(1970, 1, 1) + timedelta(days=day)).isoformat()
