@@ -1,4 +1,4 @@
-"""Evaluates arithmetic exactly, in bounded time and memory. It is a parser, never `eval`."""
+"""Evaluates the Math Tool's formulas exactly, in bounded time and memory, and never by `eval`."""
 
 import math
 import re
@@ -27,7 +27,7 @@ class Undefined(CalculatorError):
 
 
 class TooLarge(CalculatorError):
-    """A bound was passed."""
+    """The formula, or a number in it, is past one of the calculator's bounds."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,16 @@ class Number:
 
 
 def percentage(face_value: Fraction) -> Number:
+    """The number that a percentage stands for: 15 gives 0.15."""
     return Number(face_value / 100, to_face=(Fraction(100),), literal=True)
 
 
 def calculate(formula: str, look_up: Callable[[str], Number | None]) -> Number:
-    """`look_up` gives the value of a symbol, or None."""
+    """The value of a formula, in which `look_up` gives each symbol's value, or None.
+
+    Raises:
+        CalculatorError: The formula is malformed, has no value, or passes a bound.
+    """
     if len(formula) > MAX_LENGTH:
         raise TooLarge(f"the formula is longer than {MAX_LENGTH} characters")
     try:
@@ -70,6 +75,8 @@ def calculate(formula: str, look_up: Callable[[str], Number | None]) -> Number:
 
 
 class _Parser:
+    """Recursive descent, with one method for each level of precedence."""
+
     def __init__(self, formula: str, look_up: Callable[[str], Number | None]) -> None:
         self._tokens = [_SPELLINGS.get(token, token) for token in _TOKEN.findall(formula)][::-1]
         self._look_up = look_up
@@ -114,13 +121,13 @@ class _Parser:
         else:
             result = self._operand()
             if self._take("!"):
-                result = Number(Fraction(_factorial(result.value)), result.exact)
+                result = Number(Fraction(factorial(result.value)), result.exact)
             if self._peek() == "%" and not re.match(r"[\w(.]", self._peek(1)):
                 self._tokens.pop()
                 if not result.to_face:
                     result = replace(percentage(result.value), exact=result.exact)
             if self._take("**"):
-                result = _power(result, self._signed())
+                result = power(result, self._signed())
         self._depth -= 1
         return result
 
@@ -198,7 +205,8 @@ def _hundredths(number: Number) -> int:
     return max(number.hundredths, is_one)
 
 
-def _factorial(value: Fraction) -> int:
+def factorial(value: Fraction) -> int:
+    """The factorial of a whole number. Raises CalculatorError if it has none, or is too large."""
     if value.denominator != 1 or value < 0:
         raise Undefined("a factorial of a fraction or a negative number")
     if value > _LARGEST_FACTORIAL:
@@ -206,7 +214,8 @@ def _factorial(value: Fraction) -> int:
     return math.factorial(int(value))
 
 
-def _power(base: Number, exponent: Number) -> Number:
+def power(base: Number, exponent: Number) -> Number:
+    """A power or a root, exact where it can be. Raises CalculatorError if it is out of bounds."""
     top, bottom = exponent.value.as_integer_ratio()
     exact = base.exact and exponent.exact
     if bottom == 1:
@@ -218,21 +227,21 @@ def _power(base: Number, exponent: Number) -> Number:
     if bottom <= _MAX_BITS:
         root = Fraction(*(round(part ** (1 / bottom)) for part in base.value.as_integer_ratio()))
         if root**bottom == base.value:
-            return _power(Number(root, exact), Number(Fraction(top)))
+            return power(Number(root, exact), Number(Fraction(top)))
     return Number(Fraction(float(base.value) ** float(exponent.value)), exact=False)
 
 
 def _round(value: Fraction, places: Fraction = Fraction(0)) -> Fraction:
     """Half away from zero, as at school."""
-    unit = _power(Number(Fraction(10)), Number(Fraction(-int(places)))).value
+    unit = power(Number(Fraction(10)), Number(Fraction(-int(places)))).value
     return round_half_up(value / unit) * unit
 
 
 _FUNCTIONS: dict[str, Callable[..., Fraction | int]] = {
     "abs": abs,
     "ceil": math.ceil,
-    "comb": lambda n, k: _factorial(n) // (_factorial(k) * _factorial(n - k)),
-    "factorial": _factorial,
+    "comb": lambda n, k: factorial(n) // (factorial(k) * factorial(n - k)),
+    "factorial": factorial,
     "floor": math.floor,
     "int": math.trunc,
     "max": lambda *values: max(values),
@@ -249,4 +258,4 @@ def _call(name: str, arguments: list[Number]) -> Number:
     except TypeError:
         raise CalculatorError(f"{name} does not take {len(arguments)} arguments") from None
     result = Number(value, all(argument.exact for argument in arguments))
-    return _power(result, Number(Fraction(1, 2))) if name == "sqrt" else result
+    return power(result, Number(Fraction(1, 2))) if name == "sqrt" else result
