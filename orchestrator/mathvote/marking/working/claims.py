@@ -102,6 +102,8 @@ class Claim:
         if is_carried and gap <= abs(number) / 1_000:  # The writer kept digits that are not shown.
             return True
         step = Fraction(1, 10 ** (places + 2 * result.is_percentage))
+        if result.number % step and not right.having(Kind.JOIN):
+            return False  # It is not the reading that has those places.
         if self.is_rough:
             return gap < step or (not places and _is_round(result.number, gap))
         # A quotient or a count may be rounded up or down: 53 / 4 = 14 cars.

@@ -100,7 +100,7 @@ def _described(claim: Claim, text: str, question: Question) -> Slip:
 
 
 def _in_the_form_of(right: Side, value: Value, left: Side) -> str:
-    """The value as a percentage or a fraction if the result is one, and with a unit that differs."""
+    """The value as a percentage or fraction if the result is one, with its unit if that differs."""
     if right.having(Kind.PERCENT) and (value.is_percentage or value.number < 1):
         return f"{_shown(value.number * 100)}%"
     shown = _shown(value.number, as_fraction=bool(right.having(Kind.DIVIDE, Kind.FRACTION)))
