@@ -129,8 +129,15 @@ _TOKEN = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _SIGNS = {
-    "+": Kind.PLUS, "-": Kind.MINUS, "*": Kind.TIMES, "/": Kind.DIVIDE, "÷": Kind.DIVIDE,
-    ":": Kind.COLON, "of": Kind.OF, "^": Kind.POWER, "!": Kind.BANG,
+    "+": Kind.PLUS,
+    "-": Kind.MINUS,
+    "*": Kind.TIMES,
+    "/": Kind.DIVIDE,
+    "÷": Kind.DIVIDE,
+    ":": Kind.COLON,
+    "of": Kind.OF,
+    "^": Kind.POWER,
+    "!": Kind.BANG,
     **dict.fromkeys("([{", Kind.OPEN),
     **dict.fromkeys(")]}", Kind.CLOSE),
     **dict.fromkeys("$£€¥₹", Kind.CURRENCY),
