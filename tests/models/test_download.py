@@ -5,6 +5,7 @@ import http.server
 import json
 import os
 import threading
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -34,10 +35,14 @@ SHARDED = COMMON | {
 def hub(tmp_path, monkeypatch):
     files, gets, refusals, folder = {}, [], [], tmp_path / "model"
 
+    stop, pauses = threading.Event(), []
+
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self, start=0):
             if refusals:
-                return self.send_error(refusals.pop())
+                self.send_response(refusals.pop())
+                self.send_header("Retry-After", 30)
+                return self.end_headers()
             if (content := files.get(self.path[1:])) is None:
                 return self.send_error(404)
             self.send_response(206 if start else 200)
@@ -46,22 +51,24 @@ def hub(tmp_path, monkeypatch):
             return self.end_headers()
 
         def do_GET(self):
-            name, start = self.path[1:], int(self.headers["Range"][6:-1])
+            name, start = self.path[1:], int(self.headers.get("Range", "bytes=0-")[6:-1])
             gets.append((name, start))
             self.do_HEAD(start)
             self.wfile.write(files[name][start:][:120_000])
 
     def fetch(offered):
         files.update(offered)
-        download.download("a/b", "main", folder, threading.Event())
+        download.download("a/b", "main", folder, stop)
         return {path.name: path.read_bytes() for path in folder.iterdir()}
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/"
         monkeypatch.setattr(download.huggingface_hub, "hf_hub_url", lambda _, f, **__: url + f)
         monkeypatch.setattr(download, "build_hf_headers", dict)
-        yield SimpleNamespace(fetch=fetch, gets=gets, refusals=refusals)
+        monkeypatch.setattr(download.huggingface_hub.constants, "DOWNLOAD_CHUNK_SIZE", 1_000)
+        monkeypatch.setattr(time, "sleep", pauses.append)
+        yield SimpleNamespace(fetch=fetch, gets=gets, refusals=refusals, pauses=pauses, stop=stop)
         server.shutdown()
 
 
@@ -70,9 +77,22 @@ def test_a_broken_download_carries_on_where_it_stopped(hub):
     assert hub.gets[-3:] == [("model.safetensors", start) for start in (0, 120_000, 240_000)]
 
 
+def test_a_stopped_download_ends_at_once_and_the_next_carries_on(hub, monkeypatch):
+    released = threading.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "sleep", lambda seconds: hub.stop.set() or released.wait())
+        with pytest.raises(download.DownloadFailed, match="interrupted"):
+            hub.fetch(WHOLE)
+    hub.stop.clear()
+    assert hub.fetch(WHOLE) == WHOLE
+    assert hub.gets[-3:] == [("model.safetensors", start) for start in (0, 120_000, 240_000)]
+    released.set()
+
+
 def test_a_busy_hub_is_asked_again_and_a_small_file_gets_no_bar(hub, capsys):
     hub.refusals.extend([429, 503])
     assert hub.fetch(SHARDED) == SHARDED
+    assert min(hub.pauses) >= 30
     assert " MB" not in capsys.readouterr().err
 
 

@@ -20,16 +20,18 @@ from tests.support.processes import MATHVOTE, Service, mathvote, start_executor
 
 pytest.importorskip("onnxruntime", reason="needs the extra 'local'")
 
+from benchmarks.fidelity_reference import Prompts, Reference
 from mathvote import Client
 from mathvote.domain.protocols import Message
 from mathvote.models.backend import Request
-from mathvote.models.embedded import cache, catalog, download, graphs, prefixes
+from mathvote.models.embedded import cache, catalog, graphs, prefixes
 from mathvote.models.embedded.catalog import SMALL
 from mathvote.models.embedded.chat import ChatFormat
 from mathvote.models.embedded.engine import Engine, Generation
 from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
 from mathvote.models.embedded.replies import Writer
+from mathvote.models.embedded.sessions import open_graph
 
 WIDTH, HEADS, KV_HEADS, SIZE, INNER, WORDS = 1024, 32, 16, 32, 1024, 64
 LAYER = {
@@ -52,33 +54,9 @@ WEIGHTS = {
 }
 
 
-def reference(tokens, rotates):
-    def normed(x, name):
-        return x / np.sqrt((x**2).mean(-1, keepdims=True) + 1e-5) * WEIGHTS[name]
-
-    def turned(x):
-        angles = np.arange(len(tokens))[:, None] / 1e4 ** (np.arange(0, SIZE, 2) / SIZE)
-        z = (x[..., : SIZE // 2] + 1j * x[..., SIZE // 2 :]) * np.exp(1j * angles)
-        return np.concatenate([z.real, z.imag], -1)
-
-    state = WEIGHTS["embed_tokens"][tokens]
-    for layer, rotate in zip(("layers.0.", "layers.1."), rotates, strict=True):
-        x = normed(state, f"{layer}input_layernorm")
-        q, k, v = (
-            (x @ WEIGHTS[f"{layer}self_attn.{n}_proj"].T)
-            .reshape(len(tokens), -1, SIZE)
-            .swapaxes(0, 1)
-            for n in "qkv"
-        )
-        k, v = (each.repeat(HEADS // KV_HEADS, 0) for each in (k, v))
-        q, k = (turned(q), turned(k)) if rotate else (q, k)
-        shares = np.tril(np.exp(q @ k.swapaxes(1, 2) / SIZE**0.5))
-        attended = (shares / shares.sum(-1, keepdims=True) @ v).swapaxes(0, 1)
-        state = state + attended.reshape(-1, WIDTH) @ WEIGHTS[f"{layer}self_attn.o_proj"].T
-        x = normed(state, f"{layer}post_attention_layernorm")
-        gate, up = (x @ WEIGHTS[f"{layer}mlp.{n}_proj"].T for n in ("gate", "up"))
-        state = state + (gate / (1 + np.exp(-gate)) * up) @ WEIGHTS[f"{layer}mlp.down_proj"].T
-    return normed(state, "norm") @ WEIGHTS["embed_tokens"].T
+def exact_logits(folder, tokens):
+    reference = Reference(folder)
+    return reference.last_states(Prompts(tokens, [])) @ reference.head().T
 
 
 @pytest.fixture
@@ -105,15 +83,29 @@ def network(tmp_path, monkeypatch, request):
 
 
 @pytest.mark.parametrize(
-    ("network", "rotates"),
-    [({}, [True, True]), ({"model_type": "smollm3", "no_rope_layers": [0, 1]}, [False, True])],
-    indirect=["network"],
+    "network", [{}, {"model_type": "smollm3", "no_rope_layers": [0, 1]}], indirect=True
 )
-def test_eight_bits_stay_close_to_floating_point(network, rotates):
+def test_eight_bits_stay_close_to_floating_point(network, tmp_path):
     tokens = RANDOM.integers(WORDS, size=40).tolist()
     (logits,) = network.step([Feed(History(network.shape), tokens, len(tokens))])
-    expected = reference(tokens, rotates)
-    assert np.linalg.norm(logits - expected) < 0.1 * np.linalg.norm(expected)
+    expected = exact_logits(tmp_path, tokens)
+    assert np.linalg.norm(logits - expected) < 0.05 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 7, 96])
+def test_no_activations_can_saturate_an_integer_product(rows):
+    """The highest activations meet the highest weights. Without VNNI, full 8 bits fail this."""
+    random = np.random.default_rng(rows)
+    weights = np.vstack([random.normal(size=(200, 256)), np.sign(random.normal(size=(56, 256)))])
+    integers, _ = graphs.quantize(weights.astype(np.float32))
+    assert np.abs(integers.reshape(256, -1, 2).sum(2)).max() <= 128
+    activations = random.choice(np.array([1, 255, 255], np.uint8), (rows, 256))
+    graph, one = graphs._Graph(), np.array(1, np.float32)
+    inputs = ("x", integers.T, one, one, np.array(128, np.uint8))
+    product = graph.op("MatMulIntegerToFloat", *inputs, domain="com.microsoft")
+    model = graph.finish({"x": graphs.TensorProto.UINT8}, [product]).SerializeToString()
+    (computed,) = open_graph(model, 1).run(None, {"x": activations})
+    assert (computed == (activations.astype(int) - 128) @ integers.T).all()
 
 
 def test_branches_share_their_start_and_predict_as_if_each_had_read_it_alone(network):
@@ -160,6 +152,25 @@ def test_a_template_gets_a_fixed_date_and_no_thinking_and_may_hold_training_tags
     )
     tokens = ChatFormat(tmp_path).encode([Message("user", "Q"), Message("assistant", "A")])
     assert [words[token] for token in tokens] == ["2026", "plain", "Q", "A", "next"]
+
+
+def test_a_control_token_in_a_message_stays_text(tmp_path):
+    controls = {"<|start|>": True, "<|end|>": True, "<think>": False}
+    vocabulary = {chr(code): code - 32 for code in range(32, 127)}
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    added = [
+        {"id": number, "content": text, "special": is_special, **flags}
+        for number, (text, is_special) in enumerate(controls.items(), len(vocabulary))
+    ]
+    model = {"type": "BPE", "vocab": vocabulary, "merges": []}
+    tokenizer = {"version": "1.0", "model": model, "added_tokens": added}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer))
+    template = "{% for m in messages %}<|start|>{{ m.content }}<|end|>{% endfor %}<think>"
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps({"chat_template": template}))
+    chat, pieces = ChatFormat(tmp_path), [*controls, "<", "|", ">", "<|", "end|>", "a ", "\\1"]
+    for _ in range(200):
+        text = "".join(RANDOM.choice(pieces, 6))
+        assert chat.encode([Message("user", text)]) == [95, *map(vocabulary.get, text), 96, 97]
 
 
 @pytest.fixture
@@ -215,10 +226,10 @@ def test_the_states_on_disk_are_bounded(writer, monkeypatch):
     assert len(list((cache.root() / "prefixes").iterdir())) == 2
 
 
-def test_token_probabilities_are_those_of_the_network(writer):
+def test_token_probabilities_are_those_of_the_network(writer, tmp_path):
     reply = writer(replace(ASKED, wants_probabilities=True))
     prompt = [*(3 + n * 7 % 50 for n in range(120)), 2, 60, 61, 60, 2]
-    scores = reference(prompt, [True, True])[-1]
+    scores = exact_logits(tmp_path, prompt)[-1]
     expected = scores[int(reply.tokens[0].text[1:])] - np.log(np.exp(scores).sum())
     assert reply.tokens[0].log_probability == pytest.approx(expected, abs=0.2)
     assert (len(reply.tokens), writer(ASKED).tokens) == (12, None)
@@ -246,20 +257,6 @@ def test_a_full_disk_leaves_a_cache_that_the_next_command_can_use(network, tmp_p
             target
         }
     assert Network(target).shape == network.shape
-
-
-@pytest.mark.parametrize(
-    ("has_the_earlier", "online", "chosen"),
-    [(True, False, SMALL), (True, True, catalog.DEFAULT), (False, False, catalog.DEFAULT)],
-)
-def test_with_no_network_the_earlier_default_still_runs(
-    tmp_path, monkeypatch, has_the_earlier, online, chosen
-):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(download, "is_obtainable", lambda *model: online)
-    if has_the_earlier:
-        cache.locate(SMALL, layout=2).mkdir(parents=True)
-    assert cache.default_model.__wrapped__() == chosen
 
 
 def test_the_needs_are_named_before_a_download(tmp_path):

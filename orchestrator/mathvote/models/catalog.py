@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from mathvote.domain.errors import BadInput
 from mathvote.domain.settings import EMBEDDED, NamedModel, Settings
 from mathvote.models.backend import Backend, Request
-from mathvote.models.embedded.cache import default_model
+from mathvote.models.embedded.catalog import DEFAULT
 from mathvote.models.embedded.model import THINKING_BUDGET, EmbeddedModel, Weights
 from mathvote.system.addresses import without_credentials
 
@@ -100,7 +100,7 @@ def _choose_one(settings: Settings, name: str | None) -> ModelChoice:
             f"or run the embedded model with --base-url {EMBEDDED}"
         )
     extra_body = settings.extra_body if entry.extra_body is None else entry.extra_body
-    model = model or default_model()
+    model = model or DEFAULT
     return ModelChoice(name or settings.model or model, url, model, key, extra_body)
 
 

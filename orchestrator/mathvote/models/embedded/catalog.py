@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 DEFAULT = "HuggingFaceTB/SmolLM3-3B"
-# The default of the first release, which many caches still hold.
+# For machines with less memory.
 SMALL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 

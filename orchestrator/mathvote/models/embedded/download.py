@@ -1,37 +1,42 @@
-"""Downloads a checkpoint from the Hugging Face hub, carrying on where a download stopped.
+"""Downloads a checkpoint from the Hugging Face hub.
 
-The hub's own client starts an interrupted file again from its first byte.
+The hub's library makes each request, with its tokens, retries and waits for rate limits. Its
+`hf_hub_download` would throw an interrupted file away, so we give the function beneath it a file
+that outlives the command.
 """
 
 import contextlib
 import hashlib
+import io
 import json
 import re
 import shutil
 import threading
 from collections.abc import Callable
+from concurrent import futures
 from pathlib import Path
+from typing import Any, TypeVar
 
 import httpx2
 import huggingface_hub
-import tenacity
-from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+from huggingface_hub.file_download import http_get
+from huggingface_hub.utils import (  # type: ignore[attr-defined]
+    build_hf_headers,
+    disable_progress_bars,
+)
 
 from mathvote.models.embedded.checkpoint import read_shape
-from mathvote.models.faults import retry_after
 from mathvote.telemetry import progress
 
-_SILENCE_SECONDS = 120
 # The converted model takes this much of the download's size, beside it.
 _CONVERTED_SHARE = 1.1
-_TRIES = 6
-_LONGEST_WAIT = 120
-_REACH_SECONDS = 5
 _WORTH_A_BAR = 10**7
+
+_Result = TypeVar("_Result")
 
 
 class DownloadFailed(Exception):
-    pass
+    """A checkpoint could not be fetched. The message gives the cause."""
 
 
 class _NoSuchFile(DownloadFailed):
@@ -53,37 +58,18 @@ def in_hub_cache(name: str, revision: str) -> Path | None:
         return None
 
 
-def is_obtainable(name: str, revision: str) -> bool:
-    """Whether the checkpoint is in the hub's cache, or the hub offers it now."""
-    if in_hub_cache(name, revision):
-        return True
-    if huggingface_hub.is_offline_mode():
-        return False
-    url = huggingface_hub.hf_hub_url(name, "config.json", revision=revision)
-    try:
-        return not httpx2.head(url, headers=build_hf_headers(), timeout=_REACH_SECONDS).is_error
-    except httpx2.HTTPError:
-        return False
-
-
 def download(name: str, revision: str, folder: Path, stop: threading.Event) -> None:
+    """Puts the checkpoint in `folder`, carrying on from what is there. Raises DownloadFailed."""
     if huggingface_hub.is_offline_mode():
         raise DownloadFailed("HF_HUB_OFFLINE is set")
     folder.mkdir(parents=True, exist_ok=True)
-    retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception(_is_transient),
-        stop=tenacity.stop_after_attempt(_TRIES) | tenacity.stop_when_event_set(stop),
-        wait=_wait,
-        sleep=lambda seconds: _sleep(stop, seconds),
-        reraise=True,
-    )
 
     def get(file: str) -> Path:
         try:
             if not (folder / file).exists():
                 url = huggingface_hub.hf_hub_url(name, file, revision=revision)
-                retrying(_fetch, http, url, folder / file, f"Downloading {name}", stop)
-        except httpx2.HTTPStatusError as error:
+                _fetch(url, folder / file, f"Downloading {name}", stop)
+        except huggingface_hub.errors.HfHubHTTPError as error:
             status = error.response.status_code
             failure = _NoSuchFile if status == httpx2.codes.NOT_FOUND else DownloadFailed
             raise failure(f"the hub answered HTTP {status} for {file}") from None
@@ -91,27 +77,8 @@ def download(name: str, revision: str, folder: Path, stop: threading.Event) -> N
             raise DownloadFailed(f"the connection to the hub failed ({error})") from None
         return folder / file
 
-    headers = build_hf_headers() | {"Accept-Encoding": "identity"}
-    with httpx2.Client(headers=headers, timeout=_SILENCE_SECONDS, follow_redirects=True) as http:
-        _collect(get)
-
-
-def _is_transient(error: BaseException) -> bool:
-    if isinstance(error, httpx2.HTTPStatusError):
-        return error.response.status_code in (429, 500, 502, 503, 504)
-    return isinstance(error, httpx2.TransportError)
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    error = state.outcome and state.outcome.exception()
-    asked = (
-        retry_after(error.response.headers) if isinstance(error, httpx2.HTTPStatusError) else None
-    )
-    return min(asked or tenacity.wait_exponential(multiplier=0.25)(state), _LONGEST_WAIT)
-
-
-def _sleep(stop: threading.Event, seconds: float) -> None:
-    stop.wait(seconds)
+    disable_progress_bars("huggingface_hub.http_get")  # Ours shares the terminal with a batch's.
+    _collect(get)
 
 
 def _collect(get: Callable[[str], Path]) -> Path:
@@ -130,13 +97,9 @@ def _collect(get: Callable[[str], Path]) -> Path:
     return folder
 
 
-def _fetch(http: httpx2.Client, url: str, target: Path, title: str, stop: threading.Event) -> None:
-    head = http.head(url).raise_for_status()
-    size = int(head.headers["content-length"])
-    first = (head.history or [head])[0].headers
-    tag = re.sub(
-        r"\W", "", (first.get("x-linked-etag") or first.get("etag", "")).removeprefix("W/")
-    )
+def _fetch(url: str, target: Path, title: str, stop: threading.Event) -> None:
+    about = _until(stop, lambda: huggingface_hub.get_hf_file_metadata(url, retry_on_errors=True))
+    size, tag = about.size or 0, re.sub(r"\W", "", about.etag or "")
     # The tag is in the name, so that parts of two versions of a file are never joined.
     part = target.with_name(f"{target.name}.{tag}.part")
     part.touch()
@@ -145,24 +108,48 @@ def _fetch(http: httpx2.Client, url: str, target: Path, title: str, stop: thread
     needed = size - have + (earlier + size) * _CONVERTED_SHARE
     if shutil.disk_usage(target.parent).free < needed:
         raise DownloadFailed(f"{target.parent} needs {needed / 1e9:.1f} GB of free space")
-    if have < size:
-        with http.stream("GET", url, headers={"Range": f"bytes={have}-"}) as response:
-            resumed = response.raise_for_status().status_code == httpx2.codes.PARTIAL_CONTENT
-            with (
-                part.open("ab" if resumed else "wb") as file,
-                progress.track(f"{title}: {target.name}", size, in_bytes=True)
-                if size >= _WORTH_A_BAR
-                else contextlib.nullcontext(lambda done: None) as report,
-            ):
-                for chunk in response.iter_bytes():
-                    if stop.is_set():
-                        raise DownloadFailed("it was interrupted")
-                    file.write(chunk)
-                    report(file.tell())
-    if part.stat().st_size != size or (len(tag) == 64 and _sha256(part) != tag):
+    with (
+        progress.track(f"{title}: {target.name}", size, in_bytes=True)
+        if size >= _WORTH_A_BAR
+        else contextlib.nullcontext(lambda done: None) as report,
+        _WatchedFile(part, report) as file,
+    ):
+        options: dict[str, Any] = {"headers": build_hf_headers(), "expected_size": about.size}
+        _until(stop, lambda: http_get(url, file, resume_size=have, **options))
+    if len(tag) == 64 and _sha256(part) != tag:
         part.unlink()
         raise DownloadFailed(f"{target.name} arrived damaged")
     part.replace(target)
+
+
+def _until(stop: threading.Event, call: Callable[[], _Result]) -> _Result:
+    """The call's result, unless `stop` comes first. The library can sleep for minutes."""
+    outcome: futures.Future[_Result] = futures.Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, name="mathvote-download", daemon=True).start()
+    while not futures.wait([outcome], timeout=0.1).done:
+        if stop.is_set():
+            raise DownloadFailed("it was interrupted")
+    return outcome.result()
+
+
+class _WatchedFile(io.BufferedWriter):
+    """A file to append to, which reports its size as it grows."""
+
+    def __init__(self, path: Path, report: Callable[[int], None]) -> None:
+        super().__init__(io.FileIO(path, "a"))
+        self._report = report
+
+    def write(self, chunk: Any) -> int:
+        written = super().write(chunk)
+        self._report(self.tell())
+        return written
 
 
 def _sha256(path: Path) -> str:

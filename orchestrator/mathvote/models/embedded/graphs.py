@@ -27,6 +27,8 @@ from mathvote.models.embedded.sessions import pack
 _COPIED_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
 _CONTRIB = "com.microsoft"
+# So few rows of weights stay in the CPU's cache while they are rotated and rounded.
+_ROWS_AT_ONCE = 128
 
 
 def convert(source: Path, target: Path) -> Iterator[int]:
@@ -54,14 +56,19 @@ def convert(source: Path, target: Path) -> Iterator[int]:
         yield index + 1
 
 
-def repack(source: Path, target: Path) -> Iterator[int]:
-    """As `convert`, from graphs that are converted already and not yet packed."""
-    for file in source.iterdir():
-        if not file.stem.isdecimal():
-            shutil.copyfile(file, target / file.name)
-    for index in range(read_shape(source).layers + 1):
-        pack(source / f"{index}.onnx", target / f"{index}.onnx")
-        yield index + 1
+def quantize(weights: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Each row as integers and one scale, such that no CPU overflows in multiplying by it.
+
+    An x86 CPU without VNNI multiplies neighbouring pairs of weights by activations of up to 255,
+    and adds the two products in 16 bits, where a larger sum is silently cut. So a row's scale
+    keeps the sum of each pair, as well as each weight, within 127. Rounding can raise a sum to
+    128, and 128 * 255 still fits. That costs under half a bit, where 7-bit weights cost a whole
+    one, and every CPU computes the same integers with its fastest kernel.
+    """
+    pairs = weights[:, 0::2] + weights[:, 1::2]
+    peaks = np.maximum(np.abs(weights).max(axis=1), np.abs(pairs).max(axis=1))
+    scales = np.maximum(peaks, 1e-20) / 127
+    return np.rint(weights / scales[:, None]).astype(np.int8), scales
 
 
 class _Graph:
@@ -89,10 +96,12 @@ class _Graph:
         columns = math.gcd(width, 64)
         left, right = _rotation(width // columns), _rotation(columns)
 
-        turned = left @ (weights.reshape(-1, columns) @ right).reshape(len(weights), -1, columns)
-        turned = turned.reshape(weights.shape)
-        scales = np.maximum(np.abs(turned).max(axis=1), 1e-20) / 127
-        integers = np.rint(turned / scales[:, None]).astype(np.int8).T
+        integers, scales = np.empty(weights.shape, np.int8), np.empty(len(weights), np.float32)
+        for start in range(0, len(weights), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            turned = weights[rows].reshape(-1, columns) @ right
+            turned = left @ turned.reshape(-1, width // columns, columns)
+            integers[rows], scales[rows] = quantize(turned.reshape(-1, width))
 
         x = self.op("Reshape", x, np.array([-1, width // columns, columns], np.int64))
         x = self.op("MatMul", left, self.op("MatMul", x, right))
@@ -101,7 +110,7 @@ class _Graph:
         scale = self.op("Div", self.op("Max", peak, _float(1e-20)), _float(127))
         zero = np.array(128, np.uint8)
         x = self.op("QuantizeLinear", self.op("Div", x, scale), _float(1), zero)
-        x = self.op("MatMulIntegerToFloat", x, integers, _float(1), scales, zero, domain=_CONTRIB)
+        x = self.op("MatMulIntegerToFloat", x, integers.T, _float(1), scales, zero, domain=_CONTRIB)
         return self.op("Mul", x, scale)
 
     def finish(self, inputs: Mapping[str, int], outputs: list[str]) -> onnx.ModelProto:
