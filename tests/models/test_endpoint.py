@@ -4,8 +4,8 @@ import time
 import pytest
 
 from mathvote import Cause, MathvoteError, Solver
-from mathvote.models import faults
-from tests.support.scripted import Response, ScriptedModel, adding, completion, refusal
+from mathvote.models.complaints import read_complaint
+from tests.support.scripted import Response, ScriptedModel, adding, completion, error, refusal
 
 ONCE = {"tools": "math", "strategy": "paper"}
 
@@ -18,6 +18,7 @@ ONCE = {"tools": "math", "strategy": "paper"}
             "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'",
         ),
         (lambda b: "temperature" in b, "Unsupported value: 'temperature' does not support 0"),
+        (lambda b: "temperature" in b, "`temperature` is deprecated for this model."),
         (lambda b: b["temperature"] == 0, "temperature must be in (0, 1.0]"),
         (lambda b: "seed" in b, "Unknown name 'seed'"),
         (lambda b: b["messages"][0]["role"] == "system", "System role not supported"),
@@ -63,6 +64,7 @@ def test_kinds_of_reply(solve, model, response, outcome):
         (refusal(401, "Incorrect API key provided: sk-hush"), "Set OPENAI_API_KEY"),
         (refusal(404, "The model `scripted` does not exist"), "Check --model"),
         (refusal(429, "insufficient_quota"), "Add credit"),
+        (error(429, "You exceeded your current quota", code="insufficient_quota"), "Add credit"),
         (Response("<html>Not Found</html>", 404), "ends in /v1"),
     ],
 )
@@ -96,9 +98,7 @@ def test_retries_happen_in_one_layer(solve, model):
 
 def test_retry_after_can_be_a_date():
     headers = {"retry-after": email.utils.formatdate(time.time() + 3600, usegmt=True)}
-    assert faults.classify("u", "m", 429, "", "", headers).retry_after == pytest.approx(
-        3600, abs=60
-    )
+    assert read_complaint(429, b"", headers).retry_after == pytest.approx(3600, abs=60)
 
 
 def test_a_silent_server_times_out(solve, model):

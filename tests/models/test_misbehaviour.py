@@ -3,7 +3,10 @@
 import asyncio
 import contextlib
 import json
+import socket
+import socketserver
 import ssl
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,8 +15,9 @@ import pytest
 from mathvote import Cause, MathvoteError, Message, Solver
 from mathvote.models.backend import Request
 from mathvote.models.endpoint import Endpoint
+from mathvote.transport import certificates
 from tests.support.processes import mathvote
-from tests.support.scripted import Response, ScriptedModel, adding, completion, refusal
+from tests.support.scripted import Response, ScriptedModel, adding, completion, error, refusal
 
 ONCE = {"tools": "math", "strategy": "paper"}
 
@@ -21,9 +25,8 @@ ONCE = {"tools": "math", "strategy": "paper"}
 def send_all(model, *options):
     async def send():
         endpoint = Endpoint(model.url, None, "m", 60, {})
-        replies = [
-            await endpoint.send(Request((Message("user", "1"),), **each)) for each in options
-        ]
+        asked = {"messages": (Message("system", "Add."), Message("user", "1")), "fixed_messages": 1}
+        replies = [await endpoint.send(Request(**asked | each)) for each in options]
         await endpoint.close()
         return replies
 
@@ -70,6 +73,63 @@ def test_token_probabilities_are_read_where_they_are_given(model):
     assert send_all(model, {"wants_probabilities": True})[0].tokens == (("12", -0.5),)
     model.script = lambda c: refusal(400, "no logprobs here") if "logprobs" in c.body else "12"
     assert send_all(model, {"wants_probabilities": True})[0].tokens is None
+
+
+def test_a_deprecated_temperature_is_left_out_of_every_resample(model):
+    deprecated = error(400, "`temperature` is deprecated for this model.")
+    model.script = lambda call: deprecated if "temperature" in call.body else "1"
+    send_all(model, *[{"temperature": each} for each in (0, 0.7, 0.9)])
+    assert [call.body.get("temperature") for call in model.calls] == [0, None, None, None]
+
+
+def test_a_403_for_probabilities_is_not_blamed_on_the_key(model):
+    forbidden = error(403, "You are not allowed to request logprobs from this model")
+    model.script = lambda call: forbidden if "logprobs" in call.body else "1"
+    assert [each.text for each in send_all(model, *[{"wants_probabilities": True}] * 2)] == [
+        "1"
+    ] * 2
+    assert ["logprobs" in call.body for call in model.calls] == [True, False, False]
+
+
+@pytest.mark.parametrize("status", [400, 403, 422])
+@pytest.mark.parametrize("echo", ["{}", "cannot process: {}"])
+@pytest.mark.parametrize(
+    "question",
+    ["What are logprobs?", "logprobs is not supported", "Unsupported parameter: 'temperature'"],
+)
+def test_an_error_that_echoes_a_question_changes_nothing_for_others(model, status, echo, question):
+    model.script = lambda c: refusal(status, echo.format(c.last)) if c.last == question else "1"
+    usual = {"wants_probabilities": True, "temperature": 0.5}
+    odd = usual | {"messages": (Message("user", question),), "fixed_messages": 0}
+    replies = send_all(model, usual, odd, usual)
+    assert [reply.ending for reply in replies] == ["complete", "refused", "complete"]
+    assert model.calls[-1].body == model.calls[0].body
+
+
+@pytest.mark.parametrize(
+    "refuses",
+    [
+        *(lambda body, n=name: n in body for name in ("logprobs", "seed", "temperature")),
+        lambda body: "max_tokens" in body,
+        lambda body: body["messages"][0]["role"] == "system",
+    ],
+)
+def test_a_refused_option_is_found_by_experiment_when_the_server_names_none(model, refuses):
+    model.script = lambda call: refusal(400, "Bad request") if refuses(call.body) else "1"
+    asked = {"wants_probabilities": True, "seed": 1, "max_tokens": 99}
+    assert [reply.text for reply in send_all(model, asked, asked)] == ["1", "1"]
+    first, *_, confirmation, last = (call.body for call in model.calls)
+    assert (refuses(confirmation), refuses(last), len(first) - len(last) <= 1) == (
+        True,
+        False,
+        True,
+    )
+
+
+def test_refusals_that_end_by_chance_teach_nothing(model):
+    model.script = lambda call: refusal(400, "Bad request") if len(model.calls) <= 2 else "1"
+    send_all(model, *[{"wants_probabilities": True}] * 2)
+    assert model.calls[-1].body == model.calls[0].body
 
 
 @pytest.mark.parametrize("reason", ["error", "insufficient_system_resource", "abort"])
@@ -134,6 +194,35 @@ def test_another_host_goes_through_the_proxy(solve, model, monkeypatch, variable
     assert call.headers["proxy-authorization"] == "Basic YWw6c2VjcmV0"
 
 
+def test_a_socks_proxy_carries_the_call(solve, model, monkeypatch):
+    wanted = []
+
+    class Socks(socketserver.BaseRequestHandler):
+        """It takes every caller to the scripted model."""
+
+        def handle(self):
+            self.request.recv(99)
+            self.request.sendall(b"\x05\x00")
+            wanted.append(self.request.recv(300)[5:-2])
+            self.request.sendall(b"\x05\x00\x00\x01" + bytes(6))
+            with socket.create_connection(("127.0.0.1", model.port)) as onward:
+                threading.Thread(target=relay, args=(onward, self.request), daemon=True).start()
+                relay(self.request, onward)
+
+    def relay(source, target):
+        with contextlib.suppress(OSError):
+            while data := source.recv(65_536):
+                target.sendall(data)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks) as proxy:
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        for name in ("http_proxy", "no_proxy"):
+            monkeypatch.setenv(name, "")
+        monkeypatch.setenv("all_proxy", f"socks5h://127.0.0.1:{proxy.server_address[1]}")
+        assert solve(**ONCE, base_url="http://model.invalid/v1").answer == "5"
+    assert wanted == [b"model.invalid"]
+
+
 def test_credentials_come_from_the_url_and_headers_from_the_environment(solve, model, monkeypatch):
     monkeypatch.setenv("OPENAI_ORG_ID", "school")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: maths\nX-Room: 4")
@@ -144,7 +233,7 @@ def test_credentials_come_from_the_url_and_headers_from_the_environment(solve, m
 
 
 def test_https_needs_an_authority_that_is_trusted(solve, monkeypatch, tmp_path):
-    mathvote("certificates", tmp_path)
+    certificates.write_all(tmp_path, [], [], 1)
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     tls.load_cert_chain(tmp_path / "server.crt", tmp_path / "server.key")
     with contextlib.closing(ScriptedModel(tls=tls)) as model:
@@ -210,6 +299,6 @@ def test_rows_that_always_fail_hold_up_no_others_and_are_named(batch, model):
 
 
 def test_doctor_sends_what_real_calls_send(model, flags):
-    model.script = lambda call: refusal(400, "no") if call.body["max_tokens"] > 99 else "2"
+    model.script = lambda call: refusal(400, "no") if any("tokens" in n for n in call.body) else "2"
     assert mathvote("doctor", *flags, "--seed=7").returncode == 3
     assert (model.calls[0].body["seed"], len(model.calls[0].body["messages"])) == (7, 12)

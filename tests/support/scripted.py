@@ -65,6 +65,11 @@ def refusal(status: int, message: str, **headers: str) -> Response:
     return Response({"error": {"message": message}}, status, names)
 
 
+def error(status: int, message: str, **fields: Any) -> Response:
+    """A refusal in OpenAI's envelope, with fields such as `code` and `param`."""
+    return Response({"error": {"message": message, **fields}}, status)
+
+
 def saying(tool: str, answer: object) -> str:
     """A reply that leads `tool` to `answer`."""
     return {

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,9 +12,9 @@ from mathvote.models.backend import Reply, Request, trial
 from mathvote.models.endpoint import Endpoint
 from mathvote.models.faults import Refusal, TransientError
 from mathvote.models.pacing import Pacer
+from mathvote.system.retries import Retry, RetryPolicy
 
-_ROUNDS = 4
-_LONGEST_WAIT = 60.0
+_RETRIES = RetryPolicy()
 # Providers count by the minute, so a limit that lets nothing through for two is no rate limit.
 _PATIENCE_SECONDS = 120.0
 _FAILURES_TO_OPEN, _OPEN_SECONDS = 3, 10.0
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Breaker:
-    """Once it is open, its endpoint is the last resort, but for one call every few seconds."""
+    """A circuit breaker. While it is open, its endpoint is tried last, but for a rare trial."""
 
     endpoint: Endpoint
     failures: int = 0
@@ -43,7 +42,7 @@ class _Breaker:
 
 
 class Failover:
-    """`endpoints` are in order of preference."""
+    """A backend that retries over `endpoints`, which are in order of preference."""
 
     def __init__(self, endpoints: Sequence[Endpoint]) -> None:
         self._breakers = [_Breaker(endpoint) for endpoint in endpoints]
@@ -53,7 +52,10 @@ class Failover:
         self._answered_at = 0.0
 
     async def check(self, example: Request) -> None:
-        """Lists the models, which is free. While calls are failing, it makes a real one."""
+        """Raises Unavailable if no endpoint works.
+
+        It lists the models, which costs nothing. While calls are failing, it makes a real call.
+        """
         faults, is_let_in = [], False
         for breaker in self._breakers:
             try:
@@ -75,7 +77,7 @@ class Failover:
         await asyncio.gather(*(breaker.endpoint.close() for breaker in self._breakers))
 
     async def complete(self, request: Request) -> Reply:
-        """Its usage includes the tokens of any replies that broke off on the way."""
+        """The reply. Its usage includes the tokens of any replies that broke off on the way."""
         wasted: list[Usage] = []
         try:
             reply = await self._with_retries(request, wasted)
@@ -90,24 +92,29 @@ class Failover:
         return replace(reply, usage=reply.usage + replace(sum(wasted, Usage()), model_calls=0))
 
     async def _with_retries(self, request: Request, wasted: list[Usage]) -> Reply:
-        began, rounds = time.monotonic(), 0
-        while True:
-            started = await self._pacer.wait() if request.patient else 0
-            try:
-                return await self._round(request, wasted)
-            except TransientError as fault:
-                stalled = time.monotonic() - max(began, self._answered_at)
-                is_paced = request.patient and fault.is_rate_limit and stalled < _PATIENCE_SECONDS
-                rounds += not is_paced
-                if rounds == _ROUNDS or (fault.retry_after or 0) > _LONGEST_WAIT:
-                    error = model_unavailable(str(fault))
-                    error.retry_after, error.quote = fault.retry_after, fault.quote
-                    raise error from None
-                if is_paced:
-                    self._pacer.refused(started, fault.retry_after)
-                else:
-                    backoff = 2**rounds / 4 + random.uniform(0, 0.25)
-                    await asyncio.sleep(max(fault.retry_after or 0, backoff))
+        began = started = time.monotonic()
+
+        async def attempt() -> Reply:
+            nonlocal started
+            if request.patient:
+                started = await self._pacer.wait()
+            return await self._round(request, wasted)
+
+        def judge(fault: Exception) -> Retry | None:
+            if not isinstance(fault, TransientError):
+                return None
+            stalled = time.monotonic() - max(began, self._answered_at)
+            is_paced = request.patient and fault.is_rate_limit and stalled < _PATIENCE_SECONDS
+            if is_paced and (fault.retry_after or 0) <= _RETRIES.longest_wait:
+                self._pacer.refused(started, fault.retry_after)
+            return Retry(after=fault.retry_after, counts=not is_paced)
+
+        try:
+            return await _RETRIES.call(attempt, judge)
+        except TransientError as fault:
+            error = model_unavailable(str(fault))
+            error.retry_after, error.quote = fault.retry_after, fault.quote
+            raise error from None
 
     async def _round(self, request: Request, wasted: list[Usage]) -> Reply:
         """Tries each endpoint once. If all fail, it raises the fault that gives the most hope."""
