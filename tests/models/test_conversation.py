@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from mathvote import BadInput, Message
+from mathvote import Message
+from mathvote.domain.errors import BadInput
 from mathvote.solver.conversation import Conversation, whole_question
 
 CRATE = "A crate holds 12 rows of 7 pears. How many pears does it hold?"
@@ -75,6 +76,13 @@ def test_a_first_message_is_solved_as_it_is_or_not_at_all(last, reply, is_solved
 )
 def test_a_plain_problem_or_a_harnesss_takes_no_call(last, earlier):
     assert question_of(last, earlier) == (CRATE, [])
+
+
+@pytest.mark.parametrize(
+    "facts", ["Problem: A crate holds 12 rows of 7.", "A crate holds 12 rows of 7."]
+)
+def test_facts_before_a_labelled_question_are_no_example(facts):
+    assert "12 rows of 7" in question_of(f"{facts}\nQuestion: How many?\nAnswer:")[0]
 
 
 def test_a_long_chat_is_cut_to_its_latest_whole_turns():

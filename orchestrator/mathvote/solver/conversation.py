@@ -55,9 +55,8 @@ _FOLLOWS_ON = re.compile(
 )
 # Evaluation harnesses write "Q: ...\nA:" or "Question: ...\nAnswer:", after examples in that form.
 _HARNESS_QUESTION = re.compile(r"^(?:Q|Question|Problem):", re.MULTILINE)
-_HARNESS_CUE = re.compile(
-    r"\n(?:A|(?:Step-by-Step )?Answer|Solution):(?: Let's think step by step\.)?$"
-)
+_HARNESS_ANSWER = re.compile(r"\n(?:A|(?:Step-by-Step )?Answer|Solution):")
+_HARNESS_CUE = re.compile(rf"{_HARNESS_ANSWER.pattern}(?: Let's think step by step\.)?$")
 
 
 @dataclass(frozen=True)
@@ -137,4 +136,5 @@ def _inside_harness_frame(message: str) -> str | None:
     if not (cue := _HARNESS_CUE.search(message.rstrip())):
         return None
     *before, question = _HARNESS_QUESTION.split(message[: cue.start()])
-    return question.strip() if before else None
+    is_whole = before == [""] or (before and _HARNESS_ANSWER.search(before[-1]))
+    return question.strip() if is_whole else None
