@@ -1,34 +1,46 @@
-"""Writes docs/python.md from the public names and their docstrings. --check only compares."""
+"""Writes docs/python.md from the public names and their docstrings."""
 
 import dataclasses
 import enum
 import inspect
 import re
 import sys
+import typing
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import mathvote
+from mathvote.domain.serialised import Serialised, adapter
+from scripts.generated import publish
 
-TARGET = Path(__file__).parents[1] / "docs" / "python.md"
 OPENING = """\
 # Python reference
 
 These are all the public names of `mathvote`. [Usage](usage.md#python) has examples, and
-[settings](settings.md) lists the keywords. `scripts/generate_reference.py` writes this page.
+[settings](settings.md) lists the keywords. `scripts/generate` writes this page.
 """
 GROUPS = {
-    "Solving": ("solve", "check", "Solver", "AsyncSolver", "Client", "AsyncClient", "Settings"),
+    "Solving": (
+        "solve",
+        "check",
+        "grade",
+        "Solver",
+        "AsyncSolver",
+        "Client",
+        "AsyncClient",
+        "Settings",
+    ),
     "Results": (
         "Solution",
         "Check",
+        "Grade",
         "Decision",
         "Candidate",
         "Attempt",
         "Cause",
         "Answer",
         "Step",
+        "StepKind",
         "Usage",
     ),
     "Errors": ("MathvoteError",),
@@ -56,8 +68,14 @@ def description(value: object) -> str:
 
 def members(kind: type) -> Iterator[tuple[str, str]]:
     """Each member as it is written, and what its docstring says."""
+    schema = (
+        adapter(kind).json_schema(mode="serialization")["properties"]
+        if issubclass(kind, Serialised)
+        else {}
+    )
     for field in dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ():
-        yield f"{field.name}: {without_modules(field.type)}", ""
+        said = schema.get(field.name, {}).get("description", "")
+        yield f"{field.name}: {without_modules(typing.get_type_hints(kind)[field.name])}", said
     ours = [each for each in reversed(kind.__mro__) if each.__module__.startswith("mathvote")]
     for name in dict.fromkeys(name for each in ours for name in vars(each) if name[0] != "_"):
         member = getattr(kind, name)
@@ -98,7 +116,4 @@ def page() -> str:
 
 
 if __name__ == "__main__":
-    if "--check" not in sys.argv:
-        TARGET.write_text(page(), "utf-8")
-    elif TARGET.read_text("utf-8") != page():
-        sys.exit("docs/python.md is stale. Run scripts/generate_reference.py")
+    publish("docs/python.md", page())

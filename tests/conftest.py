@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import tempfile
 
 import hypothesis
 import pytest
@@ -13,6 +14,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 for variable in list(os.environ):
     if variable.startswith(("MATHVOTE_", "OPENAI_")):
         del os.environ[variable]
+# Nor may a test's server reach the developer's own jobs and usage.
+_DATA_HOME = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+os.environ["XDG_DATA_HOME"] = _DATA_HOME.name
 
 from tests.support.needs import need_programs  # noqa: E402
 from tests.support.processes import start_executor  # noqa: E402

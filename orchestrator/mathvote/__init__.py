@@ -10,37 +10,47 @@ The names in `__all__` are public. Every other name and module is private.
 import importlib
 from typing import TYPE_CHECKING
 
-from mathvote.domain.answer import Answer
-from mathvote.domain.errors import MathvoteError
-from mathvote.domain.program import Run
-from mathvote.domain.protocols import AttemptFailed, Context, Executor, Message, Model, Tool
-from mathvote.domain.results import (
-    Attempt,
-    Candidate,
-    Cause,
-    Check,
-    Decision,
-    Solution,
-    Step,
-    Usage,
-)
-
-# These pull in gRPC and pydantic, so they load on first use and `mathvote --help` stays quick.
-_DEFERRED = {
-    "AsyncClient": "client.clients",
-    "AsyncSolver": "client.asynchronous",
-    "Client": "client.clients",
-    "Settings": "domain.settings",
-    "Solver": "client.blocking",
-    "check": "client.shortcut",
-    "solve": "client.shortcut",
+# Each name loads on first use, so that `mathvote --help` and a reward function start quickly.
+_MODULES = {
+    "client.asynchronous": ("AsyncSolver",),
+    "client.blocking": ("Solver",),
+    "client.clients": ("AsyncClient", "Client"),
+    "client.grading": ("grade",),
+    "client.shortcut": ("check", "solve"),
+    "domain.answer": ("Answer",),
+    "domain.errors": ("MathvoteError",),
+    "domain.program": ("Run",),
+    "domain.protocols": ("AttemptFailed", "Context", "Executor", "Message", "Model", "Tool"),
+    "domain.results": (
+        *("Attempt", "Candidate", "Cause", "Check", "Decision", "Grade", "Solution"),
+        *("Step", "StepKind", "Usage"),
+    ),
+    "domain.settings": ("Settings",),
 }
+_DEFERRED = {name: module for module, names in _MODULES.items() for name in names}
 
 if TYPE_CHECKING:
     from mathvote.client.asynchronous import AsyncSolver
     from mathvote.client.blocking import Solver
     from mathvote.client.clients import AsyncClient, Client
+    from mathvote.client.grading import grade
     from mathvote.client.shortcut import check, solve
+    from mathvote.domain.answer import Answer
+    from mathvote.domain.errors import MathvoteError
+    from mathvote.domain.program import Run
+    from mathvote.domain.protocols import AttemptFailed, Context, Executor, Message, Model, Tool
+    from mathvote.domain.results import (
+        Attempt,
+        Candidate,
+        Cause,
+        Check,
+        Decision,
+        Grade,
+        Solution,
+        Step,
+        StepKind,
+        Usage,
+    )
     from mathvote.domain.settings import Settings
 else:
 
@@ -66,6 +76,7 @@ __all__ = [
     "Context",
     "Decision",
     "Executor",
+    "Grade",
     "MathvoteError",
     "Message",
     "Model",
@@ -74,8 +85,10 @@ __all__ = [
     "Solution",
     "Solver",
     "Step",
+    "StepKind",
     "Tool",
     "Usage",
     "check",
+    "grade",
     "solve",
 ]

@@ -10,7 +10,7 @@ from tests.support.scripted import refusal
 
 def test_help_loads_nothing_heavy():
     script = (
-        "import sys, mathvote.cli, mathvote_executor.cli\n"
+        "import sys, mathvote.cli.entry, mathvote_executor.cli\n"
         "print([m for m in ('grpc', 'pydantic', 'aiohttp', 'numpy', 'rich') if m in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

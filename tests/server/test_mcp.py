@@ -26,6 +26,8 @@ def test_mcp_tools_are_typed_and_report_progress(server, flags, over):
                 "question",
                 "answer",
                 "working",
+                "hint",
+                "options",
             ]
             assert "confidence" in tools["solve"].output_schema["properties"]
             return (

@@ -1,24 +1,21 @@
 """What the JSON routes take and give."""
 
-import json
-from dataclasses import asdict
-
+import jsonschema
 import pytest
 
-from mathvote import Client, Run, Solver
-from mathvote.server import schemas
-from mathvote.server.sandbox.schemas import Run as RunSchema
-from mathvote_proto import solver_pb2 as pb
+from mathvote import Client
 
 
-def test_the_document_describes_what_is_really_sent(http, wiring):
-    paths = http.get("/openapi.json").json()["paths"]
+def test_the_document_describes_what_is_really_sent(http):
+    document = http.get("/openapi.json").json()
+    paths = document["paths"]
     assert {"/v1/solve", "/v1/check", "/v1/run", "/v1/chat/completions", "/run_code"} <= set(paths)
-    with Solver(**wiring) as solver:
-        check = solver.check("1 and 2", 3).to_dict()
-    assert json.loads(schemas.Check(**check).model_dump_json()) == check
-    assert RunSchema.model_fields.keys() == asdict(Run(status="ok")).keys()
-    assert set(schemas.Options.model_fields) == set(pb.SolveOptions.DESCRIPTOR.fields_by_name)
+    check = http.post("/v1/check", json={"question": "1 and 2", "answer": 3}).json()
+    described = document["components"]["schemas"]
+    solution, attempt = check["solution"], check["solution"]["attempts"][0]
+    for name, sent in {"Check": check, "Solution": solution, "Attempt": attempt}.items():
+        assert set(described[name]["required"]) == set(sent)
+    jsonschema.validate(check, described["Check"] | {"components": document["components"]})
 
 
 def test_attempts_arrive_as_events(http):
@@ -36,6 +33,7 @@ def test_attempts_arrive_as_events(http):
         ({"model": "other"}, 0.5),
         ({"model": "bare"}, None),
         ({"priority": "cot"}, None),
+        ({"priority": "code"}, 0.953),
         ({"shots": 1}, None),
         ({"profile": "none"}, None),
     ],

@@ -64,12 +64,13 @@ class Service:
 
     def __init__(self, command: Sequence[object], env: dict[str, str] | None = None) -> None:
         self._log = tempfile.NamedTemporaryFile("a")  # noqa: SIM115
+        self._data = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.process = subprocess.Popen(
             list(map(str, command)),
             stdout=subprocess.PIPE,
             stderr=self._log,
             text=True,
-            env=os.environ | (env or {}),
+            env=os.environ | {"XDG_DATA_HOME": self._data.name} | (env or {}),
         )
         assert self.process.stdout
         line = self.process.stdout.readline()
@@ -119,6 +120,7 @@ class Service:
             self.process.kill()
             self.process.communicate()
         self._log.close()
+        self._data.cleanup()
 
 
 def start_executor(*flags: object, env: dict[str, str] | None = None) -> Service:

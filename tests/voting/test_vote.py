@@ -78,7 +78,8 @@ def test_which_tool_ends_first_never_changes_the_verdict(order, cast, priority):
 
 @given(ballots.filter(bool), st.sampled_from(TOOLS))
 def test_the_winner_is_an_answer_that_was_given(cast, priority):
-    assert take(cast, priority).value in [attempt.value for attempt in cast]
+    winner = take(cast, priority).value
+    assert {winner, winner.with_unit(None)} & {attempt.value for attempt in cast}
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,9 @@ from typing import NamedTuple
 from mathvote.answers.agreement import Agreement
 from mathvote.domain.answer import Answer
 from mathvote.domain.results import Attempt, Solution
-from mathvote.voting.evidence import Evidence, Source, gather, turns
+from mathvote.voting.evidence import Evidence, gather
 from mathvote.voting.experiments import opening_agrees
+from mathvote.voting.sources import Call, Source, calls_of
 from mathvote.voting.vote import NO_PRIORITY, Vote
 
 _PATHS = 6
@@ -49,10 +50,8 @@ class Example:
         return found
 
     @cached_property
-    def calls(self) -> list[str]:
-        """Each attempt's source and turn."""
-        pairs = zip(self.attempts, turns(self.attempts), strict=True)
-        return [f"{Source.of(attempt)}: {turn}" for attempt, turn in pairs]
+    def calls(self) -> list[Call]:
+        return calls_of(self.attempts)
 
     def pick(self, sources: Sequence[Source]) -> list[int] | None:
         """The place of each source's next attempt. None if one has run out."""
@@ -64,7 +63,7 @@ class Example:
         attempts = [self.attempts[place] for place in sorted(places)]
         return Vote(NO_PRIORITY).take(attempts, self.agreement)
 
-    def state(self, places: Sequence[int], usual_doubt: Mapping[str, float]) -> State:
+    def state(self, places: Sequence[int], usual_doubt: Mapping[Call, float]) -> State:
         if (key := frozenset(places)) not in self._states:
             solution = self.vote(places)
             rows = gather(solution.attempts, solution.candidates, self.agreement, usual_doubt)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from mathvote.calibration.examples import Design, Example, State
-from mathvote.voting.evidence import Source, doubt, is_vote
-from mathvote.voting.profile import Call, Conditions, Profile
+from mathvote.voting.evidence import Feature, Kind, doubt
+from mathvote.voting.profile import Conditions, Profile, Worth
+from mathvote.voting.sources import Call, Source
 
 # How hard each weight is pulled towards 0, so that a few problems cannot make a profile sure.
 _RIDGE = 1.0
@@ -54,10 +55,10 @@ class Fitter:
     def _state(self, example: Example, places: Sequence[int]) -> State:
         return example.state(places, self._blank.usual_doubt)
 
-    def _calls(self, profile: Profile, examples: Sequence[Example]) -> dict[str, Call]:
+    def _calls(self, profile: Profile, examples: Sequence[Example]) -> dict[Call, Worth]:
         """A call settles what it is expected to, or what it really did if that is less."""
-        gains: defaultdict[str, list[tuple[float, float, float]]] = defaultdict(list)
-        times: Counter[str] = Counter()
+        gains: defaultdict[Call, list[tuple[float, float, float]]] = defaultdict(list)
+        times: Counter[Call] = Counter()
         for example in examples:
             times |= Counter(example.calls)
             for places, weight in self.design.paths(example):
@@ -72,9 +73,9 @@ class Fitter:
                         )
                         gains[example.calls[place]].append((expected, real, weight))
         return {
-            call: Call(
+            call: Worth(
                 settles=round(min(np.average(seen, 0, [each[2] for each in seen])[:2]), 3),
-                cost=_STRONGER_COST if Source.named(call).escalated else 1,
+                cost=_STRONGER_COST if call.source.escalated else 1,
                 times=times[call],
             )
             for call, seen in sorted(gains.items())
@@ -110,9 +111,9 @@ def _scores(profile: Profile, state: State) -> tuple[float, float]:
     return expected, 2 * [*chances, 0][state.right] - expected
 
 
-def _weights(weighted: Sequence[tuple[State, float]]) -> Mapping[str, float]:
+def _weights(weighted: Sequence[tuple[State, float]]) -> Mapping[Feature, float]:
     rows = [row for state, _ in weighted for row in state.rows]
-    names = sorted({name for row in rows for name, value in row.items() if value})
+    names = sorted({name for row in rows for name, value in row.items() if value}, key=str)
     evidence = np.array([[row.get(name, 0) for name in names] for row in rows], float)
     sizes = np.array([len(state.rows) for state, _ in weighted])
     shares = np.array([weight for _, weight in weighted])
@@ -127,6 +128,7 @@ def _weights(weighted: Sequence[tuple[State, float]]) -> Mapping[str, float]:
         penalty = _RIDGE * weights
         return penalty @ weights / 2 - shares @ logs[is_right], penalty + errors[is_row] @ evidence
 
-    bounds = [(0 if is_vote(name) else None, None) for name in names]
+    # An attempt's support can be worth nothing, but no less.
+    bounds = [(0 if name.kind in (Kind.FIRST, Kind.REPEAT) else None, None) for name in names]
     best = optimize.minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds)
     return {name: round(float(weight), 3) for name, weight in zip(names, best.x, strict=True)}

@@ -9,20 +9,20 @@ from mathvote.calibration.examples import Design, Example
 from mathvote.calibration.fitting import Fitter
 from mathvote.domain.results import Solution
 from mathvote.evaluation.reliability import Judged, describe_reliability
-from mathvote.voting.evidence import Source
 from mathvote.voting.fitted import Fitted
 from mathvote.voting.profile import Profile
-from mathvote.voting.replay import Replay, replay
-from mathvote.voting.strategies import Adaptive
+from mathvote.voting.rounds import Replay, replay
+from mathvote.voting.sources import Source
+from mathvote.voting.strategies import Adaptive, Planning
 from mathvote.voting.vote import Vote
 
 FOLDS = 5
 
 
 class Trial(NamedTuple):
-    """`planning` holds the arguments that every strategy takes."""
+    """The settings under which each way of voting is tried."""
 
-    planning: dict[str, Any]
+    planning: Planning
     priority: str
     target: float
 

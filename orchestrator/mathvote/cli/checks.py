@@ -31,7 +31,9 @@ async def check_all(settings: Settings) -> list[Check]:
         return [await _check("server", _server(settings))]
     method = Profiles(settings).apply(Method.of(settings))
     # `serve` always sets a limit, and a server that takes one also takes none.
-    example = replace(method, max_tokens=method.max_tokens or MAX_TOKENS["endpoint"]).example_call()
+    example = method.with_options(
+        {"max_tokens": settings.max_tokens or MAX_TOKENS["endpoint"]}
+    ).example_call()
     names = dict.fromkeys(settings.tool_models.get(tool) for tool in method.tools)
     names |= dict.fromkeys(
         [method.escalate_to] if settings.escalate_to and method.escalate_to else []
@@ -50,7 +52,7 @@ async def _check(name: str, finding: Awaitable[str]) -> Check:
 async def _server(settings: Settings) -> str:
     connection = Connection(settings)
     try:
-        await connection.check_access()
+        await connection.quota()
     finally:
         await connection.close()
     return f"{settings.server} answers, and lets this caller in"

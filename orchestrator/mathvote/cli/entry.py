@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib
 import json
 import logging
 import os
@@ -10,14 +11,56 @@ from typing import NoReturn
 
 import click
 
-from mathvote.cli import doctor, evaluate, execute, serve, solve, tenants, usage
 from mathvote.cli.terminal import printable
 from mathvote.domain.errors import BadInput, MathvoteError
 
 _BAD_INPUT, _UNAVAILABLE, _INTERRUPTED, _BROKEN_PIPE = 2, 3, 130, 141
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+# Each command's place under mathvote.cli, and its line in the help.
+_COMMANDS = {
+    "solve": ("solve:solve", "Solve one problem, or a file of them."),
+    "check": ("solve:check", "Check someone's answer, and find their first wrong step."),
+    "eval": ("evaluate:evaluate", "Score a benchmark, and write a report."),
+    "calibrate": ("evaluate:calibrate", "Fit a profile, which gives each answer a confidence."),
+    "report": ("evaluate:report", "Score a run again, with no model call."),
+    "compare": ("evaluate:compare", "Compare two runs of a file, problem by problem."),
+    "exec": ("execute:execute", "Run a Python program in the sandbox."),
+    "doctor": ("doctor:doctor", "Check the model, the sandbox and the settings."),
+    "serve": ("serve:serve", "Serve gRPC, HTTP, the OpenAI API, MCP and the web page."),
+    "mcp": ("serve:mcp", "Offer the tools to an agent, over standard input and output."),
+    "certificates": (
+        "serve:certificates",
+        "Make or renew a private CA's certificates for both services.",
+    ),
+    "tenants": ("tenants:tenants", "Manage tenants and their limits."),
+    "keys": ("tenants:keys", "Issue, list and revoke API keys."),
+    "usage": ("usage:usage", "Show what tenants have used."),
+}
+
+
+class _Commands(click.Group):
+    """Loads only the command that is run, so that each starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, _, name = _COMMANDS[cmd_name][0].partition(":")
+        command: click.Command = getattr(importlib.import_module(f"mathvote.cli.{module}"), name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="mathvote", message="mathvote %(version)s")
 def mathvote() -> None:
     """Answers to math word problems that you can check: three tools and a vote.
@@ -25,25 +68,6 @@ def mathvote() -> None:
     Exit status: 0 answered, 1 no answer, 2 bad usage or input, 3 a model or executor could not
     be used.
     """
-
-
-for command in (
-    solve.solve,
-    solve.check,
-    evaluate.evaluate,
-    evaluate.calibrate,
-    evaluate.report,
-    evaluate.compare,
-    execute.execute,
-    doctor.doctor,
-    serve.serve,
-    serve.mcp,
-    serve.certificates,
-    tenants.tenants,
-    tenants.keys,
-    usage.usage,
-):
-    mathvote.add_command(command)
 
 
 def main() -> NoReturn:

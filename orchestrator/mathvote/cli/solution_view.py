@@ -2,11 +2,11 @@
 
 from rich.text import Text
 
-from mathvote.answers.values import with_unit
+from mathvote.answers.display import with_unit
 from mathvote.checking.verdict import why_no_answer
 from mathvote.cli.terminal import console, printable
 from mathvote.domain.results import Attempt, Check, Decision, Solution
-from mathvote.voting.evidence import Source
+from mathvote.voting.sources import Source
 
 _COLORS = {"confirmed": "green", "disputed": "red", "unsure": "yellow"}
 
@@ -15,7 +15,8 @@ def show_solution(solution: Solution) -> None:
     out = console()
     for attempt in solution.attempts:
         out.print(_attempt(attempt), soft_wrap=True)
-    answer = f"Answer: {printable(with_unit(solution.value))}" if solution.value else "No answer"
+    shown = solution.display or solution.answer
+    answer = f"Answer: {printable(shown)}" if shown else "No answer"
     if solution.value and solution.confidence is not None:
         answer += f" (confidence {min(solution.confidence, 0.99):.2f})"
     if solution.explanation:
@@ -35,6 +36,8 @@ def show_check(check: Check) -> None:
         by = "in the model's opinion" if check.step_found_by == "model" else "by the calculator"
         fault = _one_line(check.step_fault)
         out.print(f"First wrong step, {by}: line {check.first_wrong_step}. {fault}", soft_wrap=True)
+    if check.hint:
+        out.print(f"Hint: {_one_line(check.hint)}", soft_wrap=True)
     if solution.value:
         sure = (
             ""

@@ -87,10 +87,16 @@ def solve(
 @click.argument("question", nargs=-1)
 @click.option("--answer", metavar="TEXT", required=True, help="The answer to check.")
 @click.option("--working", metavar="FILE", help="Its working, a step a line. - is standard input.")
+@click.option("--hint", is_flag=True, help="Give a hint, and nothing that gives the answer away.")
 @options.group(options.model, options.method, options.executor, options.server)
 @options.group(options.config, options.as_json)
 def check(
-    question: tuple[str, ...], answer: str, working: str | None, as_json: bool, **flags: Any
+    question: tuple[str, ...],
+    answer: str,
+    working: str | None,
+    hint: bool,
+    as_json: bool,
+    **flags: Any,
 ) -> int:
     """Check someone's answer, and find their first wrong step.
 
@@ -104,7 +110,7 @@ def check(
     text = _question_from(question, 'mathvote check "What is 15% of 80?" --answer 12')
     steps = read_text(working) if working else None
     result = _with_solver(
-        options.settings_from(flags), lambda solver: solver.check(text, answer, steps)
+        options.settings_from(flags), lambda solver: solver.check(text, answer, steps, hint=hint)
     )
     if as_json:
         print_json(result.to_dict())

@@ -6,11 +6,13 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Self, Unpack
 
+from mathvote.answers.question import Question, check_question
 from mathvote.checking.check import Submission, solve_and_check
 from mathvote.checking.explanation import explained
+from mathvote.checking.grading import grade
 from mathvote.domain.keywords import Keywords, MethodKeywords
 from mathvote.domain.program import Program, Run
-from mathvote.domain.results import Attempt, Check, Solution
+from mathvote.domain.results import Attempt, Check, Grade, Solution
 from mathvote.domain.settings import Settings, amend
 from mathvote.solver.core import Caller, Core, verdict
 
@@ -30,12 +32,19 @@ class Asynchronous(ABC):
         question: str,
         answer: str | float,
         working: str | None = None,
+        *,
+        hint: bool = False,
         **changes: Unpack[MethodKeywords],
     ) -> Check:
         """Judges someone's answer and, given their working, a step a line, finds the first fault.
 
-        The problem is solved without sight of either.
+        The problem is solved without sight of either. With `hint`, the result helps a pupil on,
+        and holds nothing that gives the answer away.
         """
+
+    @abstractmethod
+    async def grade(self, answer: str, key: str, question: str | None = None) -> Grade:
+        """Marks a bare answer or a whole reply against a key. No model is called."""
 
     @abstractmethod
     async def run(
@@ -92,13 +101,19 @@ class AsyncSolver(Asynchronous):
         question: str,
         answer: str | float,
         working: str | None = None,
+        *,
+        hint: bool = False,
         **changes: Unpack[MethodKeywords],
     ) -> Check:
-        submission = Submission.read(question, answer, working)
+        submission = Submission.read(question, answer, working, hint)
         settings, method = self._core.for_one_call(changes)
         async with self._turns:
             solving = self._core.begin(submission.question, method, Caller(), settings)
             return await solve_and_check(submission, solving)
+
+    async def grade(self, answer: str, key: str, question: str | None = None) -> Grade:
+        asked = check_question(question) if question else Question()
+        return await grade(answer, key, asked, self._core.executor.run)
 
     async def run(
         self, code: str, stdin: str = "", *, timeout: float | None = None, memory: int | None = None

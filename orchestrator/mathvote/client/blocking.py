@@ -12,7 +12,7 @@ from mathvote.client.asynchronous import Asynchronous, AsyncSolver
 from mathvote.domain.errors import BadInput
 from mathvote.domain.keywords import Keywords, MethodKeywords
 from mathvote.domain.program import Run
-from mathvote.domain.results import Attempt, Check, Solution
+from mathvote.domain.results import Attempt, Check, Grade, Solution
 from mathvote.domain.settings import Settings
 
 _T = TypeVar("_T")
@@ -48,13 +48,20 @@ class Blocking:
         question: str,
         answer: str | float,
         working: str | None = None,
+        *,
+        hint: bool = False,
         **changes: Unpack[MethodKeywords],
     ) -> Check:
         """Judges someone's answer and, given their working, a step a line, finds the first fault.
 
-        The problem is solved without sight of either.
+        The problem is solved without sight of either. With `hint`, the result helps a pupil on,
+        and holds nothing that gives the answer away.
         """
-        return self._wait(self._twin.check(question, answer, working, **changes))
+        return self._wait(self._twin.check(question, answer, working, hint=hint, **changes))
+
+    def grade(self, answer: str, key: str, question: str | None = None) -> Grade:
+        """Marks a bare answer or a whole reply against a key. No model is called."""
+        return self._wait(self._twin.grade(answer, key, question))
 
     def stream(
         self, question: str, **changes: Unpack[MethodKeywords]

@@ -9,7 +9,7 @@ from mathvote.client.blocking import Blocking
 from mathvote.client.connection import Connection
 from mathvote.domain.keywords import MethodKeywords, RemoteKeywords
 from mathvote.domain.program import Program, Run
-from mathvote.domain.results import Attempt, Check, Solution
+from mathvote.domain.results import Attempt, Check, Grade, Solution
 from mathvote.domain.settings import Settings, amend
 
 
@@ -38,9 +38,16 @@ class AsyncClient(Asynchronous):
         question: str,
         answer: str | float,
         working: str | None = None,
+        *,
+        hint: bool = False,
         **changes: Unpack[MethodKeywords],
     ) -> Check:
-        return await self._connection.check(Submission.read(question, answer, working), changes)
+        return await self._connection.check(
+            Submission.read(question, answer, working, hint), changes
+        )
+
+    async def grade(self, answer: str, key: str, question: str | None = None) -> Grade:
+        return await self._connection.grade(answer, key, question)
 
     async def run(
         self, code: str, stdin: str = "", *, timeout: float | None = None, memory: int | None = None

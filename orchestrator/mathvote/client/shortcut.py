@@ -26,13 +26,16 @@ def check(
     answer: str | float,
     working: str | None = None,
     settings: Settings | None = None,
+    *,
+    hint: bool = False,
     **changes: Unpack[Keywords],
 ) -> Check:
     """Judges someone's answer and, given their working, a step a line, finds the first fault.
 
-    The problem is solved as by `solve`, without sight of either.
+    The problem is solved as by `solve`, without sight of either. With `hint`, the result helps a
+    pupil on, and holds nothing that gives the answer away.
     """
-    return _solver_for(amend(settings, changes)).check(question, answer, working)
+    return _solver_for(amend(settings, changes)).check(question, answer, working, hint=hint)
 
 
 def open_solver(settings: Settings) -> Asynchronous:

@@ -1,4 +1,4 @@
-"""The settings as keyword arguments, so that an editor can complete them and check their types."""
+"""The settings as keyword arguments, for editors and type checkers. Made by scripts/generate."""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
@@ -8,9 +8,6 @@ from pydantic import SecretStr
 
 from mathvote.domain.protocols import Tool
 
-_File = str | PathLike[str] | None
-_Secret = str | SecretStr | None
-
 
 class MethodKeywords(TypedDict, total=False):
     """The settings that one call may change."""
@@ -19,14 +16,13 @@ class MethodKeywords(TypedDict, total=False):
     temperature: float
     max_tokens: int | None
     seed: int | None
-
     tools: Sequence[str | Tool]
     priority: str
     shots: int
     strategy: str
     max_calls: int
     min_agreement: int
-    profile: _File
+    profile: str | PathLike[str] | None
     target_confidence: float
     min_confidence: float
     escalate_to: str | None
@@ -36,28 +32,25 @@ class MethodKeywords(TypedDict, total=False):
 class RemoteKeywords(MethodKeywords, total=False):
     """Every setting but `server`, which a client takes as its first argument."""
 
-    config: _File
-
     base_url: str | None
-    model_api_key: _Secret
+    model_api_key: str | SecretStr | None
     extra_body: Mapping[str, Any] | str
     request_timeout: float
     concurrency: int | None
     models: Mapping[str, Any] | str
-    tool_models: Mapping[str, str] | str
+    tool_models: Mapping[str, Any] | str
     fallbacks: Sequence[str]
-    prompts: _File
-
     executor: str | None
-    executor_ca: _File
-    executor_cert: _File
-    executor_key: _File
+    executor_ca: str | PathLike[str] | None
+    executor_cert: str | PathLike[str] | None
+    executor_key: str | PathLike[str] | None
     executor_image: str | None
     executor_base_image: str
-
-    server_ca: _File
+    server_ca: str | PathLike[str] | None
     server_insecure: bool
-    api_key: _Secret
+    api_key: str | SecretStr | None
+    config: str | PathLike[str] | None
+    prompts: str | PathLike[str] | None
 
 
 class Keywords(RemoteKeywords, total=False):

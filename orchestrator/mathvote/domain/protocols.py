@@ -57,6 +57,13 @@ class AttemptFailed(Exception):
         self.cause = cause
 
 
+class Declined(AttemptFailed):
+    """The failure of an attempt whose model says that the question cannot be answered."""
+
+    def __init__(self) -> None:
+        super().__init__(Cause.ABSTAINED, "the model says that this cannot be answered")
+
+
 @runtime_checkable
 class Tool(Protocol):
     """One way to attack a problem. It keeps no state between attempts.

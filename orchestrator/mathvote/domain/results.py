@@ -1,17 +1,20 @@
-"""What a caller gets back."""
+"""The results that a caller gets back. A field is declared here and in solver.proto alone."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Annotated, Literal
+
+from pydantic import computed_field
 
 from mathvote.domain.answer import Answer
+from mathvote.domain.serialised import Seconds, Serialised, if_unknown
 
-# The labels of two steps that a profile takes as evidence.
 RECALCULATED, REPAIR_OF = "recalculated", "repair of"
 
 Unanswerable = Literal["missing_information", "contradictory", "not_math"]
 Verdict = Literal["confirmed", "disputed", "unsure"]
+NearMiss = Literal["unit", "rounding", "part", "form"]
 
 
 class Cause(StrEnum):
@@ -35,25 +38,38 @@ class Decision(StrEnum):
     NONE = "none"
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """An answer that stood in the vote, and the tool of each attempt that supports it."""
+class StepKind(StrEnum):
+    """The kinds of step that the built-in tools and the solver show. The value is the label."""
 
-    value: Answer
-    tools: tuple[str, ...]
+    EQUATION = "equation"
+    PROGRAM = "program"
+    OUTPUT = "output"
+    REASONING = "reasoning"
+    FINAL_ANSWER = "final answer"
+    REPLY = "reply"
+    RECALCULATED = "recalculated"
+    REPAIR_OF = "repair of"
+    ROUNDED_FROM = "rounded from"
+
+
+_STEP_KINDS = {kind.value: kind for kind in StepKind}
+
+
+@dataclass(frozen=True)
+class Step(Serialised):
+    """A piece of a tool's work, such as its equation. A model wrote it: escape it for display."""
+
+    label: str
+    text: str
 
     @property
-    def answer(self) -> str:
-        return str(self.value)
-
-    @property
-    def agreement(self) -> int:
-        """How many different tools support it."""
-        return len(set(self.tools))
+    def kind(self) -> StepKind | None:
+        """The label as a typed value, or None for a label of another package's tool."""
+        return _STEP_KINDS.get(self.label)
 
 
 @dataclass(frozen=True)
-class Usage:
+class Usage(Serialised):
     """Use of the model. Tokens are estimated where the model's server does not count them."""
 
     model_calls: int = 0
@@ -72,62 +88,6 @@ class Usage:
         )
 
 
-@dataclass(frozen=True)
-class Step:
-    """A piece of a tool's work, such as its equation. A model wrote it: escape it for display."""
-
-    label: str
-    text: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class Attempt:
-    """One tool's try at a problem. It has either a `value`, or a `cause` and an `error`.
-
-    Attributes:
-        model: The model's name, as the settings give it.
-        escalated: The stronger model made it.
-        surprisal: How unsure the model was of the numbers and signs that it wrote: minus the sum
-            of their log probabilities. None unless a profile asked, and the model could tell.
-    """
-
-    tool: str
-    value: Answer | None = None
-    cause: Cause | None = None
-    error: str | None = None
-    work: tuple[Step, ...] = ()
-    usage: Usage = Usage()
-    seconds: float = 0.0
-    model: str = ""
-    escalated: bool = False
-    surprisal: float | None = None
-
-    @property
-    def answer(self) -> str | None:
-        """The answer as it is printed."""
-        return None if self.value is None else str(self.value)
-
-    @property
-    def unit(self) -> str | None:
-        """The answer's unit, if the tool gave one."""
-        return self.value.unit if self.value else None
-
-    def to_dict(self) -> dict[str, Any]:
-        """The attempt as `mathvote solve --json` prints it."""
-        return {
-            "tool": self.tool,
-            "answer": self.answer,
-            "unit": self.unit,
-            "error": self.error,
-            "cause": self.cause and self.cause.value,
-            "work": [asdict(step) for step in self.work],
-            "usage": asdict(self.usage),
-            "seconds": round(self.seconds, 3),
-            "model": self.model,
-            "escalated": self.escalated,
-        }
-
-
 def usage_by_model(parts: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
     """Adds up the usage of each model."""
     totals: dict[str, Usage] = {}
@@ -137,118 +97,159 @@ def usage_by_model(parts: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Solution:
-    """The verdict on a problem, and all the work behind it.
+class Attempt(Serialised):
+    """One tool's try at a problem. It has either a `value`, or a `cause` and an `error`."""
 
-    Attributes:
-        candidates: The answers that stood in the vote, best first.
-        request_id: Names this solution in the logs of both services.
-        confidence: The probability that the best candidate is right, on problems like those that
-            the profile was fitted on. None with no profile.
-        unanswerable: Why the question has no answer, if it has none to find.
-        unanswerable_detail: Which fact is missing or contradicted, in the model's words.
-        explanation: A few steps that end in the answer, if they were asked for.
-        usage_by_model: Every call, including those that belong to no attempt.
-    """
+    tool: str
+    value: Answer | None = None
+    cause: Annotated[Cause | None, if_unknown(Cause.UNREADABLE)] = None
+    error: str | None = None
+    declined: bool = False
+    """The model said that the question cannot be answered."""
+    work: tuple[Step, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    seconds: Seconds = 0.0
+    model: str = ""
+    """The model's name, as the settings give it."""
+    escalated: bool = False
+    """The stronger model made it."""
+    surprisal: float | None = None
+    """How unsure the model was of the numbers and signs that it wrote: minus the sum of their log
+    probabilities. None unless a profile asked, and the model could tell."""
 
-    decision: Decision
-    candidates: tuple[Candidate, ...]
-    attempts: tuple[Attempt, ...]
-    seconds: float = 0.0
-    request_id: str = ""
+    @computed_field
+    @property
+    def answer(self) -> str | None:
+        """The answer as it is printed."""
+        return None if self.value is None else str(self.value)
+
+    @computed_field
+    @property
+    def unit(self) -> str | None:
+        """The answer's unit, if the tool gave one."""
+        return self.value.unit if self.value else None
+
+    def shows(self, kind: StepKind) -> bool:
+        """Whether its work has a step of this kind."""
+        return any(step.kind is kind for step in self.work)
+
+
+@dataclass(frozen=True)
+class Candidate(Serialised):
+    """An answer that stood in the vote, and the tool of each attempt that supports it."""
+
+    value: Answer
+    tools: tuple[str, ...]
+
+    @computed_field
+    @property
+    def answer(self) -> str:
+        """The answer as it is printed."""
+        return str(self.value)
+
+    @computed_field
+    @property
+    def unit(self) -> str | None:
+        """The answer's unit, if it has one."""
+        return self.value.unit
+
+    @property
+    def agreement(self) -> int:
+        """How many different tools support it."""
+        return len(set(self.tools))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solution(Serialised):
+    """The vote's answer to a problem, how far to trust it, and all the work behind it."""
+
+    display: str | None = None
+    """The answer in its proper form and with its unit, such as "2 3/4" or "$3.60"."""
     confidence: float | None = None
-    unanswerable: Unanswerable | None = None
+    """The probability that the best candidate is right, on problems like those that the profile
+    was fitted on. None with no profile."""
+    decision: Annotated[Decision, if_unknown(Decision.NONE)]
+    unanswerable: Annotated[Unanswerable | None, if_unknown("missing_information")] = None
+    """Why the question has no answer, if it has none to find."""
     unanswerable_detail: str | None = None
+    """Which fact is missing or contradicted, in the model's words."""
     explanation: str | None = None
+    """A few steps that end in the answer, if they were asked for."""
+    candidates: tuple[Candidate, ...]
+    """The answers that stood in the vote, best first."""
+    attempts: tuple[Attempt, ...]
     usage_by_model: Mapping[str, Usage] = field(default_factory=dict, compare=False)
+    """Every call, including those that belong to no attempt."""
+    seconds: Seconds = 0.0
+    request_id: str = ""
+    """Names this solution in the logs of both services."""
 
     @property
     def value(self) -> Answer | None:
         return None if self.decision is Decision.NONE else self.candidates[0].value
 
+    @computed_field
     @property
     def answer(self) -> str | None:
         """The answer as it is printed, such as "2.2" or "26/3". None if there is none."""
         return None if self.value is None else str(self.value)
 
+    @computed_field
     @property
     def unit(self) -> str | None:
         """The answer's unit, such as "cm". None if it has none, or has several, as "5 ft 4 in"."""
         return self.value.unit if self.value else None
 
+    @computed_field
     @property
     def number(self) -> float | None:
         """The nearest float to the answer, if it is a number."""
         return None if self.value is None else self.value.number
 
+    @computed_field
     @property
     def agreement(self) -> int:
         """How many different tools support the best candidate."""
         return self.candidates[0].agreement if self.candidates else 0
 
+    @computed_field
     @property
     def usage(self) -> Usage:
+        """What all calls used together."""
         return sum(self.usage_by_model.values() or (a.usage for a in self.attempts), Usage())
-
-    def to_dict(self) -> dict[str, Any]:
-        """The object that `mathvote solve --json` prints."""
-        return {
-            "answer": self.answer,
-            "unit": self.unit,
-            "number": self.number,
-            "confidence": self.confidence,
-            "unanswerable": self.unanswerable,
-            "unanswerable_detail": self.unanswerable_detail,
-            "explanation": self.explanation,
-            "decision": self.decision.value,
-            "agreement": self.agreement,
-            "attempts": [attempt.to_dict() for attempt in self.attempts],
-            "candidates": [
-                {"answer": c.answer, "unit": c.value.unit, "tools": list(c.tools)}
-                for c in self.candidates
-            ],
-            "usage": asdict(self.usage),
-            "usage_by_model": {name: asdict(each) for name, each in self.usage_by_model.items()},
-            "seconds": round(self.seconds, 3),
-            "request_id": self.request_id,
-        }
 
 
 @dataclass(frozen=True, kw_only=True)
-class Check:
-    """The verdict on someone's answer.
+class Check(Serialised):
+    """The verdict on someone's answer, against the vote."""
 
-    Attributes:
-        reason: Why, in a sentence. It names a near miss.
-        near_miss: How a wrong answer comes close, if it does.
-        first_wrong_step: The line of the working, from 1, if one can be named.
-        step_fault: What is wrong with that line.
-        step_found_by: The calculator is certain. The model gives only its opinion.
-        solution: The problem as it was solved, without sight of the answer or the working.
-    """
-
-    verdict: Verdict
+    verdict: Annotated[Verdict, if_unknown("unsure")]
     reason: str
-    solution: Solution
-    near_miss: Literal["unit", "rounding", "part"] | None = None
+    """Why, in a sentence. It names a near miss."""
+    near_miss: Annotated[NearMiss | None, if_unknown(None)] = None
+    """How a wrong answer comes close, if it does."""
     first_wrong_step: int | None = None
+    """The line of the working, from 1, if one can be named."""
     step_fault: str | None = None
-    step_found_by: Literal["calculator", "model"] | None = None
+    """What is wrong with that line."""
+    step_found_by: Annotated[Literal["calculator", "model"] | None, if_unknown("model")] = None
+    """The calculator is certain. The model gives only its opinion."""
+    hint: str | None = None
+    """What to look at next, if a hint was asked for. Then nothing here holds the right answer."""
+    solution: Solution
+    """The problem as it was solved, without sight of the answer or the working."""
 
+    @computed_field
     @property
     def explanation(self) -> str | None:
         """A few steps that end in the voted answer. None if there is no answer."""
         return self.solution.explanation
 
-    def to_dict(self) -> dict[str, Any]:
-        """The object that `mathvote check --json` prints."""
-        return {
-            "verdict": self.verdict,
-            "reason": self.reason,
-            "near_miss": self.near_miss,
-            "first_wrong_step": self.first_wrong_step,
-            "step_fault": self.step_fault,
-            "step_found_by": self.step_found_by,
-            "explanation": self.explanation,
-            "solution": self.solution.to_dict(),
-        }
+
+@dataclass(frozen=True)
+class Grade(Serialised):
+    """The mark of an answer against a key."""
+
+    verdict: Annotated[Literal["correct", "incorrect", "unsure"], if_unknown("unsure")]
+    reason: Annotated[NearMiss | Literal["unreadable", "limit"] | None, if_unknown(None)] = None
+    """How a wrong answer comes close, or why the verdict is "unsure"."""

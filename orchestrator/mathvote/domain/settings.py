@@ -8,19 +8,18 @@ from typing import Annotated, Any, ClassVar, Unpack, cast
 from urllib.parse import urlsplit
 
 import pydantic
-from pydantic import AfterValidator, BeforeValidator, Field, FilePath, InstanceOf, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, FilePath, SecretStr
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, SettingsConfigDict
 from pydantic_settings import PydanticBaseSettingsSource as Source
 
 from mathvote.domain.documents import read_toml
 from mathvote.domain.errors import BadInput
-from mathvote.domain.keywords import Keywords, MethodKeywords
-from mathvote.domain.protocols import Tool
+from mathvote.domain.keywords import Keywords
+from mathvote.domain.options import NO_FLAG, Described, Flag, Options, ProfileName, explain_refusal
+from mathvote.domain.options import NONE as NONE
 from mathvote.system import addresses
 
 EMBEDDED = "embedded"
-# As a profile or a stronger model, it turns the built-in one off.
-NONE = "none"
 
 
 def _url(value: str) -> str:
@@ -34,6 +33,10 @@ def _url(value: str) -> str:
 def _address(value: str) -> str:
     addresses.split(value)
     return value
+
+
+def _server(value: str) -> str:
+    return _url(value) if "://" in value else _address(value)
 
 
 def _executor(value: str) -> str:
@@ -50,18 +53,8 @@ def _key(value: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
-def _names(value: object) -> object:
-    if isinstance(value, str):
-        return [name.strip().lower() for name in value.split(",") if name.strip()]
-    return value
-
-
 def _listed(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
-
-
-def _path_as_text(value: object) -> object:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _json_object(value: object) -> object:
@@ -75,8 +68,8 @@ Url = Annotated[str, AfterValidator(_url)]
 Address = Annotated[str, AfterValidator(_address)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
 Listed = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)]
-_ProfileName = Annotated[str, BeforeValidator(_path_as_text)]
 _FROM_JSON = BeforeValidator(_json_object)
+File = Annotated[FilePath | None, Flag("FILE")]
 
 
 class NamedModel(pydantic.BaseModel, frozen=True, extra="forbid"):
@@ -87,69 +80,91 @@ class NamedModel(pydantic.BaseModel, frozen=True, extra="forbid"):
     api_key_env: str | None = None
     extra_body: dict[str, Any] | None = None
     fallbacks: tuple[str, ...] = ()
-    profile: _ProfileName | None = None
+    profile: ProfileName | None = None
 
 
-class Settings(BaseSettings):
+class ModelSettings(Described, frozen=True):
+    """Which models are called, and how."""
+
+    base_url: Annotated[Url | None, Flag("URL")] = None
+    """An OpenAI-compatible [endpoint](models.md), or `embedded`. Default: `OPENAI_BASE_URL`. With
+    neither a URL nor a key, the embedded model runs."""
+    model_api_key: Annotated[Key | None, NO_FLAG] = None
+    """The endpoint's key. Default: `OPENAI_API_KEY`."""
+    extra_body: Annotated[dict[str, Any], NoDecode, _FROM_JSON, Flag("JSON")] = {}
+    """More fields for each request, such as `{"reasoning_effort": "low"}`."""
+    request_timeout: Annotated[float, Flag("SECONDS")] = Field(
+        default=300.0, gt=0, allow_inf_nan=False
+    )
+    """Seconds for a call to the model, or to the server."""
+    concurrency: int | None = Field(default=None, ge=1, le=10_000)
+    """Problems in progress at once. Default: 8, or 16 embedded. A server takes 128, or 8 embedded,
+    and refuses more."""
+    models: Annotated[dict[str, NamedModel], NoDecode, _FROM_JSON, NO_FLAG] = {}
+    """[Further models](models.md#a-model-for-each-tool), by name."""
+    tool_models: Annotated[
+        dict[str, str], NoDecode, _FROM_JSON, Flag("TOOL=MODEL", "--tool-model", repeatable=True)
+    ] = {}
+    """Gives a tool its own model."""
+    fallbacks: Annotated[Listed, Flag("URL|NAME", "--fallback", repeatable=True)] = ()
+    """[More endpoints](models.md#failover) for the model, for when the first fails."""
+
+
+class ExecutorSettings(Described, frozen=True):
+    """Where programs run."""
+
+    executor: Annotated[
+        Annotated[str, AfterValidator(_executor)] | None, Flag("local|docker|HOST:PORT")
+    ] = None
+    """[Where programs run](sandbox.md#where-programs-run): `local`, `docker` or an address.
+    Default: `local` on Linux, else `docker`."""
+    executor_ca: File = None
+    """The CA of the executor's certificate, for mutual TLS."""
+    executor_cert: File = None
+    """The certificate to show the executor."""
+    executor_key: File = None
+    """Its private key."""
+    executor_image: Annotated[str | None, Flag("NAME")] = None
+    """The image for `docker`. Default: one is built."""
+    executor_base_image: Annotated[str, NO_FLAG] = "python:3.12-slim"
+    """The image that it is built on."""
+
+
+class ClientSettings(Described, frozen=True):
+    """Which server is called, if any."""
+
+    server: Annotated[Annotated[str, AfterValidator(_server)] | None, Flag("HOST:PORT|URL")] = None
+    """A running orchestrator to use, with the key in `MATHVOTE_API_KEY`. The URL of its web port
+    takes a file as a [job](jobs.md)."""
+    server_ca: File = None
+    """The CA of its certificate."""
+    server_insecure: bool = False
+    """Allow no TLS beyond loopback."""
+    api_key: Annotated[Key | None, NO_FLAG] = None
+    """The key for the server."""
+
+
+class Settings(BaseSettings, ClientSettings, ExecutorSettings, ModelSettings, Options, frozen=True):
     """How to solve, with which model, and where. docs/settings.md describes each field.
 
     Raises:
         MathvoteError: A value is wrong.
     """
 
-    model_config = SettingsConfigDict(env_prefix="MATHVOTE_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_prefix="MATHVOTE_", env_ignore_empty=True)
     # The table of the TOML file that holds a subclass's own settings.
     _table: ClassVar[str] = ""
 
-    config: Path | None = None
-
-    base_url: Url | None = None
-    model: str | None = None
-    model_api_key: Key | None = None
-    temperature: float = Field(default=0.0, ge=0, le=2)
-    max_tokens: int | None = Field(default=None, ge=1, lt=2**31)
-    seed: int | None = Field(default=None, gt=-(2**62), lt=2**62)
-    extra_body: Annotated[dict[str, Any], NoDecode, _FROM_JSON] = {}
-    request_timeout: float = Field(default=300.0, gt=0, allow_inf_nan=False)
-    concurrency: int | None = Field(default=None, ge=1, le=10_000)
-    models: Annotated[dict[str, NamedModel], NoDecode, _FROM_JSON] = {}
-    tool_models: Annotated[dict[str, str], NoDecode, _FROM_JSON] = {}
-    fallbacks: Listed = ()
-
-    tools: Annotated[tuple[str | InstanceOf[Tool], ...], NoDecode, BeforeValidator(_names)] = (
-        "math",
-        "code",
-        "cot",
-    )
-    priority: str = "code"
-    shots: int = Field(default=5, ge=0, le=8)
-    strategy: str = "adaptive"
-    max_calls: int = Field(default=8, ge=1, le=64)
-    min_agreement: int = Field(default=1, ge=1, le=64)
-    prompts: FilePath | None = None
-    profile: _ProfileName | None = None
-    target_confidence: float = Field(default=0.9, ge=0, le=1)
-    min_confidence: float = Field(default=0.0, ge=0, le=1)
-    escalate_to: str | None = None
-    explain: bool = False
-
-    executor: Annotated[str, AfterValidator(_executor)] | None = None
-    executor_ca: FilePath | None = None
-    executor_cert: FilePath | None = None
-    executor_key: FilePath | None = None
-    executor_image: str | None = None
-    executor_base_image: str = "python:3.12-slim"
-
-    server: Address | None = None
-    server_ca: FilePath | None = None
-    server_insecure: bool = False
-    api_key: Key | None = None
+    config: Annotated[Path | None, Flag("FILE")] = None
+    """A TOML file of settings."""
+    prompts: File = None
+    """[Your own instructions and examples](method.md#your-own-prompts), in TOML."""
 
     def __init__(self, **values: Unpack[Keywords]) -> None:
         try:
             super().__init__(**cast(dict[str, Any], values))
         except pydantic.ValidationError as error:
-            raise BadInput(_explain(error)) from None
+            raise BadInput(explain_refusal(error)) from None
 
     @classmethod
     def settings_customise_sources(
@@ -197,8 +212,8 @@ def amend(settings: Settings | None, changes: Mapping[str, Any]) -> Settings:
 
 def for_one_call(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """As `amend`, for the settings that one call may change."""
-    if others := sorted(changes.keys() - MethodKeywords.__optional_keys__):
-        allowed = ", ".join(MethodKeywords.__annotations__)
+    if others := sorted(changes.keys() - Options.model_fields.keys()):
+        allowed = ", ".join(Options.model_fields)
         raise BadInput(f"one call cannot change {others[0]!r}. It can change: {allowed}")
     return amend(settings, changes)
 
@@ -210,19 +225,3 @@ def _read_file(path: Path, table: str) -> dict[str, Any]:
         raise BadInput(f"in {path}, 'serve' must be a table: [serve]")
     values |= serve if table == "serve" else {}
     return {name.replace("-", "_"): value for name, value in values.items()}
-
-
-def _explain(error: pydantic.ValidationError) -> str:
-    """Leaves the value out: it could be a key."""
-    first = error.errors()[0]
-    message = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
-    if not first["loc"]:
-        return message
-    if first["loc"][0] == "tools":
-        return "the setting tools is wrong: give names, or objects with `name` and `attempt`"
-    name = ".".join(map(str, first["loc"]))
-    if first["type"] == "extra_forbidden":
-        return f"there is no setting {name!r}"
-    if first["type"] == "path_not_file":
-        message = f"there is no file {first['input']}"
-    return f"the setting {name} is wrong: {message}"

@@ -5,6 +5,7 @@ from typing import Any
 from mathvote.domain.errors import BadInput
 from mathvote.jobs.store import Store
 from mathvote.voting.profile import Conditions, ModelName
+from mathvote.voting.strategies import Planning
 
 _DEFAULT_BUDGET = 8
 
@@ -26,8 +27,7 @@ def conditions_of_run(store: Store) -> Conditions:
     )
 
 
-def planning_of_run(facts: dict[str, Any]) -> dict[str, Any]:
-    """The arguments that every strategy takes."""
+def planning_of_run(facts: dict[str, Any]) -> Planning:
     settings = facts["settings"]
     return {
         "tools": tuple(settings["tools"]),

@@ -1,7 +1,7 @@
 """A solved problem as a run keeps it, and its JSON."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from mathvote.answers.agreement import Pairs
@@ -9,17 +9,20 @@ from mathvote.domain.answer import Answer
 from mathvote.domain.results import (
     Attempt,
     Candidate,
-    Cause,
     Check,
     Decision,
     Solution,
-    Step,
     Usage,
     usage_by_model,
 )
+from mathvote.domain.serialised import Serialised, dump
 
-_OF_A_SOLUTION = ("unanswerable", "unanswerable_detail", "explanation")
-_OF_A_CHECK = ("first_wrong_step", "step_fault", "step_found_by")
+# A run keeps every other field of a result. These are worked out again when it is read.
+_FROM_THE_VOTE = {"decision", "candidates", "confidence", "display"}
+_KEPT_APART = {"attempts", "seconds", "usage_by_model", "request_id"}
+_FROM_THE_MARKING = {"verdict", "reason", "near_miss", "solution"}
+_OF_A_SOLUTION = {field.name for field in fields(Solution)} - _FROM_THE_VOTE - _KEPT_APART
+_OF_A_CHECK = {field.name for field in fields(Check)} - _FROM_THE_MARKING
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,11 @@ class Solved:
     @classmethod
     def of(cls, result: Solution | Check, equal: Pairs, prompts: str | None) -> Self:
         solution = result.solution if isinstance(result, Check) else result
-        whole = asdict(solution) | {name: getattr(result, name, None) for name in _OF_A_CHECK}
-        kept = ("confidence", "usage_by_model", *_OF_A_SOLUTION, *_OF_A_CHECK)
-        kept_too = ("candidates",) if solution.confidence is not None else ()
-        verdict = {name: whole[name] for name in (*kept, *kept_too) if whole[name] is not None}
+        ranked = set() if solution.confidence is None else {"confidence", "candidates"}
+        verdict = _stored(solution, include={"usage_by_model", *_OF_A_SOLUTION, *ranked})
+        if isinstance(result, Check):
+            verdict |= _stored(result, include=_OF_A_CHECK)
+        verdict = {name: value for name, value in verdict.items() if value is not None}
         return cls(solution.attempts, solution.seconds, equal, prompts, verdict)
 
     @classmethod
@@ -63,19 +67,18 @@ class Solved:
         pairs = frozenset(
             frozenset(Answer(*answer) for answer in pair) for pair in json.loads(equal)
         )
-        made = tuple(map(_attempt, json.loads(attempts)))
+        made = tuple(map(Attempt.from_dict, json.loads(attempts)))
         return cls(made, seconds, pairs, prompts, json.loads(verdict or "{}"), bool(stale))
 
     def to_row(self) -> tuple[object, ...]:
-        attempts = json.dumps([asdict(attempt) for attempt in self.attempts])
-        equal = json.dumps(sorted(sorted((a.kind, a.written) for a in pair) for pair in self.equal))
+        attempts = json.dumps([_stored(attempt) for attempt in self.attempts])
+        equal = json.dumps(sorted(sorted(map(_answer_as_list, pair)) for pair in self.equal))
         return self.seconds, attempts, equal, self.prompts, json.dumps(self.verdict), self.is_stale
 
     @property
     def ranking(self) -> tuple[Candidate, ...]:
         """The candidates as a profile ranked them."""
-        saved = self.verdict["candidates"]
-        return tuple(Candidate(Answer(**each["value"]), tuple(each["tools"])) for each in saved)
+        return tuple(map(Candidate.from_dict, self.verdict["candidates"]))
 
     @property
     def usage_by_model(self) -> dict[str, Usage]:
@@ -87,21 +90,22 @@ class Solved:
 
     @property
     def wrong_step(self) -> dict[str, Any]:
-        return {name: self.verdict.get(name) for name in _OF_A_CHECK}
+        return {name: self.verdict[name] for name in _OF_A_CHECK & self.verdict.keys()}
 
     def completing(self, solution: Solution) -> Solution:
         """The vote on these attempts, with all else that was found."""
         usage = {name: each for name, each in self.usage_by_model.items() if name}
-        found: dict[str, Any] = {name: self.verdict.get(name) for name in _OF_A_SOLUTION}
-        found |= {"decision": Decision.NONE} if found["unanswerable"] else {}
+        found: dict[str, Any] = {
+            name: self.verdict[name] for name in _OF_A_SOLUTION & self.verdict.keys()
+        }
+        found |= {"decision": Decision.NONE, "display": None} if "unanswerable" in found else {}
         return replace(solution, seconds=self.seconds, usage_by_model=usage, **found)
 
 
-def _attempt(saved: dict[str, Any]) -> Attempt:
-    typed: dict[str, Any] = {
-        "value": saved["value"] and Answer(**saved["value"]),
-        "cause": saved["cause"] and Cause(saved["cause"]),
-        "work": tuple(Step(**step) for step in saved["work"]),
-        "usage": Usage(**saved["usage"]),
-    }
-    return Attempt(**saved | typed)
+def _stored(result: Serialised, include: set[str] | None = None) -> dict[str, Any]:
+    """The result's own fields, without those that are computed from them."""
+    return dump(result, include=include, round_trip=True)
+
+
+def _answer_as_list(answer: Answer) -> list[str]:
+    return [answer.kind, answer.written, *filter(None, [answer.unit])]

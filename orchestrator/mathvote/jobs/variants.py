@@ -21,7 +21,7 @@ class Variant:
 
     def method(self, method: Method, problem: Problem | None) -> Method:
         """With no problem, the method at its most costly."""
-        return replace(method, **self.changes)
+        return method.with_options(self.changes) if self.changes else method
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,16 +31,15 @@ class Baseline(Variant):
     samples: int
 
     def method(self, method: Method, problem: Problem | None) -> Method:
-        alone = replace(
-            method,
-            tools=(BASELINE_TOOL,),
-            strategy="adaptive",
-            max_calls=self.samples,
-            min_agreement=1,
-            min_confidence=0,
-            profile=None,
-            explain=False,
-        )
+        changes = {
+            "tools": (BASELINE_TOOL,),
+            "strategy": "adaptive",
+            "max_calls": self.samples,
+            "min_agreement": 1,
+            "min_confidence": 0,
+            "explain": False,
+        }
+        alone = replace(method.with_options(changes), profile=None)
         return replace(alone, experiment=SelfConsistency(**alone.planning()))
 
 

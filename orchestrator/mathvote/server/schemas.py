@@ -1,14 +1,14 @@
-"""The JSON of requests and results, for the OpenAPI document and for MCP's typed tools.
+"""The JSON of requests. Each result is its own schema."""
 
-A result is what its `to_dict` gives. These only describe it, and a test holds the two together.
-"""
-
-from typing import Annotated, Literal
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import pydantic
+from annotated_types import BaseMetadata
 from pydantic import Field
+from pydantic.fields import FieldInfo
 
-from mathvote.domain import results
+from mathvote.domain import options
 
 Question = Annotated[
     str,
@@ -22,33 +22,49 @@ Answer = Annotated[
     Field(description="The answer to check, with its unit if it has one."),
 ]
 Working = Annotated[str | None, Field(description="The working, a step a line.")]
+Hint = Annotated[
+    bool,
+    Field(description="Help a pupil on: give a hint, and nothing that holds the right answer."),
+]
+Key = Annotated[Answer, Field(description="The right answer.")]
+Reply = Annotated[Answer, Field(description="A bare answer, or a whole reply that ends in one.")]
+Setting = Annotated[
+    str | None, Field(description="The problem. It can ask for a unit, a rounding or a form.")
+]
+
+
+def as_text(answer: str | float) -> str:
+    """An answer that was sent as a JSON number, in plain digits."""
+    return answer if isinstance(answer, str) else f"{Decimal(str(answer)):f}"
 
 
 class RequestBody(pydantic.BaseModel, extra="forbid", allow_inf_nan=False):
-    pass
+    """The base of every request."""
 
 
-class Options(RequestBody):
-    """Changes to the server's settings, for one call. solver.proto describes each."""
+class _Changes(RequestBody):
+    """Changes to the server's settings, for one call."""
 
-    tools: list[str] | None = Field(default=None, min_length=1, max_length=64)
-    priority: str | None = None
-    strategy: str | None = None
-    shots: int | None = None
-    model: str | None = None
-    temperature: float | None = None
-    seed: int | None = None
-    max_tokens: int | None = None
-    max_calls: int | None = None
-    min_agreement: int | None = None
-    target_confidence: float | None = None
-    min_confidence: float | None = None
-    escalate_to: str | None = None
-    profile: str | None = None
-    explain: bool | None = None
-
-    def chosen(self) -> dict[str, object]:
+    def chosen(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)
+
+
+def _as_a_change(name: str, field: FieldInfo) -> Any:
+    """An option as a caller sends it: it may be left out, and its tools are names."""
+    kind: Any = list[str] if name == "tools" else field.annotation
+    limits = [each for each in field.metadata if isinstance(each, BaseMetadata)]
+    return Annotated[kind | None, Field(default=None, description=field.description), *limits]
+
+
+if TYPE_CHECKING:
+    Options = _Changes
+else:
+    Options = pydantic.create_model(
+        "Options",
+        __base__=_Changes,
+        __doc__=_Changes.__doc__,
+        **{name: _as_a_change(name, each) for name, each in options.Options.model_fields.items()},
+    )
 
 
 class SolveRequest(RequestBody):
@@ -56,63 +72,19 @@ class SolveRequest(RequestBody):
     options: Options = Options()
 
 
+class GradeRequest(RequestBody):
+    answer: Reply
+    key: Key
+    question: Setting = None
+
+    def texts(self) -> tuple[str, str, str | None]:
+        return as_text(self.answer), as_text(self.key), self.question
+
+
 class CheckRequest(SolveRequest):
     answer: Answer
     working: Working = None
-
-
-class Attempt(pydantic.BaseModel):
-    """One tool's try. A model wrote its text: escape it before you display it."""
-
-    tool: str
-    answer: str | None
-    unit: str | None
-    error: str | None
-    cause: results.Cause | None
-    work: list[results.Step]
-    usage: results.Usage
-    seconds: float
-    model: str
-    escalated: bool
-
-
-class Candidate(pydantic.BaseModel):
-    answer: str
-    unit: str | None
-    tools: list[str]
-
-
-class Solution(pydantic.BaseModel):
-    """The vote's answer, how far to trust it, and each tool's work."""
-
-    answer: str | None = Field(description="Null if the vote has none.")
-    unit: str | None
-    number: float | None
-    confidence: float | None = Field(description="From 0 to 1, or null with no profile.")
-    unanswerable: results.Unanswerable | None
-    unanswerable_detail: str | None
-    explanation: str | None
-    decision: results.Decision
-    agreement: int = Field(description="How many different tools support the best candidate.")
-    attempts: list[Attempt]
-    candidates: list[Candidate]
-    usage: results.Usage
-    usage_by_model: dict[str, results.Usage]
-    seconds: float
-    request_id: str
-
-
-class Check(pydantic.BaseModel):
-    """The verdict on someone's answer."""
-
-    verdict: results.Verdict
-    reason: str
-    near_miss: Literal["unit", "rounding", "part"] | None
-    first_wrong_step: int | None = Field(description="The line of the working, from 1.")
-    step_fault: str | None
-    step_found_by: Literal["calculator", "model"] | None
-    explanation: str | None
-    solution: Solution
+    hint: Hint = False
 
 
 class Error(pydantic.BaseModel):

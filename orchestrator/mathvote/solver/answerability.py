@@ -16,9 +16,8 @@ from mathvote.answers.notation import normalize
 from mathvote.answers.question import Question
 from mathvote.answers.sentences import split_sentences
 from mathvote.answers.statements import declines
-from mathvote.domain.results import Attempt, Decision, Solution, Unanswerable
+from mathvote.domain.results import Attempt, Decision, Solution, StepKind, Unanswerable
 from mathvote.solver.review import Ask
-from mathvote.tools.conversation import DECLINED
 
 ANSWERABILITY = (
     "Do not solve the problem. Decide whether it gives every fact that its question needs. Common "
@@ -40,6 +39,7 @@ ANSWERABILITY = (
 )
 
 _LONGEST_DETAIL, _MOST_READ, _MOST_GIVEN = 300, 4_000, 24
+_CALCULATIONS = (StepKind.PROGRAM, StepKind.EQUATION)
 _LITERAL = re.compile(r"(?<![\w.])\d{1,15}(?:\.\d{1,15})?(?![\w.])")
 _COMMENT = re.compile(r"#.*")
 # Small counts, and what converts one everyday unit to another.
@@ -73,6 +73,7 @@ class Finding(NamedTuple):
         return replace(
             solution,
             decision=Decision.NONE,
+            display=None,
             confidence=solution.confidence and 0.0,
             unanswerable=self.kind,
             unanswerable_detail=self.detail,
@@ -81,7 +82,7 @@ class Finding(NamedTuple):
 
 def find_for_free(question: Question, solution: Solution) -> Finding | None:
     """What the attempts show by themselves."""
-    declined = [attempt for attempt in solution.attempts if attempt.error == DECLINED]
+    declined = [attempt for attempt in solution.attempts if attempt.declined]
     answered = [attempt for attempt in solution.attempts if attempt.value]
     is_made_up = bool(answered) and all(made_up_numbers(each, question) for each in answered)
     if len({each.tool for each in declined}) >= 2 > solution.agreement or (declined and is_made_up):
@@ -91,7 +92,7 @@ def find_for_free(question: Question, solution: Solution) -> Finding | None:
 
 def find_at_the_end(solution: Solution) -> Finding | None:
     """If no tool answered, one that declined has the last word."""
-    declined = [attempt for attempt in solution.attempts if attempt.error == DECLINED]
+    declined = [attempt for attempt in solution.attempts if attempt.declined]
     if not declined or solution.candidates:
         return None
     return _from_words([step.text for each in declined for step in each.work])
@@ -99,7 +100,7 @@ def find_at_the_end(solution: Solution) -> Finding | None:
 
 def is_in_doubt(question: Question, solution: Solution) -> bool:
     """Whether it is worth a call to ask. Asked without cause, a small model finds fault often."""
-    if any(attempt.error == DECLINED for attempt in solution.attempts):
+    if any(attempt.declined for attempt in solution.attempts):
         return True
     is_split = len(solution.attempts) > 2 and {len(c.tools) for c in solution.candidates} == {1}
     return is_split and any(made_up_numbers(each, question) for each in solution.attempts)
@@ -116,7 +117,7 @@ async def ask_whether_answerable(question: Question, ask: Ask) -> Finding | None
 
 def made_up_numbers(attempt: Attempt, question: Question) -> set[Fraction]:
     """The numbers of a program or a formula that are neither given nor one step from the given."""
-    texts = (step.text for step in attempt.work if step.label in ("program", "equation"))
+    texts = (step.text for step in attempt.work if step.kind in _CALCULATIONS)
     written = _LITERAL.findall(_COMMENT.sub("", "\n".join(texts)[:_MOST_READ]))
     given = {abs(value) for value, _ in question.given if value}
     # A bare result is the model's mental arithmetic, and no fact.

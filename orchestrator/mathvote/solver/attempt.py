@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mathvote.answers.choosing import as_choice
+from mathvote.answers.display import written_in_full
 from mathvote.answers.question import Question
-from mathvote.answers.values import written_in_full
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.program import Run
-from mathvote.domain.protocols import AttemptFailed, Context, Message
-from mathvote.domain.results import REPAIR_OF, Attempt, Cause, Step, Usage
+from mathvote.domain.protocols import AttemptFailed, Context, Declined, Message
+from mathvote.domain.results import Attempt, Cause, Step, StepKind, Usage
 from mathvote.models.backend import Backend, Request
 from mathvote.solver.comparison import RunProgram
 from mathvote.solver.method import Method
@@ -58,7 +58,9 @@ class Session:
     ) -> None:
         """`sample` counts the earlier attempts of its source. `failed` is the one to repair."""
         self._plan, self._method, self._backend, self._run_program = plan, method, backend, run
-        self._template = Request((), plan.temperature, method.max_tokens, method.seed, sample)
+        self._template = Request(
+            (), plan.temperature, method.options.max_tokens, method.options.seed, sample
+        )
         self._failed = failed
         self.usage = Usage()
         self._surprisal: float | None = None
@@ -71,7 +73,7 @@ class Session:
         context = Context(
             model=self,
             executor=self,
-            shots=self._method.shots,
+            shots=self._method.options.shots,
             faithful=self._method.as_published,
             show=self._show,
         )
@@ -83,7 +85,8 @@ class Session:
                 raise TypeError("a tool must return an Answer")
             result = Attempt(tool=tool, value=self._as_asked(value, question))
         except AttemptFailed as failure:
-            result = Attempt(tool=tool, cause=failure.cause, error=str(failure))
+            declined = isinstance(failure, Declined) or str(failure) == str(Declined())
+            result = Attempt(tool=tool, cause=failure.cause, error=str(failure), declined=declined)
         except Unavailable as error:
             result, outage = Attempt(tool=tool, cause=Cause.UNAVAILABLE, error=str(error)), error
         except Exception as error:
@@ -113,7 +116,7 @@ class Session:
         self._asked += 1
         if self._asked == 1 and self._failed and self._failed.reply:
             error = str(self._failed.attempt.error)[:_LONGEST_QUOTED_ERROR]
-            self._show(REPAIR_OF, error)
+            self._show(StepKind.REPAIR_OF, error)
             retry = Message("assistant", self._failed.reply), Message("user", REPAIR.format(error))
             messages = [*messages, *retry]
         request = replace(
@@ -133,7 +136,7 @@ class Session:
         text = _without_thinking(reply.text)
         if reply.ending in _ENDINGS:
             if reply.text:
-                self._show("reply", reply.text)
+                self._show(StepKind.REPLY, reply.text)
             raise AttemptFailed(*_ENDINGS[reply.ending])
         if not text:
             what = "never finished thinking" if reply.text else "sent an empty reply"
@@ -148,7 +151,7 @@ class Session:
             raise AttemptFailed(Cause.LIMIT, str(error)) from None
 
     def _show(self, label: str, text: str) -> None:
-        self._work.append(Step(label, text[:_LONGEST_STEP]))
+        self._work.append(Step(str(label), text[:_LONGEST_STEP]))
 
     def _as_asked(self, answer: Answer, question: Question) -> Answer:
         """The answer among the question's options, and rounded as the question asks."""
@@ -159,7 +162,7 @@ class Session:
             raise AttemptFailed(Cause.UNREADABLE, message)
         rounded = question.rounding.apply(chosen) if question.rounding else chosen
         if rounded is not chosen:
-            self._show("rounded from", written_in_full(chosen))
+            self._show(StepKind.ROUNDED_FROM, written_in_full(chosen))
         return rounded
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from mathvote.domain.errors import BadInput
-from mathvote.domain.settings import NONE, NamedModel, Settings
+from mathvote.domain.options import NONE, Options
+from mathvote.domain.settings import NamedModel, Settings
 from mathvote.models.catalog import THINKING, ModelChoice, choose
 from mathvote.solver.method import Method
 from mathvote.voting.profile import BUILT_IN_FILE, Conditions, ModelName, Profile, read_profile
@@ -30,8 +31,8 @@ def conditions_of(settings: Settings, method: Method) -> Conditions:
         models={tool: named(model_for(settings, method, tool)) for tool in method.tools},
         stronger=named(choose(settings, method.escalate_to)) if method.escalate_to else None,
         prompts=method.toolbox.prompts.digest,
-        shots=method.shots,
-        temperature=method.temperature,
+        shots=method.options.shots,
+        temperature=method.options.temperature,
         as_published=method.as_published,
     )
 
@@ -54,7 +55,7 @@ class Profiles:
         name = options.get("profile") or self._name_for(method.model)
         stronger = options.get("escalate_to") or settings.escalate_to
         method = replace(method, profile=None, escalate_to=None if stronger == NONE else stronger)
-        if name == NONE or "priority" in options:
+        if name == NONE or method.options.priority != settings.priority:
             chosen = method
         elif name is None:
             chosen = self._with_built_in(method, may_think=stronger is None)
@@ -67,7 +68,7 @@ class Profiles:
                     "Change the settings, or fit another with `mathvote calibrate`"
                 )
             chosen = method if difference else replace(method, profile=profile)
-        if chosen.min_confidence and not chosen.profile:
+        if chosen.options.min_confidence and not chosen.profile:
             raise BadInput(
                 "a minimum confidence needs a profile, and none fits these settings. "
                 "Fit one with `mathvote calibrate`, and name it with --profile"
@@ -91,7 +92,7 @@ class Profiles:
         )
 
     def _with_built_in(self, method: Method, *, may_think: bool) -> Method:
-        """It steps aside wherever it would change what a released option means."""
+        """The method with the built-in profile, unless it has other models, tools or priority."""
         settings, fitted = self._settings, built_in().conditions
         try:
             is_embedded = all(model_for(settings, method, tool).embedded for tool in method.tools)
@@ -99,7 +100,7 @@ class Profiles:
             return method
         if (
             not is_embedded
-            or "priority" in settings.model_fields_set
+            or settings.priority != Options().priority
             or set(method.tools) != set(fitted.models)
             or method.toolbox.own
         ):

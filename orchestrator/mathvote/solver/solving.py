@@ -24,8 +24,10 @@ from mathvote.solver.method import Method
 from mathvote.solver.profiles import model_for
 from mathvote.solver.review import ReviewPrompt, review_messages
 from mathvote.system.tasks import cancel_all
-from mathvote.voting.evidence import Source
-from mathvote.voting.strategies import Plan, Strategy
+from mathvote.voting.rounds import Rounds
+from mathvote.voting.sources import Source
+from mathvote.voting.strategies import Plan
+from mathvote.voting.vote import displayed
 
 # Stands for a tool's name in a call that belongs to no attempt.
 _REVIEW = "review"
@@ -56,6 +58,8 @@ class Caller:
 
 
 class Solving:
+    """One problem in progress. `stream` solves it, and `ask` makes the calls that follow."""
+
     def __init__(
         self,
         question: Question,
@@ -77,22 +81,21 @@ class Solving:
 
     async def stream(self) -> AsyncGenerator[Attempt | Solution]:
         """Yields each attempt as it ends, then the solution."""
-        method, strategy = self.method, self.method.make_strategy()
-        attempts: list[Attempt] = []
-        solution, finding = method.vote.take(attempts, self.comparison.agreement), None
-        while not finding and (plans := strategy.next_round(attempts, solution)):
+        rounds = Rounds(self.method.make_strategy(), self.method.vote, self.comparison.agreement)
+        finding = None
+        for plans in rounds:
             tasks = [asyncio.create_task(self._attempt(plan)) for plan in plans]
             try:
                 for ended in asyncio.as_completed(tasks):
                     yield (await ended).attempt
             finally:
                 await cancel_all(tasks)
-            solution = await self._take_vote([task.result() for task in tasks])
-            attempts = [outcome.attempt for outcome in self._outcomes]
+            await self._record([task.result() for task in tasks], rounds)
             if self._outages and self._caller.all_or_nothing:
                 break
-            finding = await self._find_unanswerable(solution, strategy)
-            strategy = replace(strategy, max_calls=method.max_calls - len(self._reviews))
+            if finding := await self._find_unanswerable(rounds):
+                break
+        solution = displayed(rounds.standing, self.question)
         if self._outages and (self._caller.all_or_nothing or not (solution.value or finding)):
             raise max(self._outages, key=lambda outage: outage.permanent)
         if finding := finding or answerability.find_at_the_end(solution):
@@ -103,7 +106,7 @@ class Solving:
         """One call that belongs to no attempt. None if it fails, for the vote stands without it."""
         choice = model_for(self._settings, self.method, self.method.tools[-1])
         method = replace(self.method, profile=None)  # It needs no token probabilities.
-        plan = Plan(_REVIEW, method.temperature)
+        plan = Plan(_REVIEW, method.options.temperature)
         session = Session(plan, method, self._backend(choice, _REVIEW), self._run)
         try:
             return await session.ask(review_messages(prompt, request), fixed=len(prompt))
@@ -127,27 +130,25 @@ class Solving:
             usage_by_model=usage_by_model([*attempts, *self._reviews]),
         )
 
-    async def _take_vote(self, new: Sequence[Outcome]) -> Solution:
+    async def _record(self, new: Sequence[Outcome], rounds: Rounds) -> None:
         self._outcomes += new
         self._outages += (outcome.outage for outcome in new if outcome.outage)
-        attempts = [outcome.attempt for outcome in self._outcomes]
         try:
-            await self.comparison.add(attempt.value for attempt in attempts)
+            await self.comparison.add(outcome.attempt.value for outcome in self._outcomes)
         except Unavailable as outage:
             self._outages.append(self._caller.reword(outage))
-        return self.method.vote.take(attempts, self.comparison.agreement, self.method.tools)
+        rounds.record((outcome.attempt for outcome in new), self.comparison.agreement)
 
-    async def _find_unanswerable(
-        self, standing: Solution, strategy: Strategy
-    ) -> answerability.Finding | None:
-        """It asks the model at most once, and within the budget of calls."""
+    async def _find_unanswerable(self, rounds: Rounds) -> answerability.Finding | None:
+        """Why the question has no answer, if it has none. It asks the model at most once."""
         if self.method.as_published or self.method.experiment:
             return None
-        finding = answerability.find_for_free(self.question, standing)
-        may_ask = not self._reviews and strategy.calls_left(standing.attempts) > 0
-        if not finding and may_ask and answerability.is_in_doubt(self.question, standing):
+        finding = answerability.find_for_free(self.question, rounds.standing)
+        if finding or self._reviews:
+            return finding
+        if answerability.is_in_doubt(self.question, rounds.standing) and rounds.take_a_call():
             return await answerability.ask_whether_answerable(self.question, self.ask)
-        return finding
+        return None
 
     async def _attempt(self, plan: Plan) -> Outcome:
         if plan.escalated:

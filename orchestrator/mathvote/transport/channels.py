@@ -23,7 +23,7 @@ _OPTIONS = (
     ("grpc.keepalive_time_ms", 5_000),
     ("grpc.keepalive_timeout_ms", 10_000),
     ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.max_receive_message_length", 32 * 1024 * 1024),
+    ("grpc.max_receive_message_length", 40 * 1024 * 1024),
     ("grpc.use_local_subchannel_pool", 1),
 )
 _CHECK_FILES_EVERY = 1.0
@@ -74,10 +74,13 @@ class TlsFiles:
 
 
 class Channel:
-    """A channel cannot change its certificate, so this opens a new one and lets the old drain."""
+    """A gRPC channel that is opened anew when its certificate is renewed. The old one drains.
 
-    def __init__(self, target: str, tls: TlsFiles | None) -> None:
-        self._target, self._tls = target, tls
+    `authority` is the name in the server's certificate, where the target is a bare address.
+    """
+
+    def __init__(self, target: str, tls: TlsFiles | None, authority: str | None = None) -> None:
+        self._target, self._tls, self._authority = target, tls, authority
         self._contents = tls.read_at_start() if tls else ()
         self._checked = time.monotonic()
         self._channel: grpc.aio.Channel | None = None
@@ -105,7 +108,12 @@ class Channel:
     def _open(self) -> grpc.aio.Channel:
         # gRPC would send even a call to this machine through http_proxy.
         is_near = is_loopback_host(self._target.rpartition(":")[0].strip("[]"))
-        options = (*_OPTIONS, ("grpc.enable_http_proxy", int(not is_near)))
+        options: list[tuple[str, object]] = [
+            *_OPTIONS,
+            ("grpc.enable_http_proxy", int(not is_near)),
+        ]
+        if self._authority:
+            options.append(("grpc.default_authority", self._authority))
         if not self._tls:
             return grpc.aio.insecure_channel(self._target, options)
         credentials = grpc.ssl_channel_credentials(*self._contents)

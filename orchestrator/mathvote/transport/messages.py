@@ -1,83 +1,38 @@
-"""Translates results to and from the contract's messages. Generated types stop here."""
+"""Translates results to and from gRPC messages, by the names of their fields.
 
-from dataclasses import asdict
-from typing import Any, get_args
+Generated types stop here. A field needs no code: it only has the same name on both sides.
+"""
 
-from mathvote.domain.answer import Answer
-from mathvote.domain.results import (
-    Attempt,
-    Candidate,
-    Cause,
-    Check,
-    Decision,
-    Solution,
-    Step,
-    Usage,
-    Verdict,
-)
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.duration_pb2 import Duration
+from google.protobuf.message import Message
+
+from mathvote.domain.serialised import Serialised, dump
 from mathvote.transport.fields import duration, optional
 from mathvote_proto import solver_pb2 as pb
 
-_CHECK_DETAILS = ("near_miss", "first_wrong_step", "step_fault", "step_found_by")
+_Message = TypeVar("_Message", bound=Message)
+_Result = TypeVar("_Result", bound=Serialised)
+
+# A Duration in a message is a number of seconds in a result, under this name.
+_SECONDS = {"elapsed": "seconds", "wall_time": "seconds", "cpu_time": "cpu_seconds"}
+# A released field that lacks `optional`, and is empty where a result has None.
+_EMPTY_MEANS_NONE = {"mathvote.v1.Attempt.error"}
 
 
-def write_attempt(attempt: Attempt) -> pb.Attempt:
-    return pb.Attempt(
-        tool=attempt.tool,
-        answer=attempt.answer,
-        unit=attempt.unit,
-        value=_write_answer(attempt.value) if attempt.value else None,
-        error=_encodable(attempt.error or ""),
-        cause=pb.Cause.Value(f"CAUSE_{attempt.cause.name if attempt.cause else 'UNSPECIFIED'}"),
-        work=[pb.Step(label=step.label, text=_encodable(step.text)) for step in attempt.work],
-        usage=pb.Usage(**asdict(attempt.usage)),
-        model=attempt.model,
-        escalated=attempt.escalated,
-        surprisal=attempt.surprisal,
-        elapsed=duration(attempt.seconds),
-    )
+def to_message(result: Serialised, kind: type[_Message]) -> _Message:
+    return kind(**_write(dump(result), kind.DESCRIPTOR))
 
 
-def write_solution(solution: Solution) -> pb.SolveResponse:
-    return pb.SolveResponse(
-        answer=solution.answer,
-        unit=solution.unit,
-        number=solution.number,
-        decision=pb.Decision.Value(f"DECISION_{solution.decision.name}"),
-        agreement=solution.agreement,
-        attempts=map(write_attempt, solution.attempts),
-        candidates=[
-            pb.Candidate(answer=each.answer, tools=each.tools, value=_write_answer(each.value))
-            for each in solution.candidates
-        ],
-        usage=pb.Usage(**asdict(solution.usage)),
-        request_id=solution.request_id,
-        confidence=solution.confidence,
-        unanswerable=solution.unanswerable,
-        unanswerable_detail=solution.unanswerable_detail,
-        explanation=solution.explanation and _encodable(solution.explanation),
-        usage_by_model={name: pb.Usage(**asdict(u)) for name, u in solution.usage_by_model.items()},
-        elapsed=duration(solution.seconds),
-    )
+def from_message(message: Message, kind: type[_Result]) -> _Result:
+    return kind.from_dict(_read(message))
 
 
-def write_check(check: Check) -> pb.CheckResponse:
-    solution = write_solution(check.solution)
-    return pb.CheckResponse(
-        **{name: getattr(check, name) for name in ("verdict", "reason", *_CHECK_DETAILS)},
-        explanation=optional(solution, "explanation"),
-        solution=solution,
-    )
-
-
-def read_check(message: pb.CheckResponse) -> Check:
-    verdict: Any = message.verdict if message.verdict in get_args(Verdict) else "unsure"
-    return Check(
-        verdict=verdict,
-        reason=message.reason,
-        solution=read_solution(message.solution),
-        **{name: optional(message, name) for name in _CHECK_DETAILS},
-    )
+def name_in_result(field: FieldDescriptor) -> str:
+    return _SECONDS.get(field.name, field.name)
 
 
 def read_quota(message: pb.GetQuotaResponse) -> dict[str, Any]:
@@ -86,70 +41,75 @@ def read_quota(message: pb.GetQuotaResponse) -> dict[str, Any]:
     for field, each in message.ListFields():
         if isinstance(each, pb.Allowance):
             quota[field.name] = {"used": each.used} | {
-                n: optional(each, n) for n in ("limit", "left")
+                name: optional(each, name) for name in ("limit", "left")
             }
     return quota
 
 
 def enum_name(kind: Any, number: int, prefix: str) -> str | None:
     """The value's name in lower case, or None if it is unset or this version does not know it."""
-    return (
-        kind.Name(number).removeprefix(prefix).lower()
-        if number and number in kind.values()
-        else None
-    )
+    is_known = number and number in kind.values()
+    return kind.Name(number).removeprefix(prefix).lower() if is_known else None
 
 
-def read_attempt(message: pb.Attempt) -> Attempt:
-    cause = enum_name(pb.Cause, message.cause, "CAUSE_")
-    return Attempt(
-        tool=message.tool,
-        value=_read_answer(message.value) if message.HasField("value") else None,
-        cause=Cause(cause or "unreadable") if message.cause else None,
-        error=message.error or None,
-        work=tuple(Step(step.label, step.text) for step in message.work),
-        usage=_read_usage(message.usage),
-        seconds=message.elapsed.ToTimedelta().total_seconds(),
-        model=message.model,
-        escalated=message.escalated,
-        surprisal=optional(message, "surprisal"),
-    )
+def _write(values: Mapping[str, Any], descriptor: Descriptor) -> dict[str, Any]:
+    return {
+        field.name: _write_field(values.get(name_in_result(field)), field)
+        for field in descriptor.fields
+    }
 
 
-def read_solution(message: pb.SolveResponse) -> Solution:
-    # Of an answer that a later server reached in a new way, claim the least.
-    unknown = "tie_break" if message.HasField("answer") and message.candidates else "none"
-    return Solution(
-        decision=Decision(enum_name(pb.Decision, message.decision, "DECISION_") or unknown),
-        candidates=tuple(
-            Candidate(_read_answer(each.value), tuple(each.tools)) for each in message.candidates
-        ),
-        attempts=tuple(map(read_attempt, message.attempts)),
-        seconds=message.elapsed.ToTimedelta().total_seconds(),
-        request_id=message.request_id,
-        confidence=optional(message, "confidence"),
-        unanswerable=optional(message, "unanswerable"),
-        unanswerable_detail=optional(message, "unanswerable_detail"),
-        explanation=optional(message, "explanation"),
-        usage_by_model={name: _read_usage(each) for name, each in message.usage_by_model.items()},
-    )
+def _write_field(value: Any, field: Any) -> Any:
+    if value is None:
+        return None
+    if entry := _map_entry(field):
+        return {key: _write_field(each, entry) for key, each in value.items()}
+    if isinstance(value, tuple | list):
+        return [_write_field(each, field) for each in value]
+    if field.message_type is Duration.DESCRIPTOR:
+        return duration(value)
+    if field.message_type:
+        return _write(value, field.message_type)
+    if field.enum_type:
+        return f"{field.enum_type.name}_{value}".upper()
+    # Protobuf refuses a lone surrogate, which another package's tool could pass on.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
-def _read_usage(message: pb.Usage) -> Usage:
-    return Usage(message.model_calls, message.prompt_tokens, message.completion_tokens)
+def _read(message: Message) -> dict[str, Any]:
+    values = {}
+    for field in message.DESCRIPTOR.fields:
+        value = getattr(message, field.name)
+        if entry := _map_entry(field):
+            value = {key: _read_value(each, entry) for key, each in value.items()}
+        elif field.is_repeated:
+            value = [_read_value(each, field) for each in value]
+        elif field.has_presence and not message.HasField(field.name):
+            continue
+        else:
+            value = _read_value(value, field)
+        values[name_in_result(field)] = value
+    return values
 
 
-def _write_answer(answer: Answer) -> pb.Answer:
-    return pb.Answer(kind=answer.kind, written=answer.written, unit=answer.unit)
+def _read_value(value: Any, field: Any) -> Any:
+    if isinstance(value, Duration):
+        return value.ToMicroseconds() / 1e6
+    if isinstance(value, Message):
+        return _read(value)
+    if field.enum_type and (known := field.enum_type.values_by_number.get(value)):
+        name = known.name.removeprefix(f"{field.enum_type.name.upper()}_")
+        return None if name == "UNSPECIFIED" else name.lower()
+    return value or None if field.full_name in _EMPTY_MEANS_NONE else value
 
 
-def _read_answer(message: pb.Answer) -> Answer:
-    unit = message.unit or None
-    if message.kind == "exact":
-        return Answer("exact", message.written, unit)
-    return Answer("decimal" if message.kind == "decimal" else "text", message.written, unit)
+def _map_entry(field: Any) -> Any:
+    """The field that describes the values of a map, or None if this is no map."""
+    is_map = field.message_type and field.message_type.GetOptions().map_entry
+    return field.message_type.fields_by_name["value"] if is_map else None
 
 
-def _encodable(text: str) -> str:
-    """Protobuf refuses a lone surrogate, which another package's tool could pass on."""
-    return text.encode(errors="replace").decode()
+def read_solution(message: Any) -> Any:
+    from mathvote.domain.results import Solution
+
+    return from_message(message, Solution)

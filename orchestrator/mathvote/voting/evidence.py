@@ -1,18 +1,16 @@
-"""What the attempts say for each candidate, as named numbers that a profile gives weights to."""
+"""Evidence: what the attempts say for each candidate, as numbers that a profile weighs."""
 
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple, Self
+from enum import StrEnum
+from typing import NamedTuple
 
 from mathvote.answers.agreement import Agreement
-from mathvote.domain.results import RECALCULATED, REPAIR_OF, Attempt, Candidate, Cause
+from mathvote.domain.results import Attempt, Candidate, Cause, StepKind
+from mathvote.voting.sources import Call, Source, Turn, calls_of
 
-Evidence = Mapping[str, float]
-Turn = Literal["first", "repair", "repeat"]
-
-_STRONGER = "stronger "
 _CARRIES_MEANING = re.compile(r"[\d*/+]|(?<![a-z])-")
 _HAS_FRACTION = re.compile(r"\d[.,/]\d\d?\b|\d\.\d|%|[¼-¾⅐-⅞]")
 # A subtraction written out, algebra, or a scale that runs below zero.
@@ -21,38 +19,41 @@ _INVITES_NEGATIVE = re.compile(
 )
 
 
-class Source(NamedTuple):
-    """A tool with a model: the usual one, or the stronger."""
+class Kind(StrEnum):
+    """The kinds of evidence. The value is the name in a profile's file."""
 
-    tool: str
-    escalated: bool = False
+    # From one source's attempts that back a candidate.
+    FIRST = "first"
+    REPEAT = "repeat"
+    DOUBT = "doubt"
+    # From any attempt that backs it.
+    REPAIRED = "repaired"
+    SLIP = "a sum does not recompute"
+    # From its shape.
+    NEGATIVE = "negative"
+    NOT_WHOLE = "not whole"
+    NOT_WHOLE_FROM_WHOLE = "not whole, from whole numbers"
+    # For "none of them is right".
+    NONE = "none"
+    RIVAL = "none: each rival"
+    FURTHER_ANSWER = "none: each further answer"
+    ABSTENTION = "none: each abstention"
+    FAILURE = "none: each failure"
 
-    @classmethod
-    def of(cls, attempt: Attempt) -> Self:
-        return cls(attempt.tool, attempt.escalated)
 
-    @classmethod
-    def named(cls, name: str) -> Self:
-        return cls(name.removeprefix(_STRONGER), name.startswith(_STRONGER))
+class Feature(NamedTuple):
+    """One thing that a profile weighs: a kind of evidence, and its source if it has one."""
 
-    def __str__(self) -> str:
-        return _STRONGER * self.escalated + self.tool
+    kind: Kind
+    source: Source | None = None
+
+
+Evidence = Mapping[Feature, float]
 
 
 def surprisal(tokens: Iterable[tuple[str, float]]) -> float:
     """Minus the log probability of a reply's numbers and signs. Its wording tells far less."""
     return -sum(max(chance, -20) for text, chance in tokens if _CARRIES_MEANING.search(text))
-
-
-def turns(attempts: Sequence[Attempt]) -> list[Turn]:
-    """Which turn of its source each attempt is."""
-    seen: set[Source] = set()
-    found: list[Turn] = []
-    for attempt in attempts:
-        again: Turn = "repair" if _shows(attempt, REPAIR_OF) else "repeat"
-        found.append(again if Source.of(attempt) in seen else "first")
-        seen.add(Source.of(attempt))
-    return found
 
 
 def doubt(attempt: Attempt) -> float | None:
@@ -64,65 +65,59 @@ def gather(
     attempts: Sequence[Attempt],
     candidates: Sequence[Candidate],
     agreement: Agreement,
-    usual_doubt: Mapping[str, float],
+    usual_doubt: Mapping[Call, float],
 ) -> list[Evidence]:
     """The evidence for each candidate, and last that for "none of them is right".
 
-    `usual_doubt` is the mean for each source and turn. An attempt without token probabilities
+    `usual_doubt` is the mean for each kind of attempt. An attempt without token probabilities
     counts as a usual one.
     """
-    taken = list(zip(attempts, turns(attempts), strict=True))
+    taken = list(zip(attempts, calls_of(attempts), strict=True))
     rows = []
     for candidate in candidates:
         backing = [
-            (a, turn) for a, turn in taken if a.value and agreement.holds(candidate.value, a.value)
+            (a, call) for a, call in taken if a.value and agreement.holds(candidate.value, a.value)
         ]
-        rows.append(_for(backing, usual_doubt) | _from_shape(candidate, agreement.question))
+        rows.append(
+            _from_backing(backing, usual_doubt) | _from_shape(candidate, agreement.question)
+        )
     causes = Counter(attempt.cause for attempt in attempts)
     answered, abstained = causes.pop(None, 0), causes.pop(Cause.ABSTAINED, 0)
-    none = {
-        "none": 1.0,
-        "none: each rival": max(len(candidates) - 1, 0),
-        "none: each further answer": max(answered - 2, 0),
-        "none: each abstention": abstained,
-        "none: each failure": causes.total() - causes[Cause.UNAVAILABLE],
+    none: Evidence = {
+        Feature(Kind.NONE): 1.0,
+        Feature(Kind.RIVAL): max(len(candidates) - 1, 0),
+        Feature(Kind.FURTHER_ANSWER): max(answered - 2, 0),
+        Feature(Kind.ABSTENTION): abstained,
+        Feature(Kind.FAILURE): causes.total() - causes[Cause.UNAVAILABLE],
     }
     return [*rows, none]
 
 
-def is_vote(name: str) -> bool:
-    """Whether this evidence is an attempt's support, which can be worth nothing but no less."""
-    return name.endswith((": first", ": repeat"))
-
-
-def _for(
-    backing: Sequence[tuple[Attempt, Turn]], usual_doubt: Mapping[str, float]
-) -> dict[str, float]:
-    found: dict[str, float] = defaultdict(float)
+def _from_backing(
+    backing: Sequence[tuple[Attempt, Call]], usual_doubt: Mapping[Call, float]
+) -> dict[Feature, float]:
+    found: dict[Feature, float] = defaultdict(float)
     repeats: Counter[Source] = Counter()
-    for attempt, turn in backing:
-        source = Source.of(attempt)
-        repeats[source] += turn == "repeat"
+    for attempt, call in backing:
+        source, is_repeat = call.source, call.turn is Turn.REPEAT
+        repeats[source] += is_repeat
         # A source tends to repeat its mistakes, so each repeat adds less than the last.
-        share = 1 / math.sqrt(repeats[source]) if turn == "repeat" else 1.0
-        found[f"{source}: {'repeat' if turn == 'repeat' else 'first'}"] += share
-        found["repaired"] += turn == "repair"
-        found["a sum does not recompute"] += share * _shows(attempt, RECALCULATED)
-        own, usual = doubt(attempt), usual_doubt.get(f"{source}: {turn}")
+        share = 1 / math.sqrt(repeats[source]) if is_repeat else 1.0
+        found[Feature(Kind.REPEAT if is_repeat else Kind.FIRST, source)] += share
+        found[Feature(Kind.REPAIRED)] += call.turn is Turn.REPAIR
+        found[Feature(Kind.SLIP)] += share * attempt.shows(StepKind.RECALCULATED)
+        own, usual = doubt(attempt), usual_doubt.get(call)
         if own is not None and usual is not None:
-            found[f"{source}: doubt"] += share * (own - usual)
+            found[Feature(Kind.DOUBT, source)] += share * (own - usual)
     return found
 
 
-def _from_shape(candidate: Candidate, question: str) -> dict[str, float]:
+def _from_shape(candidate: Candidate, question: str) -> dict[Feature, float]:
     value = candidate.value.value
     is_fraction = value is not None and value.denominator > 1
+    is_negative = value is not None and value < 0
     return {
-        "negative": value is not None and value < 0 and not _INVITES_NEGATIVE.search(question),
-        "not whole": is_fraction,
-        "not whole, from whole numbers": is_fraction and not _HAS_FRACTION.search(question),
+        Feature(Kind.NEGATIVE): is_negative and not _INVITES_NEGATIVE.search(question),
+        Feature(Kind.NOT_WHOLE): is_fraction,
+        Feature(Kind.NOT_WHOLE_FROM_WHOLE): is_fraction and not _HAS_FRACTION.search(question),
     }
-
-
-def _shows(attempt: Attempt, label: str) -> bool:
-    return any(step.label == label for step in attempt.work)

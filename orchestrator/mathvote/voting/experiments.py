@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mathvote.domain.results import Attempt, Decision, Solution
-from mathvote.voting.evidence import Source, turns
+from mathvote.voting.sources import Call, Source, Turn, calls_of
 from mathvote.voting.strategies import Plan, Strategy
 
 
@@ -29,14 +29,14 @@ class Survey(Strategy):
             return opening
         if len(attempts) == len(opening) and opening_agrees(standing) and not self.goes_on:
             return []
-        taken = Counter(zip(map(Source.of, attempts), turns(attempts), strict=True))
+        taken = Counter(calls_of(attempts))
         plans = []
         for source in (*map(Source, self.tools), *(Source(t, True) for t in self.stronger_tools)):
             plan = self.next_turn(source, attempts)
             # A reserve tool's repeats, and the stronger model's, are seldom worth their cost.
             repeats = self.repeats if source.tool in tools and not source.escalated else 0
-            is_sample = taken[source, "first"] and plan.repairs is None
-            if not is_sample or taken[source, "repeat"] < repeats:
+            is_sample = taken[Call(source, Turn.FIRST)] and plan.repairs is None
+            if not is_sample or taken[Call(source, Turn.REPEAT)] < repeats:
                 plans.append(plan)
         return plans
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mathvote.domain.results import Attempt, Solution
-from mathvote.voting.evidence import Source, Turn, turns
 from mathvote.voting.profile import Profile
+from mathvote.voting.sources import Call, Source, Turn, calls_of
 from mathvote.voting.strategies import FINAL_CAUSES, Plan, Strategy, is_hopeless, within_budget
 
 # A call that settles less than this is not worth making.
@@ -49,18 +49,18 @@ class Fitted(Strategy):
 
         If tools are `needed` for agreement, it is one of theirs, whatever it is worth.
         """
-        taken = Counter(zip(map(Source.of, attempts), turns(attempts), strict=True))
+        taken = Counter(calls_of(attempts))
         spent = {Source.of(each) for each in attempts if each.cause in FINAL_CAUSES}
         sources = [Source(tool) for tool in needed or self.tools]
         sources += [Source(tool, True) for tool in needed or self.tools if self.can_escalate]
         offers = []
         for source in (each for each in sources if each not in spent):
             plan = self.next_turn(source, attempts)
-            is_first = not taken[source, "first"]
-            turn: Turn = "first" if is_first else "repeat" if plan.repairs is None else "repair"
-            call, made = self.profile.call(source, turn), taken[source, turn]
-            if call and made < call.times and call.settles >= LEAST_WORTH:
-                offers.append((call.settles / call.cost / (1 + made), plan))
+            again = Turn.REPEAT if plan.repairs is None else Turn.REPAIR
+            call = Call(source, again if taken[Call(source, Turn.FIRST)] else Turn.FIRST)
+            worth, made = self.profile.calls.get(call), taken[call]
+            if worth and made < worth.times and worth.settles >= LEAST_WORTH:
+                offers.append((worth.settles / worth.cost / (1 + made), plan))
             elif needed and not source.escalated:
                 offers.append((-made, plan))
         return [max(offers, key=lambda offer: offer[0])[1]] if offers else []

@@ -15,7 +15,8 @@ from pydantic import Field
 
 from mathvote.domain.documents import read_small_file, validate
 from mathvote.domain.errors import BadInput
-from mathvote.voting.evidence import Evidence, Source
+from mathvote.voting.evidence import Evidence
+from mathvote.voting.profile_keys import CallKey, FeatureKey
 
 FORMAT_VERSION = 1
 BUILT_IN_FILE = Path(__file__).with_name("default_profile.json")
@@ -64,8 +65,8 @@ class Conditions(_Record):
         return "for other prompts" if self.prompts != now.prompts else None
 
 
-class Call(_Record):
-    """One kind of further attempt.
+class Worth(_Record):
+    """What one kind of further attempt is worth.
 
     Attributes:
         settles: How much it was seen to settle, on average, where the vote was unsure.
@@ -79,15 +80,15 @@ class Call(_Record):
 
 
 class Profile(_Record):
-    """`opening` names the tools that always run. Calls and doubts go by "SOURCE: TURN"."""
+    """The weights of a vote, and the worth of each further call. `opening` always runs."""
 
     version: Literal[1] = 1
     fitted_on: str
     conditions: Conditions
-    weights: dict[str, _Number]
-    usual_doubt: dict[str, _Number] = {}
+    weights: dict[FeatureKey, _Number]
+    usual_doubt: dict[CallKey, _Number] = {}
     opening: tuple[str, ...]
-    calls: dict[str, Call] = {}
+    calls: dict[CallKey, Worth] = {}
 
     @property
     def digest(self) -> str:
@@ -98,9 +99,6 @@ class Profile(_Record):
         scores = [sum(self.weights.get(name, 0) * x for name, x in row.items()) for row in rows]
         odds = [math.exp(score - max(scores)) for score in scores]
         return [each / sum(odds) for each in odds]
-
-    def call(self, source: Source, turn: str) -> Call | None:
-        return self.calls.get(f"{source}: {turn}")
 
 
 def read_profile(path: Path) -> Profile:

@@ -7,10 +7,10 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, TypedDict
 
 from mathvote.domain.results import Attempt, Candidate, Cause, Decision, Solution
-from mathvote.voting.evidence import Source
+from mathvote.voting.sources import Source
 from mathvote.voting.vote import REPEAT_WEIGHT, support
 
 SAMPLING_TEMPERATURE = 0.7
@@ -40,6 +40,17 @@ class Plan:
     @property
     def source(self) -> Source:
         return Source(self.tool, self.escalated)
+
+
+class Planning(TypedDict):
+    """The arguments that every strategy takes."""
+
+    tools: tuple[str, ...]
+    in_reserve: frozenset[str]
+    temperature: float
+    max_calls: int
+    min_agreement: int
+    can_escalate: bool
 
 
 @dataclass(frozen=True, kw_only=True)

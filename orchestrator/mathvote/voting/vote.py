@@ -1,10 +1,12 @@
 """The vote. The solver and a stored run both take it here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mathvote.answers.agreement import Agreement
+from mathvote.answers.display import display
 from mathvote.answers.formulas import is_formula
+from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
 from mathvote.domain.results import Attempt, Candidate, Decision, Solution, usage_by_model
 from mathvote.voting.evidence import gather
@@ -55,10 +57,10 @@ class Vote:
         if self.profile is None:
             return self.decide(attempts, _stronger_first(candidates, attempts, agreement), None)
         rows = gather(attempts, candidates, agreement, self.profile.usual_doubt)
-        chances = dict(zip(candidates, self.profile.probabilities(rows), strict=False))
-        candidates = tuple(sorted(candidates, key=lambda candidate: -chances[candidate]))
-        confidence = min(round(max(chances.values(), default=0.0), _PLACES), _SUREST)
-        return self.decide(attempts, candidates, confidence)
+        chances = self.profile.probabilities(rows)[:-1]
+        ranked = sorted(zip(chances, candidates, strict=True), key=lambda pair: -pair[0])
+        confidence = min(round(max(chances, default=0.0), _PLACES), _SUREST)
+        return self.decide(attempts, tuple(candidate for _, candidate in ranked), confidence)
 
     def decide(
         self,
@@ -94,6 +96,12 @@ class Vote:
         if not candidates or (self.priority == NO_PRIORITY and _is_tied(candidates, support)):
             return None
         return candidates[0]
+
+
+def displayed(solution: Solution, question: Question) -> Solution:
+    """The solution with its `display`, which only the last vote on a problem needs."""
+    answers = [attempt.value for attempt in solution.attempts if attempt.value]
+    return replace(solution, display=solution.value and display(solution.value, question, answers))
 
 
 def _votes(candidate: Candidate) -> float:

@@ -179,19 +179,59 @@ class RunRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class FilesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     CODE_FIELD_NUMBER: _builtins.int
     STDIN_FIELD_NUMBER: _builtins.int
     TIMEOUT_FIELD_NUMBER: _builtins.int
     MEMORY_MIB_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    FETCH_FILES_FIELD_NUMBER: _builtins.int
+    SESSION_FIELD_NUMBER: _builtins.int
+    OUTPUT_LIMIT_FIELD_NUMBER: _builtins.int
     code: _builtins.str
-    """Python source, at most 64 KiB. It runs as `__main__`."""
+    """Python source, at most 1 MiB. It runs as `__main__`."""
     stdin: _builtins.str
-    """Its standard input, at most 256 KiB."""
+    """Its standard input. With `files`, at most 17 MiB."""
     memory_mib: _builtins.int
-    """Limit on memory in MiB. Zero: 256. The operator's limit caps it."""
+    """Limit on memory in MiB. Zero: 256.
+    One above the operator's is lowered, and `notices` says so.
+    """
+    session: _builtins.str
+    """"new" starts a session, which keeps variables and files. A response's `session` continues it."""
+    output_limit: _builtins.int
+    """The most bytes of standard output to bring back. Zero: 17 MiB."""
     @_builtins.property
     def timeout(self) -> _duration_pb2.Duration:
-        """Limit on wall time, without the wait for its turn. Unset: 5 s. The operator's limit caps it."""
+        """Limit on wall time, without the wait for its turn. Unset: 5 s.
+        One above the operator's is lowered, and `notices` says so.
+        """
+
+    @_builtins.property
+    def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
+        """Files to put in the program's working folder, by relative name."""
+
+    @_builtins.property
+    def fetch_files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the files to bring back from that folder."""
 
     def __init__(
         self,
@@ -200,10 +240,14 @@ class RunRequest(_message.Message):
         stdin: _builtins.str = ...,
         timeout: _duration_pb2.Duration | None = ...,
         memory_mib: _builtins.int = ...,
+        files: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
+        fetch_files: _abc.Iterable[_builtins.str] | None = ...,
+        session: _builtins.str = ...,
+        output_limit: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "memory_mib", b"memory_mib", "stdin", b"stdin", "timeout", b"timeout"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "fetch_files", b"fetch_files", "files", b"files", "memory_mib", b"memory_mib", "output_limit", b"output_limit", "session", b"session", "stdin", b"stdin", "timeout", b"timeout"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -215,6 +259,26 @@ class RunResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class FilesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     STATUS_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
@@ -224,6 +288,14 @@ class RunResponse(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     WALL_TIME_FIELD_NUMBER: _builtins.int
     CPU_TIME_FIELD_NUMBER: _builtins.int
+    RETURN_CODE_FIELD_NUMBER: _builtins.int
+    EXCEPTION_FIELD_NUMBER: _builtins.int
+    EXCEPTION_MESSAGE_FIELD_NUMBER: _builtins.int
+    RESULT_OMITTED_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    FIGURES_FIELD_NUMBER: _builtins.int
+    SESSION_FIELD_NUMBER: _builtins.int
     status: _builtins.str
     """"ok", "no_result", "error", "time_limit" or "memory_limit"."""
     value: _builtins.str
@@ -231,13 +303,25 @@ class RunResponse(_message.Message):
     kind: _builtins.str
     """"integer", "fraction", "float", "boolean", "string" or "other". Set with `value`."""
     stdout: _builtins.str
-    """The first 64 KiB of standard output, also after a failure."""
+    """Standard output, up to its limit, also after a failure."""
     stdout_truncated: _builtins.bool
     """Whether the program printed more than `stdout` holds."""
     stderr: _builtins.str
-    """The first 64 KiB of standard error."""
+    """Standard error, with any traceback. Past 1 MiB its middle is cut, and `notices` says so."""
     error: _builtins.str
     """What went wrong. Unset when nothing did."""
+    return_code: _builtins.int
+    """The exit status as CPython gives it, or minus the number of a fatal signal. Unset at the time
+    limit.
+    """
+    exception: _builtins.str
+    """The name of the exception that ended the program, such as "ZeroDivisionError"."""
+    exception_message: _builtins.str
+    """That exception's message."""
+    result_omitted: _builtins.bool
+    """Whether `result` was set, but was too large or could not be written as text."""
+    session: _builtins.str
+    """The session to name next time. Unset without one, or if this program ended it."""
     @_builtins.property
     def wall_time(self) -> _duration_pb2.Duration:
         """How long the program ran."""
@@ -245,6 +329,18 @@ class RunResponse(_message.Message):
     @_builtins.property
     def cpu_time(self) -> _duration_pb2.Duration:
         """The processor time that it used."""
+
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What differed from the request, such as a limit that was lowered or a file that was missing."""
+
+    @_builtins.property
+    def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
+        """Those of `fetch_files` that exist."""
+
+    @_builtins.property
+    def figures(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """The matplotlib figures that it showed or left open, as PNG."""
 
     def __init__(
         self,
@@ -258,25 +354,151 @@ class RunResponse(_message.Message):
         error: _builtins.str | None = ...,
         wall_time: _duration_pb2.Duration | None = ...,
         cpu_time: _duration_pb2.Duration | None = ...,
+        return_code: _builtins.int | None = ...,
+        exception: _builtins.str | None = ...,
+        exception_message: _builtins.str | None = ...,
+        result_omitted: _builtins.bool = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
+        files: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
+        figures: _abc.Iterable[_builtins.bytes] | None = ...,
+        session: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_kind", b"_kind", "_value", b"_value", "cpu_time", b"cpu_time", "error", b"error", "kind", b"kind", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_exception", b"_exception", "_exception_message", b"_exception_message", "_kind", b"_kind", "_return_code", b"_return_code", "_session", b"_session", "_value", b"_value", "cpu_time", b"cpu_time", "error", b"error", "exception", b"exception", "exception_message", b"exception_message", "kind", b"kind", "return_code", b"return_code", "session", b"session", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_kind", b"_kind", "_value", b"_value", "cpu_time", b"cpu_time", "error", b"error", "kind", b"kind", "status", b"status", "stderr", b"stderr", "stdout", b"stdout", "stdout_truncated", b"stdout_truncated", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_exception", b"_exception", "_exception_message", b"_exception_message", "_kind", b"_kind", "_return_code", b"_return_code", "_session", b"_session", "_value", b"_value", "cpu_time", b"cpu_time", "error", b"error", "exception", b"exception", "exception_message", b"exception_message", "figures", b"figures", "files", b"files", "kind", b"kind", "notices", b"notices", "result_omitted", b"result_omitted", "return_code", b"return_code", "session", b"session", "status", b"status", "stderr", b"stderr", "stdout", b"stdout", "stdout_truncated", b"stdout_truncated", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
+    _WhichOneofReturnType__exception: _TypeAlias = _typing.Literal["exception"]  # noqa: Y015
+    _WhichOneofArgType__exception: _TypeAlias = _typing.Literal["_exception", b"_exception"]  # noqa: Y015
+    _WhichOneofReturnType__exception_message: _TypeAlias = _typing.Literal["exception_message"]  # noqa: Y015
+    _WhichOneofArgType__exception_message: _TypeAlias = _typing.Literal["_exception_message", b"_exception_message"]  # noqa: Y015
     _WhichOneofReturnType__kind: _TypeAlias = _typing.Literal["kind"]  # noqa: Y015
     _WhichOneofArgType__kind: _TypeAlias = _typing.Literal["_kind", b"_kind"]  # noqa: Y015
+    _WhichOneofReturnType__return_code: _TypeAlias = _typing.Literal["return_code"]  # noqa: Y015
+    _WhichOneofArgType__return_code: _TypeAlias = _typing.Literal["_return_code", b"_return_code"]  # noqa: Y015
+    _WhichOneofReturnType__session: _TypeAlias = _typing.Literal["session"]  # noqa: Y015
+    _WhichOneofArgType__session: _TypeAlias = _typing.Literal["_session", b"_session"]  # noqa: Y015
     _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
     _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__error) -> _WhichOneofReturnType__error | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__exception) -> _WhichOneofReturnType__exception | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__exception_message) -> _WhichOneofReturnType__exception_message | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__kind) -> _WhichOneofReturnType__kind | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__return_code) -> _WhichOneofReturnType__return_code | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__session) -> _WhichOneofReturnType__session | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
 
 Global___RunResponse: _TypeAlias = RunResponse  # noqa: Y015
+
+@_typing.final
+class RunManyRequest(_message.Message):
+    """One program, and the inputs to run it on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRAM_FIELD_NUMBER: _builtins.int
+    INPUTS_FIELD_NUMBER: _builtins.int
+    STOP_AT_FAILURE_FIELD_NUMBER: _builtins.int
+    stop_at_failure: _builtins.bool
+    """Stop at the first run whose exit status is not 0, or whose output was cut."""
+    @_builtins.property
+    def program(self) -> Global___RunRequest:
+        """The program and the limits of each run. It has no `stdin` and no `session`."""
+
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The standard input of each run: at most 1,000, and 17 MiB in all."""
+
+    def __init__(
+        self,
+        *,
+        program: Global___RunRequest | None = ...,
+        inputs: _abc.Iterable[_builtins.str] | None = ...,
+        stop_at_failure: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["program", b"program"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["inputs", b"inputs", "program", b"program", "stop_at_failure", b"stop_at_failure"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunManyRequest: _TypeAlias = RunManyRequest  # noqa: Y015
+
+@_typing.final
+class RunManyResponse(_message.Message):
+    """How each run ended."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def runs(self) -> _containers.RepeatedCompositeFieldContainer[Global___RunResponse]:
+        """In the order of the inputs. With `stop_at_failure`, the first failure is the last."""
+
+    def __init__(
+        self,
+        *,
+        runs: _abc.Iterable[Global___RunResponse] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["runs", b"runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunManyResponse: _TypeAlias = RunManyResponse  # noqa: Y015
+
+@_typing.final
+class EndSessionRequest(_message.Message):
+    """Names a sandbox session to end."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    """The `session` of a RunResponse."""
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EndSessionRequest: _TypeAlias = EndSessionRequest  # noqa: Y015
+
+@_typing.final
+class EndSessionResponse(_message.Message):
+    """The session is gone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXISTED_FIELD_NUMBER: _builtins.int
+    existed: _builtins.bool
+    """Whether it still existed."""
+    def __init__(
+        self,
+        *,
+        existed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["existed", b"existed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EndSessionResponse: _TypeAlias = EndSessionResponse  # noqa: Y015
 
 @_typing.final
 class Allowance(_message.Message):
@@ -381,12 +603,15 @@ class CheckRequest(_message.Message):
     ANSWER_FIELD_NUMBER: _builtins.int
     WORKING_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
+    HINT_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     """The problem in words, at most 16,000 characters."""
     answer: _builtins.str
     """The answer as it was written, with its unit if it has one. At most 1,000 characters."""
     working: _builtins.str
     """The working, a step a line, or empty. At most 200 lines and 16,000 characters."""
+    hint: _builtins.bool
+    """Help a pupil on: give a hint, and nothing that holds the right answer."""
     @_builtins.property
     def options(self) -> Global___SolveOptions:
         """Changes to the server's settings, for this call."""
@@ -398,10 +623,11 @@ class CheckRequest(_message.Message):
         answer: _builtins.str = ...,
         working: _builtins.str = ...,
         options: Global___SolveOptions | None = ...,
+        hint: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "options", b"options", "question", b"question", "working", b"working"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "hint", b"hint", "options", b"options", "question", b"question", "working", b"working"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -421,6 +647,7 @@ class CheckResponse(_message.Message):
     NEAR_MISS_FIELD_NUMBER: _builtins.int
     STEP_FAULT_FIELD_NUMBER: _builtins.int
     STEP_FOUND_BY_FIELD_NUMBER: _builtins.int
+    HINT_FIELD_NUMBER: _builtins.int
     verdict: _builtins.str
     """"confirmed", "disputed" or "unsure". Take any other value as "unsure"."""
     first_wrong_step: _builtins.int
@@ -430,11 +657,13 @@ class CheckResponse(_message.Message):
     reason: _builtins.str
     """Why the verdict is what it is, in a sentence."""
     near_miss: _builtins.str
-    """"unit", "rounding" or "part", when a wrong answer comes close in that way."""
+    """"unit", "rounding", "part" or "form", when a wrong answer comes close in that way."""
     step_fault: _builtins.str
     """What is wrong with the first wrong step."""
     step_found_by: _builtins.str
     """"calculator", which is certain, or "model", which gives only its opinion."""
+    hint: _builtins.str
+    """What to look at next, if a hint was asked for. Then nothing here holds the right answer."""
     @_builtins.property
     def solution(self) -> Global___SolveResponse:
         """What Solve would return."""
@@ -450,15 +679,18 @@ class CheckResponse(_message.Message):
         near_miss: _builtins.str | None = ...,
         step_fault: _builtins.str | None = ...,
         step_found_by: _builtins.str | None = ...,
+        hint: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_explanation", b"_explanation", "_first_wrong_step", b"_first_wrong_step", "_near_miss", b"_near_miss", "_step_fault", b"_step_fault", "_step_found_by", b"_step_found_by", "explanation", b"explanation", "first_wrong_step", b"first_wrong_step", "near_miss", b"near_miss", "solution", b"solution", "step_fault", b"step_fault", "step_found_by", b"step_found_by"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_explanation", b"_explanation", "_first_wrong_step", b"_first_wrong_step", "_hint", b"_hint", "_near_miss", b"_near_miss", "_step_fault", b"_step_fault", "_step_found_by", b"_step_found_by", "explanation", b"explanation", "first_wrong_step", b"first_wrong_step", "hint", b"hint", "near_miss", b"near_miss", "solution", b"solution", "step_fault", b"step_fault", "step_found_by", b"step_found_by"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_explanation", b"_explanation", "_first_wrong_step", b"_first_wrong_step", "_near_miss", b"_near_miss", "_step_fault", b"_step_fault", "_step_found_by", b"_step_found_by", "explanation", b"explanation", "first_wrong_step", b"first_wrong_step", "near_miss", b"near_miss", "reason", b"reason", "solution", b"solution", "step_fault", b"step_fault", "step_found_by", b"step_found_by", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_explanation", b"_explanation", "_first_wrong_step", b"_first_wrong_step", "_hint", b"_hint", "_near_miss", b"_near_miss", "_step_fault", b"_step_fault", "_step_found_by", b"_step_found_by", "explanation", b"explanation", "first_wrong_step", b"first_wrong_step", "hint", b"hint", "near_miss", b"near_miss", "reason", b"reason", "solution", b"solution", "step_fault", b"step_fault", "step_found_by", b"step_found_by", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__explanation: _TypeAlias = _typing.Literal["explanation"]  # noqa: Y015
     _WhichOneofArgType__explanation: _TypeAlias = _typing.Literal["_explanation", b"_explanation"]  # noqa: Y015
     _WhichOneofReturnType__first_wrong_step: _TypeAlias = _typing.Literal["first_wrong_step"]  # noqa: Y015
     _WhichOneofArgType__first_wrong_step: _TypeAlias = _typing.Literal["_first_wrong_step", b"_first_wrong_step"]  # noqa: Y015
+    _WhichOneofReturnType__hint: _TypeAlias = _typing.Literal["hint"]  # noqa: Y015
+    _WhichOneofArgType__hint: _TypeAlias = _typing.Literal["_hint", b"_hint"]  # noqa: Y015
     _WhichOneofReturnType__near_miss: _TypeAlias = _typing.Literal["near_miss"]  # noqa: Y015
     _WhichOneofArgType__near_miss: _TypeAlias = _typing.Literal["_near_miss", b"_near_miss"]  # noqa: Y015
     _WhichOneofReturnType__step_fault: _TypeAlias = _typing.Literal["step_fault"]  # noqa: Y015
@@ -470,6 +702,8 @@ class CheckResponse(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__first_wrong_step) -> _WhichOneofReturnType__first_wrong_step | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__hint) -> _WhichOneofReturnType__hint | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__near_miss) -> _WhichOneofReturnType__near_miss | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__step_fault) -> _WhichOneofReturnType__step_fault | None: ...
@@ -477,6 +711,66 @@ class CheckResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__step_found_by) -> _WhichOneofReturnType__step_found_by | None: ...
 
 Global___CheckResponse: _TypeAlias = CheckResponse  # noqa: Y015
+
+@_typing.final
+class GradeRequest(_message.Message):
+    """An answer to mark, and its key."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANSWER_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
+    answer: _builtins.str
+    """A bare answer, or a whole reply that ends in one."""
+    key: _builtins.str
+    """The right answer."""
+    question: _builtins.str
+    """The problem, or empty. It can ask for a unit, a rounding or a form."""
+    def __init__(
+        self,
+        *,
+        answer: _builtins.str = ...,
+        key: _builtins.str = ...,
+        question: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "key", b"key", "question", b"question"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GradeRequest: _TypeAlias = GradeRequest  # noqa: Y015
+
+@_typing.final
+class GradeResponse(_message.Message):
+    """The mark of an answer against a key."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERDICT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    verdict: _builtins.str
+    """"correct", "incorrect" or "unsure". Take any other value as "unsure"."""
+    reason: _builtins.str
+    """How a wrong answer comes close: "unit", "rounding", "part" or "form". Or why the verdict is
+    "unsure": "unreadable" or "limit". Unset otherwise.
+    """
+    def __init__(
+        self,
+        *,
+        verdict: _builtins.str = ...,
+        reason: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_reason", b"_reason", "reason", b"reason"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reason", b"_reason", "reason", b"reason", "verdict", b"verdict"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__reason: _TypeAlias = _typing.Literal["reason"]  # noqa: Y015
+    _WhichOneofArgType__reason: _TypeAlias = _typing.Literal["_reason", b"_reason"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reason) -> _WhichOneofReturnType__reason | None: ...
+
+Global___GradeResponse: _TypeAlias = GradeResponse  # noqa: Y015
 
 @_typing.final
 class SolveOptions(_message.Message):
@@ -635,6 +929,7 @@ class SolveResponse(_message.Message):
     UNANSWERABLE_DETAIL_FIELD_NUMBER: _builtins.int
     EXPLANATION_FIELD_NUMBER: _builtins.int
     USAGE_BY_MODEL_FIELD_NUMBER: _builtins.int
+    DISPLAY_FIELD_NUMBER: _builtins.int
     answer: _builtins.str
     """The answer as it is printed: "2.2", "26/3", "12:30". Unset when there is none."""
     number: _builtins.float
@@ -655,6 +950,8 @@ class SolveResponse(_message.Message):
     """Which fact is missing or contradicted, in the model's words."""
     explanation: _builtins.str
     """A few steps that end in the answer, if they were asked for."""
+    display: _builtins.str
+    """The answer in its proper form and with its unit, such as "2 3/4" or "$3.60"."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]:
         """Every attempt, in the order of the tools. A tool may appear more than once."""
@@ -693,15 +990,18 @@ class SolveResponse(_message.Message):
         unanswerable_detail: _builtins.str | None = ...,
         explanation: _builtins.str | None = ...,
         usage_by_model: _abc.Mapping[_builtins.str, Global___Usage] | None = ...,
+        display: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_confidence", b"_confidence", "_explanation", b"_explanation", "_number", b"_number", "_unanswerable", b"_unanswerable", "_unanswerable_detail", b"_unanswerable_detail", "_unit", b"_unit", "answer", b"answer", "confidence", b"confidence", "elapsed", b"elapsed", "explanation", b"explanation", "number", b"number", "unanswerable", b"unanswerable", "unanswerable_detail", b"unanswerable_detail", "unit", b"unit", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_confidence", b"_confidence", "_display", b"_display", "_explanation", b"_explanation", "_number", b"_number", "_unanswerable", b"_unanswerable", "_unanswerable_detail", b"_unanswerable_detail", "_unit", b"_unit", "answer", b"answer", "confidence", b"confidence", "display", b"display", "elapsed", b"elapsed", "explanation", b"explanation", "number", b"number", "unanswerable", b"unanswerable", "unanswerable_detail", b"unanswerable_detail", "unit", b"unit", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_confidence", b"_confidence", "_explanation", b"_explanation", "_number", b"_number", "_unanswerable", b"_unanswerable", "_unanswerable_detail", b"_unanswerable_detail", "_unit", b"_unit", "agreement", b"agreement", "answer", b"answer", "attempts", b"attempts", "candidates", b"candidates", "confidence", b"confidence", "decision", b"decision", "elapsed", b"elapsed", "explanation", b"explanation", "number", b"number", "request_id", b"request_id", "unanswerable", b"unanswerable", "unanswerable_detail", b"unanswerable_detail", "unit", b"unit", "usage", b"usage", "usage_by_model", b"usage_by_model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_confidence", b"_confidence", "_display", b"_display", "_explanation", b"_explanation", "_number", b"_number", "_unanswerable", b"_unanswerable", "_unanswerable_detail", b"_unanswerable_detail", "_unit", b"_unit", "agreement", b"agreement", "answer", b"answer", "attempts", b"attempts", "candidates", b"candidates", "confidence", b"confidence", "decision", b"decision", "display", b"display", "elapsed", b"elapsed", "explanation", b"explanation", "number", b"number", "request_id", b"request_id", "unanswerable", b"unanswerable", "unanswerable_detail", b"unanswerable_detail", "unit", b"unit", "usage", b"usage", "usage_by_model", b"usage_by_model"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__answer: _TypeAlias = _typing.Literal["answer"]  # noqa: Y015
     _WhichOneofArgType__answer: _TypeAlias = _typing.Literal["_answer", b"_answer"]  # noqa: Y015
     _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
     _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    _WhichOneofReturnType__display: _TypeAlias = _typing.Literal["display"]  # noqa: Y015
+    _WhichOneofArgType__display: _TypeAlias = _typing.Literal["_display", b"_display"]  # noqa: Y015
     _WhichOneofReturnType__explanation: _TypeAlias = _typing.Literal["explanation"]  # noqa: Y015
     _WhichOneofArgType__explanation: _TypeAlias = _typing.Literal["_explanation", b"_explanation"]  # noqa: Y015
     _WhichOneofReturnType__number: _TypeAlias = _typing.Literal["number"]  # noqa: Y015
@@ -716,6 +1016,8 @@ class SolveResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__answer) -> _WhichOneofReturnType__answer | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__display) -> _WhichOneofReturnType__display | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__explanation) -> _WhichOneofReturnType__explanation | None: ...
     @_typing.overload
@@ -779,6 +1081,7 @@ class Attempt(_message.Message):
     MODEL_FIELD_NUMBER: _builtins.int
     ESCALATED_FIELD_NUMBER: _builtins.int
     SURPRISAL_FIELD_NUMBER: _builtins.int
+    DECLINED_FIELD_NUMBER: _builtins.int
     tool: _builtins.str
     """The tool's name."""
     answer: _builtins.str
@@ -795,6 +1098,8 @@ class Attempt(_message.Message):
     """The stronger model made it."""
     surprisal: _builtins.float
     """Minus the log probability of the numbers and signs that the model wrote, if it is known."""
+    declined: _builtins.bool
+    """The model said that the question cannot be answered."""
     @_builtins.property
     def work(self) -> _containers.RepeatedCompositeFieldContainer[Global___Step]:
         """What the tool did, in order."""
@@ -826,10 +1131,11 @@ class Attempt(_message.Message):
         model: _builtins.str = ...,
         escalated: _builtins.bool = ...,
         surprisal: _builtins.float | None = ...,
+        declined: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_surprisal", b"_surprisal", "_unit", b"_unit", "answer", b"answer", "elapsed", b"elapsed", "surprisal", b"surprisal", "unit", b"unit", "usage", b"usage", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_surprisal", b"_surprisal", "_unit", b"_unit", "answer", b"answer", "cause", b"cause", "elapsed", b"elapsed", "error", b"error", "escalated", b"escalated", "model", b"model", "surprisal", b"surprisal", "tool", b"tool", "unit", b"unit", "usage", b"usage", "value", b"value", "work", b"work"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_surprisal", b"_surprisal", "_unit", b"_unit", "answer", b"answer", "cause", b"cause", "declined", b"declined", "elapsed", b"elapsed", "error", b"error", "escalated", b"escalated", "model", b"model", "surprisal", b"surprisal", "tool", b"tool", "unit", b"unit", "usage", b"usage", "value", b"value", "work", b"work"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__answer: _TypeAlias = _typing.Literal["answer"]  # noqa: Y015
     _WhichOneofArgType__answer: _TypeAlias = _typing.Literal["_answer", b"_answer"]  # noqa: Y015
@@ -855,25 +1161,34 @@ class Answer(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     WRITTEN_FIELD_NUMBER: _builtins.int
     UNIT_FIELD_NUMBER: _builtins.int
+    SPELLING_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     """"exact" for a number known in full, "decimal" for one that may be rounded, or "text"."""
     written: _builtins.str
     """The answer as it was written: "26/3", "8.70", "25%", "12:30"."""
     unit: _builtins.str
     """Its unit as it was written, such as "cm", "$" or "pears". Unset when none was given."""
+    spelling: _builtins.str
+    """How it was spelt, where `written` does not tell: "2 3/4" for "11/4"."""
     def __init__(
         self,
         *,
         kind: _builtins.str = ...,
         written: _builtins.str = ...,
         unit: _builtins.str | None = ...,
+        spelling: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_unit", b"_unit", "unit", b"unit"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_spelling", b"_spelling", "_unit", b"_unit", "spelling", b"spelling", "unit", b"unit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_unit", b"_unit", "kind", b"kind", "unit", b"unit", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_spelling", b"_spelling", "_unit", b"_unit", "kind", b"kind", "spelling", b"spelling", "unit", b"unit", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__spelling: _TypeAlias = _typing.Literal["spelling"]  # noqa: Y015
+    _WhichOneofArgType__spelling: _TypeAlias = _typing.Literal["_spelling", b"_spelling"]  # noqa: Y015
     _WhichOneofReturnType__unit: _TypeAlias = _typing.Literal["unit"]  # noqa: Y015
     _WhichOneofArgType__unit: _TypeAlias = _typing.Literal["_unit", b"_unit"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__spelling) -> _WhichOneofReturnType__spelling | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__unit) -> _WhichOneofReturnType__unit | None: ...
 
 Global___Answer: _TypeAlias = Answer  # noqa: Y015
@@ -913,8 +1228,11 @@ class Candidate(_message.Message):
     ANSWER_FIELD_NUMBER: _builtins.int
     TOOLS_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
     answer: _builtins.str
     """The answer as it is printed."""
+    unit: _builtins.str
+    """The answer's unit, if it has one."""
     @_builtins.property
     def tools(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The tool of each attempt that supports it."""
@@ -929,12 +1247,15 @@ class Candidate(_message.Message):
         answer: _builtins.str = ...,
         tools: _abc.Iterable[_builtins.str] | None = ...,
         value: Global___Answer | None = ...,
+        unit: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_unit", b"_unit", "unit", b"unit", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "tools", b"tools", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_unit", b"_unit", "answer", b"answer", "tools", b"tools", "unit", b"unit", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__unit: _TypeAlias = _typing.Literal["unit"]  # noqa: Y015
+    _WhichOneofArgType__unit: _TypeAlias = _typing.Literal["_unit", b"_unit"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unit) -> _WhichOneofReturnType__unit | None: ...
 
 Global___Candidate: _TypeAlias = Candidate  # noqa: Y015
 

@@ -38,6 +38,7 @@ class SolverServiceStub:
     INVALID_ARGUMENT    INVALID_REQUEST
     UNAUTHENTICATED     API_KEY_INVALID
     PERMISSION_DENIED   NOT_GRANTED
+    NOT_FOUND           SESSION_LOST
     RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
     UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
     INTERNAL            INTERNAL
@@ -64,10 +65,25 @@ class SolverServiceStub:
                 request_serializer=mathvote_dot_v1_dot_solver__pb2.CheckRequest.SerializeToString,
                 response_deserializer=mathvote_dot_v1_dot_solver__pb2.CheckResponse.FromString,
                 _registered_method=True)
+        self.Grade = channel.unary_unary(
+                '/mathvote.v1.SolverService/Grade',
+                request_serializer=mathvote_dot_v1_dot_solver__pb2.GradeRequest.SerializeToString,
+                response_deserializer=mathvote_dot_v1_dot_solver__pb2.GradeResponse.FromString,
+                _registered_method=True)
         self.Run = channel.unary_unary(
                 '/mathvote.v1.SolverService/Run',
                 request_serializer=mathvote_dot_v1_dot_solver__pb2.RunRequest.SerializeToString,
                 response_deserializer=mathvote_dot_v1_dot_solver__pb2.RunResponse.FromString,
+                _registered_method=True)
+        self.RunMany = channel.unary_unary(
+                '/mathvote.v1.SolverService/RunMany',
+                request_serializer=mathvote_dot_v1_dot_solver__pb2.RunManyRequest.SerializeToString,
+                response_deserializer=mathvote_dot_v1_dot_solver__pb2.RunManyResponse.FromString,
+                _registered_method=True)
+        self.EndSession = channel.unary_unary(
+                '/mathvote.v1.SolverService/EndSession',
+                request_serializer=mathvote_dot_v1_dot_solver__pb2.EndSessionRequest.SerializeToString,
+                response_deserializer=mathvote_dot_v1_dot_solver__pb2.EndSessionResponse.FromString,
                 _registered_method=True)
         self.GetQuota = channel.unary_unary(
                 '/mathvote.v1.SolverService/GetQuota',
@@ -89,6 +105,7 @@ class SolverServiceServicer:
     INVALID_ARGUMENT    INVALID_REQUEST
     UNAUTHENTICATED     API_KEY_INVALID
     PERMISSION_DENIED   NOT_GRANTED
+    NOT_FOUND           SESSION_LOST
     RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
     UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
     INTERNAL            INTERNAL
@@ -115,9 +132,30 @@ class SolverServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Grade(self, request, context):
+        """Marks an answer against a key. No model is called.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Run(self, request, context):
         """Runs a Python program in the sandbox, if the operator has granted that to the tenant. A
         program's own failure is a normal response. A burst waits its turn, up to its deadline.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RunMany(self, request, context):
+        """Runs one program on each of many inputs, each time in a fresh process.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EndSession(self, request, context):
+        """Ends a sandbox session and frees what it holds.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -148,10 +186,25 @@ def add_SolverServiceServicer_to_server(servicer, server):
                     request_deserializer=mathvote_dot_v1_dot_solver__pb2.CheckRequest.FromString,
                     response_serializer=mathvote_dot_v1_dot_solver__pb2.CheckResponse.SerializeToString,
             ),
+            'Grade': grpc.unary_unary_rpc_method_handler(
+                    servicer.Grade,
+                    request_deserializer=mathvote_dot_v1_dot_solver__pb2.GradeRequest.FromString,
+                    response_serializer=mathvote_dot_v1_dot_solver__pb2.GradeResponse.SerializeToString,
+            ),
             'Run': grpc.unary_unary_rpc_method_handler(
                     servicer.Run,
                     request_deserializer=mathvote_dot_v1_dot_solver__pb2.RunRequest.FromString,
                     response_serializer=mathvote_dot_v1_dot_solver__pb2.RunResponse.SerializeToString,
+            ),
+            'RunMany': grpc.unary_unary_rpc_method_handler(
+                    servicer.RunMany,
+                    request_deserializer=mathvote_dot_v1_dot_solver__pb2.RunManyRequest.FromString,
+                    response_serializer=mathvote_dot_v1_dot_solver__pb2.RunManyResponse.SerializeToString,
+            ),
+            'EndSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.EndSession,
+                    request_deserializer=mathvote_dot_v1_dot_solver__pb2.EndSessionRequest.FromString,
+                    response_serializer=mathvote_dot_v1_dot_solver__pb2.EndSessionResponse.SerializeToString,
             ),
             'GetQuota': grpc.unary_unary_rpc_method_handler(
                     servicer.GetQuota,
@@ -179,6 +232,7 @@ class SolverService:
     INVALID_ARGUMENT    INVALID_REQUEST
     UNAUTHENTICATED     API_KEY_INVALID
     PERMISSION_DENIED   NOT_GRANTED
+    NOT_FOUND           SESSION_LOST
     RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
     UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
     INTERNAL            INTERNAL
@@ -266,6 +320,33 @@ class SolverService:
             _registered_method=True)
 
     @staticmethod
+    def Grade(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mathvote.v1.SolverService/Grade',
+            mathvote_dot_v1_dot_solver__pb2.GradeRequest.SerializeToString,
+            mathvote_dot_v1_dot_solver__pb2.GradeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Run(request,
             target,
             options=(),
@@ -282,6 +363,60 @@ class SolverService:
             '/mathvote.v1.SolverService/Run',
             mathvote_dot_v1_dot_solver__pb2.RunRequest.SerializeToString,
             mathvote_dot_v1_dot_solver__pb2.RunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RunMany(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mathvote.v1.SolverService/RunMany',
+            mathvote_dot_v1_dot_solver__pb2.RunManyRequest.SerializeToString,
+            mathvote_dot_v1_dot_solver__pb2.RunManyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EndSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mathvote.v1.SolverService/EndSession',
+            mathvote_dot_v1_dot_solver__pb2.EndSessionRequest.SerializeToString,
+            mathvote_dot_v1_dot_solver__pb2.EndSessionResponse.FromString,
             options,
             channel_credentials,
             insecure,

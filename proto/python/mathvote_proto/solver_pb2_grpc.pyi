@@ -39,6 +39,7 @@ class SolverServiceStub:
       INVALID_ARGUMENT    INVALID_REQUEST
       UNAUTHENTICATED     API_KEY_INVALID
       PERMISSION_DENIED   NOT_GRANTED
+      NOT_FOUND           SESSION_LOST
       RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
       UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
       INTERNAL            INTERNAL
@@ -54,10 +55,16 @@ class SolverServiceStub:
     """Like Solve, but sends each attempt as it ends, and then the verdict."""
     Check: _grpc.UnaryUnaryMultiCallable[_solver_pb2.CheckRequest, _solver_pb2.CheckResponse]
     """Judges someone's answer. The problem is solved without sight of the answer or the working."""
+    Grade: _grpc.UnaryUnaryMultiCallable[_solver_pb2.GradeRequest, _solver_pb2.GradeResponse]
+    """Marks an answer against a key. No model is called."""
     Run: _grpc.UnaryUnaryMultiCallable[_solver_pb2.RunRequest, _solver_pb2.RunResponse]
     """Runs a Python program in the sandbox, if the operator has granted that to the tenant. A
     program's own failure is a normal response. A burst waits its turn, up to its deadline.
     """
+    RunMany: _grpc.UnaryUnaryMultiCallable[_solver_pb2.RunManyRequest, _solver_pb2.RunManyResponse]
+    """Runs one program on each of many inputs, each time in a fresh process."""
+    EndSession: _grpc.UnaryUnaryMultiCallable[_solver_pb2.EndSessionRequest, _solver_pb2.EndSessionResponse]
+    """Ends a sandbox session and frees what it holds."""
     GetQuota: _grpc.UnaryUnaryMultiCallable[_solver_pb2.GetQuotaRequest, _solver_pb2.GetQuotaResponse]
     """Tells the caller's tenant what is left of its limits. It uses up none of them."""
 
@@ -75,6 +82,7 @@ class SolverServiceAsyncStub(SolverServiceStub):
       INVALID_ARGUMENT    INVALID_REQUEST
       UNAUTHENTICATED     API_KEY_INVALID
       PERMISSION_DENIED   NOT_GRANTED
+      NOT_FOUND           SESSION_LOST
       RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
       UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
       INTERNAL            INTERNAL
@@ -87,10 +95,16 @@ class SolverServiceAsyncStub(SolverServiceStub):
     """Like Solve, but sends each attempt as it ends, and then the verdict."""
     Check: _aio.UnaryUnaryMultiCallable[_solver_pb2.CheckRequest, _solver_pb2.CheckResponse]  # type: ignore[assignment]
     """Judges someone's answer. The problem is solved without sight of the answer or the working."""
+    Grade: _aio.UnaryUnaryMultiCallable[_solver_pb2.GradeRequest, _solver_pb2.GradeResponse]  # type: ignore[assignment]
+    """Marks an answer against a key. No model is called."""
     Run: _aio.UnaryUnaryMultiCallable[_solver_pb2.RunRequest, _solver_pb2.RunResponse]  # type: ignore[assignment]
     """Runs a Python program in the sandbox, if the operator has granted that to the tenant. A
     program's own failure is a normal response. A burst waits its turn, up to its deadline.
     """
+    RunMany: _aio.UnaryUnaryMultiCallable[_solver_pb2.RunManyRequest, _solver_pb2.RunManyResponse]  # type: ignore[assignment]
+    """Runs one program on each of many inputs, each time in a fresh process."""
+    EndSession: _aio.UnaryUnaryMultiCallable[_solver_pb2.EndSessionRequest, _solver_pb2.EndSessionResponse]  # type: ignore[assignment]
+    """Ends a sandbox session and frees what it holds."""
     GetQuota: _aio.UnaryUnaryMultiCallable[_solver_pb2.GetQuotaRequest, _solver_pb2.GetQuotaResponse]  # type: ignore[assignment]
     """Tells the caller's tenant what is left of its limits. It uses up none of them."""
 
@@ -107,6 +121,7 @@ class SolverServiceServicer(metaclass=_abc_1.ABCMeta):
       INVALID_ARGUMENT    INVALID_REQUEST
       UNAUTHENTICATED     API_KEY_INVALID
       PERMISSION_DENIED   NOT_GRANTED
+      NOT_FOUND           SESSION_LOST
       RESOURCE_EXHAUSTED  RATE_LIMIT, CONCURRENCY_LIMIT, TOKEN_LIMIT, RUN_LIMIT, CPU_LIMIT, SERVER_BUSY
       UNAVAILABLE         MODEL_UNAVAILABLE, EXECUTOR_UNAVAILABLE
       INTERNAL            INTERNAL
@@ -137,6 +152,14 @@ class SolverServiceServicer(metaclass=_abc_1.ABCMeta):
         """Judges someone's answer. The problem is solved without sight of the answer or the working."""
 
     @_abc_1.abstractmethod
+    def Grade(
+        self,
+        request: _solver_pb2.GradeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_solver_pb2.GradeResponse, _abc.Awaitable[_solver_pb2.GradeResponse]]:
+        """Marks an answer against a key. No model is called."""
+
+    @_abc_1.abstractmethod
     def Run(
         self,
         request: _solver_pb2.RunRequest,
@@ -145,6 +168,22 @@ class SolverServiceServicer(metaclass=_abc_1.ABCMeta):
         """Runs a Python program in the sandbox, if the operator has granted that to the tenant. A
         program's own failure is a normal response. A burst waits its turn, up to its deadline.
         """
+
+    @_abc_1.abstractmethod
+    def RunMany(
+        self,
+        request: _solver_pb2.RunManyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_solver_pb2.RunManyResponse, _abc.Awaitable[_solver_pb2.RunManyResponse]]:
+        """Runs one program on each of many inputs, each time in a fresh process."""
+
+    @_abc_1.abstractmethod
+    def EndSession(
+        self,
+        request: _solver_pb2.EndSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_solver_pb2.EndSessionResponse, _abc.Awaitable[_solver_pb2.EndSessionResponse]]:
+        """Ends a sandbox session and frees what it holds."""
 
     @_abc_1.abstractmethod
     def GetQuota(

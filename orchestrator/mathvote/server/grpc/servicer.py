@@ -10,7 +10,7 @@ from mathvote.gateway.record import CallerLeft
 from mathvote.server.grpc.calls import recorded
 from mathvote.server.grpc.refusals import Context
 from mathvote.server.sandbox.grpc import SandboxServicer
-from mathvote.transport import messages
+from mathvote.transport.messages import to_message
 from mathvote_proto import solver_pb2 as pb
 
 
@@ -20,7 +20,7 @@ class Servicer(SandboxServicer):
             solution = await self._gateway.solve(
                 record, request.question, _choices(request.options)
             )
-        return messages.write_solution(solution)
+        return to_message(solution, pb.SolveResponse)
 
     async def StreamSolve(self, request: pb.StreamSolveRequest, context: Context) -> None:  # type: ignore[override]
         # Written rather than yielded, so that a cancellation always lands inside the gateway.
@@ -31,19 +31,28 @@ class Servicer(SandboxServicer):
                 raise CallerLeft if context.done() else error from None
 
         async def on_attempt(attempt: Attempt) -> None:
-            await write(attempt=messages.write_attempt(attempt))
+            await write(attempt=to_message(attempt, pb.Attempt))
 
         with contextlib.suppress(CallerLeft):
             async with recorded(context) as record:
                 choices = _choices(request.options)
                 solution = await self._gateway.solve(record, request.question, choices, on_attempt)
-            await write(verdict=messages.write_solution(solution))
+            await write(verdict=to_message(solution, pb.SolveResponse))
 
     async def Check(self, request: pb.CheckRequest, context: Context) -> pb.CheckResponse:
-        submit = partial(Submission.read, request.question, request.answer, request.working)
+        submit = partial(
+            Submission.read, request.question, request.answer, request.working, request.hint
+        )
         async with recorded(context) as record:
             check = await self._gateway.check(record, submit, _choices(request.options))
-        return messages.write_check(check)
+        return to_message(check, pb.CheckResponse)
+
+    async def Grade(self, request: pb.GradeRequest, context: Context) -> pb.GradeResponse:
+        async with recorded(context) as record:
+            grade = await self._gateway.grade(
+                record, request.answer, request.key, request.question or None
+            )
+        return to_message(grade, pb.GradeResponse)
 
     async def GetQuota(self, request: pb.GetQuotaRequest, context: Context) -> pb.GetQuotaResponse:
         async with recorded(context) as record:

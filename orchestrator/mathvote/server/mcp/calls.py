@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
+from pydantic import RootModel
 
 from mathvote.domain.errors import MathvoteError
 
@@ -25,3 +26,7 @@ async def finished(work: Awaitable[_Result]) -> _Result:
         raise ToolError(f"{error} ({error.reason})") from None
     finally:
         task.cancel()
+
+
+class Structured(RootModel[_Result], Generic[_Result]):
+    """A result as a tool returns it, so that its JSON is the result's own."""

@@ -1,5 +1,7 @@
 """MCP over HTTP, without sessions, so that any replica can take any request."""
 
+import sys
+from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from mathvote.checking.check import Submission
 from mathvote.domain.program import Program, Run
-from mathvote.domain.results import Check, Solution
+from mathvote.domain.results import Check, Grade, Solution
 from mathvote.gateway.gateway import Gateway, OnAttempt
 from mathvote.gateway.record import Record
 from mathvote.server.mcp.tools import make_server
@@ -22,14 +24,18 @@ class _AsTenant:
     gateway: Gateway
     record: Record
 
-    async def solve(self, question: str, on_attempt: OnAttempt) -> Solution:
-        return await self.gateway.solve(self.record, question, {}, on_attempt)
+    async def solve(
+        self, question: str, options: Mapping[str, Any], on_attempt: OnAttempt
+    ) -> Solution:
+        return await self.gateway.solve(self.record, question, options, on_attempt)
 
     async def check(
-        self, question: str, answer: str | float, working: str | None, on_attempt: OnAttempt
+        self, submit: Callable[[], Submission], options: Mapping[str, Any], on_attempt: OnAttempt
     ) -> Check:
-        submit = partial(Submission.read, question, answer, working)
-        return await self.gateway.check(self.record, submit, {}, on_attempt)
+        return await self.gateway.check(self.record, submit, options, on_attempt)
+
+    async def grade(self, answer: str, key: str, question: str | None) -> Grade:
+        return await self.gateway.grade(self.record, answer, key, question)
 
     async def run(self, code: str, stdin: str) -> Run:
         return await self.gateway.run(self.record, partial(Program, code, stdin))
@@ -42,9 +48,11 @@ class McpEndpoint:
             return _AsTenant(gateway, request.state.record)
 
         server = make_server(service_for)
-        # Our guard has checked the Host and the Origin, by the same rule as for every route.
+        # Our guard has checked the Host, the Origin and the size, as it does on every route.
         unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-        server.streamable_http_app(stateless_http=True, transport_security=unchecked)
+        server.streamable_http_app(
+            stateless_http=True, transport_security=unchecked, max_request_body_size=sys.maxsize
+        )
         self._sessions = server.session_manager
 
     def running(self) -> AbstractAsyncContextManager[None]:
