@@ -5,31 +5,18 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from mathvote.domain.errors import MathvoteError
 from mathvote.domain.results import Attempt, Solution
 from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.record import Record
 from mathvote.server.http.events import Emit, EventStream
 from mathvote.server.http.refusals import Json, Shape
 from mathvote.server.openai.chat import ChatRequest, Wording
+from mathvote.server.openai.errors import error_shape
 
 _DEFAULT_MODEL = "mathvote"
-_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
-_CODES = {
-    "API_KEY_INVALID": "invalid_api_key",
-    "RATE_LIMIT": "rate_limit_exceeded",
-    "TOKEN_LIMIT": "insufficient_quota",
-}
 
 
-def _shape(error: MathvoteError, status: int, request_id: str) -> tuple[int, dict[str, Any]]:
-    kind = _TYPES.get(status, "invalid_request_error" if status < 500 else "server_error")
-    code = _CODES.get(error.reason, error.reason.lower())
-    details = {"message": str(error), "type": kind, "param": None, "code": code}
-    return status, {"error": details | {"reason": error.reason}}
-
-
-SHAPES: dict[str, Shape] = {"/v1/chat/completions": _shape, "/v1/models": _shape}
+SHAPES: dict[str, Shape] = {"/v1/chat/completions": error_shape, "/v1/models": error_shape}
 
 
 def openai_routes(gateway: Gateway) -> APIRouter:
@@ -47,7 +34,7 @@ def openai_routes(gateway: Gateway) -> APIRouter:
         """Solves the last user message, in the protocol of OpenAI's chat completions."""
         async with gateway.screening(request.state.record, "solve"):
             chat = _Chat(gateway, request.state.record, body)
-        return EventStream(chat.stream, _shape) if body.stream else Json(await chat.complete())
+        return EventStream(chat.stream, error_shape) if body.stream else Json(await chat.complete())
 
     return router
 
