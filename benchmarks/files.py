@@ -24,7 +24,7 @@ def write(path: Path, count: int) -> None:
     if path.suffix == ".csv":
         writers.write_delimited(path, [names, *rows], ",", "utf-8")
     elif path.suffix == ".xlsx":
-        writers.write_sheet(path, [names, *rows])
+        writers.write_workbook(path, {"Problems": [names, *rows]})
     else:
         records = (dict(zip(names, row, strict=True)) for row in rows)
         writers.write_records(path, records, as_list=path.suffix == ".json")

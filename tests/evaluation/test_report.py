@@ -5,7 +5,7 @@ from selenium.webdriver.support.select import Select
 
 from mathvote.evaluation.charts import charts_of
 from mathvote.evaluation.reliability import Judged, describe_reliability
-from tests.support.processes import mathvote
+from tests.tables.support import mathvote
 
 MARKUP = "<img src=x onerror=document.title='run'></script><b>"
 

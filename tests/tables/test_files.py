@@ -1,13 +1,15 @@
 import datetime
 import json
+import zipfile
 
 import openpyxl
 import pytest
 
 from mathvote.domain.errors import BadInput
+from mathvote.system.encodings import encoding_of
 from mathvote.tables.problems import ProblemFile
 from mathvote.tables.rows import ReadOptions
-from tests.support.processes import mathvote
+from tests.tables.support import mathvote
 
 FIRST, SECOND = "Zoë has 1, then 2 more. How many?", "What is half of 5 (in €)?"
 CLEAN = [(FIRST, "3"), (SECOND, "2.5")]
@@ -58,16 +60,16 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, name, text,
     assert read(tmp_path / name) == CLEAN
 
 
-@pytest.mark.parametrize("filler", [0, 3_000])
 @pytest.mark.parametrize(
     ("question", "encoding"),
     [
         ("Add ¼ and ¾.", "cp1252"),
         ("What is 3 × 4 ÷ 2?", "cp1252"),
+        ("3 × 4 ÷ 2", "cp1252"),
+        ("A pen costs £3. What do 4 cost?", "cp1252"),
         ("Un élève a 12 billes et en perd 5. Où en est-il ?", "cp1252"),
         ("Jaś ma 5 jabłek i zjadł 2. Ile mu zostało?", "cp1250"),
-        ("У Маши было 5 яблок. Она съела 2. Сколько осталось?", "cp1251"),
-        ("Η Μαρία έχει 5 μήλα και τρώει 2. Πόσα μένουν;", "cp1253"),
+        ("Ayşe'nin 5 elması var. İkisini yedi. Kaç elması kaldı?", "cp1254"),
         ("りんごが5個あります。2個食べると残りは何個ですか。", "cp932"),
         ("사과가 5개 있습니다. 2개를 먹으면 몇 개가 남습니까?", "cp949"),
         ("小明有5個蘋果，吃了2個，還剩幾個？", "big5"),
@@ -79,10 +81,62 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, name, text,
     ],
     ids=lambda value: value[:10],
 )
-def test_text_is_never_garbled(tmp_path, question, encoding, filler):
-    text = "question,answer\n" + "How many is 1 and then 2 more?,3\n" * filler + f"{question},3\n"
+@pytest.mark.parametrize("count", [1, 40])
+def test_text_is_never_garbled(tmp_path, question, encoding, count):
+    text = "question,answer\n" + f"{question},3\n" * count
     (tmp_path / "a.csv").write_bytes(text.encode(encoding))
     assert read(tmp_path / "a.csv")[-1] == (question, "3")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_sign_far_down_a_file_is_read(tmp_path, encoding):
+    text = "question,answer\n" + f"{'How many is 1 and 2? ' * 99},3\n" * 200 + "3 × 4 ÷ 2,6\n"
+    (tmp_path / "a.csv").write_bytes(text.encode(encoding))
+    assert read(tmp_path / "a.csv")[-1] == ("3 × 4 ÷ 2", "6")
+
+
+@pytest.mark.parametrize("form", ["{} ÷ {}", "Work out {} × {} ÷ 2", "{}×{}"])
+def test_a_sheet_of_sums_is_not_read_as_cyrillic(form):
+    text = "".join(form.format(n, n % 9 + 2) + "\r\n" for n in range(30))
+    assert text.encode("cp1252").decode(encoding_of(text.encode("cp1252"))) == text
+
+
+@pytest.mark.parametrize(
+    ("question", "encoding"),
+    [
+        ("У Маши было 5 яблок. Она съела 2. Сколько осталось?", "cp1251"),
+        ("Η Μαρία έχει 5 μήλα και τρώει 2. Πόσα μένουν;", "cp1253"),
+    ],
+    ids=["Cyrillic", "Greek"],
+)
+def test_a_code_page_is_read_if_named_or_the_systems_own(tmp_path, monkeypatch, question, encoding):
+    (tmp_path / "a.csv").write_bytes(f"question,answer\n{question},3\n".encode(encoding))
+    assert read(tmp_path / "a.csv", encoding=encoding) == [(question, "3")]
+    monkeypatch.setattr("locale.getencoding", lambda: encoding)
+    assert read(tmp_path / "a.csv") == [(question, "3")]
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (b"%PDF-1.7\nquestion,answer\n", "a PDF"),
+        (b"\x89PNG\r\n\x1a\n", "a picture"),
+        (b"\xff\xd8\xff\xe0\0\x10JFIF", "a picture"),
+        (b"\0\0\0\x18ftypheic", "a picture"),
+        (b"\xd0\xcf\x11\xe0", "an old or encrypted Word or Excel file"),
+        ("word/document.xml", "a Word document"),
+        ("content.xml", "an OpenDocument file"),
+        ("Quiz.csv", "a zip file"),
+    ],
+)
+def test_what_is_no_table_is_refused_with_what_is_accepted(tmp_path, content, kind):
+    if isinstance(content, str):
+        with zipfile.ZipFile(tmp_path / "a", "w") as archive:
+            archive.writestr(content, "")
+    else:
+        (tmp_path / "a").write_bytes(content)
+    with pytest.raises(BadInput, match=rf"it is {kind}.*\.xlsx.*CSV.*Parquet$"):
+        read(tmp_path / "a")
 
 
 @pytest.mark.parametrize(("encoding", "named"), [("cp1252", True), ("utf-8-sig", False)])

@@ -9,7 +9,8 @@ from mathvote.answers.question import Question
 from mathvote.domain.errors import BadInput
 from mathvote.tables.problems import ProblemFile
 from mathvote.tables.rows import ReadOptions
-from tests.support.processes import ROOT, mathvote
+from tests.support.processes import ROOT
+from tests.tables.support import mathvote
 
 FOLDER = ROOT / "tests/cases/files"
 EXPECTED = json.loads((FOLDER / "expected.json").read_bytes())
@@ -83,7 +84,8 @@ def test_a_placeholder_without_a_number_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("header", "options", "named"),
     [
-        ("table", [], True),
+        ("figure", [], True),
+        ("table", [], False),
         ("context", [], False),
         ("context", ["--question-column=question"], True),
     ],

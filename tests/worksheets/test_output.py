@@ -4,8 +4,8 @@ import json
 import openpyxl
 import pytest
 
-from tests.support.processes import mathvote
 from tests.support.scripted import adding, saying
+from tests.tables.support import mathvote
 
 SHEET = "Week 3\nid;Question;Key\n007;1 and 2;3\n\n008;3 and 4;8\n009;;\n010;=5 and 6;11\n"
 

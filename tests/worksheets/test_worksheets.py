@@ -1,6 +1,5 @@
 """A teacher's file goes in, and comes back whole."""
 
-import csv
 import datetime
 import gzip
 import json
@@ -13,14 +12,12 @@ import openpyxl
 import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
+from openpyxl.worksheet.table import Table
 
+from mathvote.tables.workbook import Workbook
+from tests.support import processes
 from tests.support.needs import need_programs
-from tests.support.processes import mathvote
-
-
-def rows_of(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+from tests.tables.support import STRICT, mathvote, new_workbook, rewrite, rows_of
 
 
 def through_libreoffice(path, kind):
@@ -89,6 +86,7 @@ def test_a_workbook_keeps_all_that_it_had(workbook, flags, model):
         "confirmed",
     )
     assert (sheet["D6"].value, "it is the date" in sheet["H6"].value) == ("2", True)
+    assert "formula with no saved value" in sheet["H4"].value
     assert book["Week 2"]["E2"].value == "confirmed"
     assert "5 and\n6" in {call.question for call in model.calls}
 
@@ -106,6 +104,44 @@ def test_libreoffice_opens_it_with_the_disputed_row_highlighted(workbook, flags)
         "disputed",
     )
     assert any("chart" in name for name in zipfile.ZipFile(reopened).namelist())
+
+
+@pytest.mark.parametrize("kind", ["table", "filter"])
+def test_our_columns_are_visible_and_inside_the_table(tmp_path, flags, kind):
+    book = new_workbook(["Question", "Key"], ["1 and 2", 3], ["3 and 4", 7])
+    book.active.column_dimensions.group("C", "XFD", hidden=True)
+    if kind == "table":
+        book.active.add_table(Table(displayName="Sums", ref="A1:B3"))
+    else:
+        book.active.auto_filter.ref = "A1:B3"
+    book.save(source := tmp_path / "in.xlsx")
+    mathvote("solve", "--file", source, "--out", tmp_path / "out.xlsx", *flags)
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    spans = {(each.min, each.max): each.hidden for each in sheet.column_dimensions.values()}
+    assert spans == {(3, 3): False, (4, 4): False, (5, 16_384): True}
+    if kind == "table":
+        table = sheet.tables["Sums"]
+        assert (table.ref, table.autoFilter.ref) == ("A1:D3", "A1:D3")
+        assert table.column_names == [cell.value for cell in sheet[1]]
+        assert [column.id for column in table.tableColumns] == [1, 2, 3, 4]
+    else:
+        assert sheet.auto_filter.ref == "A1:D3"
+
+
+def test_a_strict_workbook_comes_back_strict(tmp_path, flags):
+    new_workbook(["Question"], ["1 and 2"]).save(source := tmp_path / "in.xlsx")
+    rewrite(source, *STRICT)
+    mathvote("solve", "--file", source, "--out", tmp_path / "out.xlsx", *flags)
+    with zipfile.ZipFile(tmp_path / "out.xlsx") as archive:
+        assert STRICT[0][0].encode() not in archive.read("xl/worksheets/sheet1.xml")
+    assert list(Workbook(tmp_path / "out.xlsx").read("Sheet"))[1][1][:2] == ["1 and 2", "3"]
+
+
+def test_a_long_cell_says_that_it_was_cut(tmp_path, flags):
+    (tmp_path / "in.csv").write_text(f"question,note\n1 and 2,{'x' * 40_000}\n")
+    mathvote("solve", "--file", tmp_path / "in.csv", "--out", tmp_path / "out.xlsx", *flags)
+    note = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"].value
+    assert note.endswith("[cut to fit this cell, from 40,000 characters]")
 
 
 def test_what_cannot_be_kept_is_said_before_any_call(workbook, flags, model, tmp_path):
@@ -148,7 +184,7 @@ def test_a_full_disk_names_the_file_and_the_way_on(tmp_path, flags, model, name)
     header = ",".join(f"note{n}" for n in range(40))
     (tmp_path / "in.csv").write_text(f"question,{header}\n1 and 2,{cells}\n", "utf-8")
     command = ["solve", "--file", tmp_path / "in.csv", "--out", tmp_path / name, *flags]
-    full = mathvote(
+    full = processes.mathvote(
         *command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000,) * 2)
     )
     assert (full.returncode, name in full.stderr, "resume" in full.stderr) == (3, True, True), (

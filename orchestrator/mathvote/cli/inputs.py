@@ -29,6 +29,9 @@ def read_text(name: str) -> str:
 
 
 def mention_encoding(name: str, encoding: str, cure: str) -> None:
-    if encoding not in ("utf-8", "utf-8-sig"):
+    """Says on standard error which encoding was guessed, unless it is certain."""
+    from mathvote.system.encodings import CERTAIN
+
+    if encoding not in CERTAIN:
         message = f"mathvote: reading {name} as {encoding}. If that is wrong, {cure}"
         click.echo(printable(message), err=True)

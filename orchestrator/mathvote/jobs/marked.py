@@ -91,6 +91,9 @@ class Marked:
 
     @property
     def right(self) -> bool:
+        """Whether the vote is right. Where the key says that there is no answer, a refusal is."""
+        if self.problem.expects_no_answer:
+            return self.solution.unanswerable is not None
         return self.is_right(self.solution.value)
 
     def outcome(self) -> Solution | Check:

@@ -1,1 +1,1 @@
-"""Reads and writes users' files: CSV, TSV, JSON, JSON Lines and workbooks."""
+"""Reads and writes users' files: CSV, TSV, JSON, JSON Lines, Parquet and workbooks."""

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from mathvote.domain.errors import BadInput
+from mathvote.tables import columns
 from mathvote.tables.problems import ProblemFile
 from mathvote.tables.rows import Problem, ReadOptions
-from mathvote.tables.sheets import Sheet
 
 # The parts of a run's identity that come from the file and from how it is read.
 READING = ("file_sha256", "scored", *(field.name for field in fields(ReadOptions)))
 
 
 class Problems:
-    """`parts` has one entry for each sheet, or else a single one."""
+    """The problems of a file. `parts` has an entry for each sheet, or else a single one."""
 
     def __init__(
         self, path: Path, options: ReadOptions, sheets: Sequence[str], *, scored: bool
@@ -31,7 +31,11 @@ class Problems:
 
     @property
     def is_workbook(self) -> bool:
-        return isinstance(self.parts[0].table, Sheet)
+        return self.parts[0].is_workbook
+
+    def warnings(self) -> list[str]:
+        """What the user should know about how the file is read, in whole sentences."""
+        return list(dict.fromkeys(each for part in self.parts for each in part.warnings()))
 
     def identity(self) -> dict[str, Any]:
         several = {"sheet": self._sheets} if len(self.parts) > 1 else {}
@@ -46,3 +50,11 @@ class Problems:
                     yield replace(problem, number=next(numbers), sheet=sheet)
             except BadInput as error:
                 raise BadInput(f"{error} (sheet {sheet})") if sheet else error from None
+
+
+def usual_answer_column(path: Path, sheets: Sequence[str]) -> str | None:
+    """The column that has a usual name for answers, in the file or the first of these sheets."""
+    (first,) = Problems(path, ReadOptions(), sheets[:1], scored=False).parts
+    with first.naming_errors():
+        names = next((row.fields for row in first.data_rows()), None) or {}
+        return columns.find(names, [name for name in columns.ANSWER if len(name) > 1])

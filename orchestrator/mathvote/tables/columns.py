@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from mathvote.domain.errors import BadInput
 
@@ -16,6 +17,7 @@ QUESTION = (
         "wordproblem",
         "mathproblem",
         "statement1",
+        "extrainfoquestion",  # verl's own prompt ends in an instruction about the reply's format.
         "prompt",
         "input",
         "query",
@@ -24,12 +26,28 @@ QUESTION = (
     *("exercise", "task", "text", "stem", "messages", "q"),
 )
 ANSWER = (
+    "rewardmodelgroundtruth",
     *("answer", "finalanswer", "correctanswer", "expectedanswer", "answerkey", "expected"),
     *("groundtruth", "gt", "gold", "target", "solution", "result", "label", "output"),
     *("antwort", "lösung", "ergebnis", "respuesta", "réponse", "答案", "a"),
     *("correct", "correctoption", "correctchoice", "answerindex", "answeridx", "targetscores"),
+    "key",
 )
 OPTION_LISTS = ("options", "choices", "answerchoices", "answeroptions", "alternatives")
+
+
+class Sought(NamedTuple):
+    """The column by which a file's header is recognised.
+
+    Attributes:
+        name: What messages call it. The flag that names another is --NAME-column.
+        usual: Its usual names. With none, the header is that of a form's export.
+        given: The name or the number that the user gave.
+    """
+
+    name: str
+    usual: Sequence[str]
+    given: str | None = None
 
 
 def last_part(name: str) -> str:
@@ -59,3 +77,11 @@ def find(names: Iterable[str], usual: Sequence[str], given: str | None = None) -
     if given and given.isdecimal() and 1 <= int(given) <= len(names):
         return names[int(given) - 1]
     return None
+
+
+def lacking(names: Iterable[str], wanted: str, flag: str) -> BadInput:
+    """The error for a column that is not among `names`."""
+    listed = ", ".join(name[:30] for name in itertools.islice(names, 20))
+    return BadInput(
+        f"there is no column {wanted!r}, only: {listed}. Name the right one with {flag}"
+    )

@@ -8,11 +8,10 @@ from decimal import Decimal
 from mathvote.answers.notation import normalize
 from mathvote.answers.question import Question
 from mathvote.answers.reading import read_answer, read_key
-from mathvote.answers.whole import read_whole
 from mathvote.domain.answer import MAX_TEXT, Answer
 from mathvote.domain.errors import BadInput
-from mathvote.tables.grid import is_blank
-from mathvote.tables.sheets import Percentage
+from mathvote.tables.cells import Formatted, UnsavedFormula, is_blank
+from mathvote.tables.rows import UNANSWERABLE
 
 _LONGEST_CELL = 20_000
 _NUMBER = r"[-+]?[$€£]? ?(%s)(?: ?[^\d,.]*)?"
@@ -38,7 +37,7 @@ def decimal_mark(cells: Iterable[object], delimiter: str | None) -> str | None:
 
 
 def read_expected(cell: object, mark: str | None, question: Question) -> Answer | None:
-    """None if the cell is empty."""
+    """The key in a cell, or None if it is empty. `mark` is the column's decimal mark."""
     try:
         return _read(cell, mark, question)
     except ValueError as error:
@@ -53,8 +52,12 @@ def _read(cell: object, mark: str | None, question: Question) -> Answer | None:
             return Answer.text(str(cell))
         case int():
             return Answer.exact(cell)
-        case Percentage():
-            return read_whole(str(cell))
+        case Formatted():
+            return read_key(
+                str(cell), question.in_notation(decimal_comma=False, comma_separates=True)
+            )
+        case UnsavedFormula():
+            raise ValueError(f"it {cell.fault}")
         case float() | Decimal():
             return Answer.from_float(cell)
         case datetime.time():
@@ -84,6 +87,8 @@ def _read_text(cell: str, mark: str | None, question: Question) -> Answer | None
     text = _final_part(cell)
     if not text or _MISSING.fullmatch(text):
         return None
+    if text.casefold() == UNANSWERABLE:
+        return Answer.text(text)
     if re.fullmatch(r"\([$€£]?[\d.]+\)", text):
         raise ValueError(f"{text} could be negative, or an option. Write -N, or Option N")
     text = re.sub(r"^([\d.,]+)-$", r"-\1", text)

@@ -6,42 +6,30 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from mathvote.domain.errors import BadInput
-from mathvote.tables import columns
-from mathvote.tables.rows import Row
-
-Cells = tuple[int, list[Any]]
+from mathvote.tables import columns, forms
+from mathvote.tables.cells import filled, is_blank, is_prose, trimmed
+from mathvote.tables.columns import Sought
+from mathvote.tables.rows import Cells, Row
 
 HEADER_WITHIN = 50
 
 
-def is_blank(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def filled(cells: list[Any]) -> list[Any]:
-    return [cell for cell in cells if not is_blank(cell)]
-
-
-def is_prose(cell: object) -> bool:
-    """Whether a cell reads like a problem rather than like a column's name."""
-    if not isinstance(cell, str):
-        return False
-    return len(cell.split()) > 4 or len(cell.encode(errors="replace")) > 40 or "?" in cell[3:]
-
-
-def find_header(top: list[Cells], given: str | None) -> Cells | None:
-    """The widest row that names the question's column, since a title can be "Questions" too."""
+def find_header(top: list[Cells], sought: Sought) -> Cells | None:
+    """The widest row that names the sought column, since a title can be "Questions" too."""
+    given = sought.given
+    if not sought.usual:
+        return next((row for row in top if forms.is_class_header(_texts(row[1]))), None)
     if given and given.isdecimal():
         rows = [row for row in top if len(filled(row[1])) >= min(int(given), 2)][:1]
         return rows[0] if rows and not any(map(is_prose, rows[0][1])) else None
-    usual = [name for name in columns.QUESTION if len(name) > 1]
+    usual = [name for name in sought.usual if len(name) > 1]
     headers: list[Cells] = []
     for line, cells in top:
-        names = [str(cell).strip() for cell in filled(cells)]
+        names = _texts(cells)
         if len(names) > 1 and any(map(is_prose, cells)) and headers:
             break
         try:
-            found = columns.find(names, usual if headers or line > 1 else columns.QUESTION, given)
+            found = columns.find(names, usual if headers or line > 1 else sought.usual, given)
         except BadInput as error:
             raise BadInput(f"in row {line}, {error}") from None
         if found:
@@ -50,15 +38,21 @@ def find_header(top: list[Cells], given: str | None) -> Cells | None:
 
 
 class Grid:
+    """A table whose rows are lists of cells. `read` gives them anew at each call."""
+
     def __init__(
-        self, read: Callable[[], Iterator[Cells]], given: str | None, delimiter: str | None = None
+        self, read: Callable[[], Iterator[Cells]], sought: Sought, delimiter: str | None = None
     ) -> None:
         self._read, self.delimiter = read, delimiter
         self.shared: dict[str, str] = {}
         top = list(itertools.islice((row for row in read() if filled(row[1])), HEADER_WITHIN))
         if not top:
             raise BadInput("it is empty")
-        self._header = find_header(top, given)
+        width, given = max(len(trimmed(cells)) for _, cells in top), sought.given
+        self._start, first = next(
+            (row for row in top if len(filled(row[1])) >= min(width, 2)), top[0]
+        )
+        self._header = find_header(top, sought) or (None if sought.usual else (self._start, first))
         if self._header:
             self._start = self._header[0]
             below = [len(trimmed(cells)) for line, cells in top if line >= self._start]
@@ -66,13 +60,13 @@ class Grid:
             width = len(self._header[1]) if delimiter else max(below)
             self.columns: list[str] | None = _names((self._header[1] + [None] * width)[:width])
             return
-        width = max(len(trimmed(cells)) for _, cells in top)
-        self._start, first = next(row for row in top if len(filled(row[1])) >= min(width, 2))
+        if not given and any(forms.is_class_header(_texts(cells)) for _, cells in top[:5]):
+            raise forms.ClassExport
         if (given and not given.isdecimal()) or not any(map(is_prose, first)):
             names = ", ".join(str(cell).strip()[:30] for cell in filled(first)[:20])
             raise BadInput(
-                f"row {self._start} has no column {given or 'question'!r}, only: {names}. "
-                "Name the right one with --question-column"
+                f"row {self._start} has no column {given or sought.name!r}, only: {names}. "
+                f"Name the right one with --{sought.name}-column"
             )
         self.columns = _names([None] * (len(first) if delimiter else width))
 
@@ -96,9 +90,8 @@ class Grid:
                 yield Row(line, dict(zip(self.columns, padded, strict=True)), padded)
 
 
-def trimmed(cells: list[Any]) -> list[Any]:
-    last = max((index for index, cell in enumerate(cells) if not is_blank(cell)), default=-1)
-    return cells[: last + 1]
+def _texts(cells: list[Any]) -> list[str]:
+    return [str(cell).strip() for cell in filled(cells)]
 
 
 def _names(header: list[Any]) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 from mathvote.answers.options import LETTERS
 from mathvote.domain.errors import BadInput
 from mathvote.tables.layout import Layout
+from mathvote.tables.rows import UNANSWERABLE
 
 _FIRST_PLACE = {"from-0": 0, "from-1": 1}
 
@@ -17,7 +18,7 @@ def find_key_form(rows: Iterable[tuple[Layout, dict[str, Any]]]) -> str:
     """
     fitting, usual = {"value", *_FIRST_PLACE}, None
     for layout, fields in rows:
-        options, cell = layout.option_texts(fields), fields.get(layout.answer or "")
+        options, cell = layout.option_texts(fields), layout.key(fields)
         if len(options) < 2 or cell in (None, ""):
             continue
         if (number := _whole_number(cell)) is None:
@@ -40,8 +41,11 @@ def find_key_form(rows: Iterable[tuple[Layout, dict[str, Any]]]) -> str:
     raise BadInput(f"its answers could be values, or places among the options. Give {choices}")
 
 
-def as_key(cell: object, form: str, layout: Layout, fields: dict[str, Any]) -> object:
-    """The cell, with an option's place turned into its name."""
+def as_key(form: str, layout: Layout, fields: dict[str, Any]) -> object:
+    """The row's key, with an option's place turned into its name."""
+    cell = layout.key(fields)
+    if cell == "None" and "perturbation_type" in fields:  # GSM-Plus, where a fact was taken out.
+        return UNANSWERABLE
     if isinstance(cell, dict) and layout.options == (layout.answer,):  # BIG-bench's scores.
         return next((text for text, score in cell.items() if score == 1), None)
     options, number = layout.option_texts(fields), _whole_number(cell)

@@ -9,8 +9,10 @@ from typing import Any
 from mathvote.answers.options import LETTERS
 from mathvote.domain.errors import BadInput
 from mathvote.tables import columns
+from mathvote.tables.cells import is_blank
 
 _BEFORE = ("passage", "context", "body")
+_TABLE = {"tabletitle": "Table title: ", "table": "Table:\n"}
 _SHARED_BEFORE = ("taskprefix", "instruction", "instructions", "prefix")
 _NUMBERED = re.compile(r"(statement|option|choice)(\d|[a-j])")
 _LOOKS_LIKE_A_PART = re.compile(
@@ -31,6 +33,7 @@ class Layout:
         parts: Those of the question's text, in order, each with the label that goes before it.
         options: One that holds a list of options, or one for each option.
         numbers: Holds what fills number0, number1... in the question.
+        label: Holds the key of a row that has options and nothing under `answer`, as in AGIEval.
         unused: Those that look like a part of the question, and are left out.
     """
 
@@ -39,7 +42,15 @@ class Layout:
     parts: tuple[tuple[str, str], ...] = ()
     options: tuple[str, ...] = ()
     numbers: str | None = None
+    label: str | None = None
     unused: tuple[str, ...] = ()
+
+    def key(self, fields: Mapping[str, Any]) -> Any:
+        """The cell that holds the row's key. A list of one stands for its item."""
+        cell = fields.get(self.answer or "")
+        if is_blank(cell) and self.label and self.option_texts(fields):
+            cell = fields[self.label]
+        return cell[0] if isinstance(cell, list) and len(cell) == 1 else cell
 
     def text(self, fields: Mapping[str, Any], shared: Mapping[str, str]) -> str:
         """The whole question. `shared` is the text that the file has outside its rows."""
@@ -60,7 +71,9 @@ class Layout:
 
     @property
     def used(self) -> set[str | None]:
-        return {self.answer, self.numbers, *self.options, *(name for _, name in self.parts)}
+        """The columns that make up the question and the key."""
+        parts = (name for _, name in self.parts)
+        return {self.answer, self.label, self.numbers, *self.options, *parts}
 
     @property
     def counts_from_one(self) -> bool:
@@ -88,12 +101,17 @@ def find_layout(
     wants_answer: bool,
     alone: bool,
 ) -> Layout:
-    """`question` and `answer` are the names that were given. With `alone`, no part is added."""
+    """The layout of rows that have these columns.
+
+    `question` and `answer` are the names that the user gave. With `alone`, the question's column
+    is the whole question.
+    """
     question = columns.find(names, columns.QUESTION, question)
     # The fields beside a nested question go by their own names.
     parent = (question or "").removesuffix(columns.last_part(question or ""))
     keyed = {columns.canonical(name.removeprefix(parent)): name for name in names}
     options = _option_columns(keyed)
+    label = keyed.get("label") if wants_answer and options and not answer else None
     if wants_answer:
         others = names if answer else [n for n in names if n != question and n not in options]
         answer = columns.find(others, columns.ANSWER, answer)
@@ -108,10 +126,19 @@ def find_layout(
             if m and name not in options
         ]
         before = [("", keyed[key]) for key in _BEFORE if key in keyed]
+        before += [(title, keyed[key]) for key, title in _TABLE.items() if key in keyed]
+        # Only in TabMWP is it the unit of the answer. A teacher's "Unit" is one of the course.
+        if keyed.keys() >= {*_TABLE, "unit"}:
+            after.append(("Unit of the answer: ", keyed["unit"]))
         parts = [*before, *(each for each in parts if question not in dict(after).values()), *after]
     options, numbers = ((), None) if alone else (options, keyed.get("numbers"))
     layout = Layout(
-        question=question, answer=answer, parts=tuple(parts), options=options, numbers=numbers
+        question=question,
+        answer=answer,
+        parts=tuple(parts),
+        options=options,
+        numbers=numbers,
+        label=label,
     )
     alike = [name for key, name in keyed.items() if _LOOKS_LIKE_A_PART.fullmatch(key)]
     likely = dict.fromkeys([*alike, *_option_columns(keyed)])
@@ -159,5 +186,6 @@ def _filled(text: str, cell: object) -> str:
 
 def _text(cell: object) -> str:
     if isinstance(cell, list):
-        return "\n".join(map(str, cell))
+        rows = (" | ".join(map(str, row)) if isinstance(row, list) else str(row) for row in cell)
+        return "\n".join(rows)
     return "" if cell is None else str(cell).translate(_INVISIBLE).strip()

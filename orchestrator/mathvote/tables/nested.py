@@ -6,13 +6,13 @@ from typing import Any
 from mathvote.tables import columns
 
 _DEEPEST, _MOST_ITEMS = 4, 8
-# A mapping under one of these names is one value: options, or their scores.
-_KEPT_WHOLE = (*columns.OPTION_LISTS, "targetscores")
+# A mapping under one of these names is one value: options, their scores, or a table.
+_KEPT_WHOLE = (*columns.OPTION_LISTS, "targetscores", "tableforpd")
 _ANSWER_OF_DROP = {"number", "spans", "date"}
 
 
 def flatten(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """A conversation stands for its last user's message, and keeps its numbered parts too."""
+    """The fields with no nesting. A conversation stands for its last message from the user."""
     if not any(isinstance(value, dict | list) for value in fields.values()):
         return dict(fields)
     return dict(pair for name, value in fields.items() for pair in _leaves(name, value, _DEEPEST))

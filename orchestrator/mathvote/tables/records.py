@@ -1,7 +1,9 @@
-"""JSON Lines, and JSON: a list of objects, bare or under one key."""
+"""JSON Lines, and JSON: a list of objects, bare or under one key, or objects by their ids."""
 
 import contextlib
+import itertools
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
@@ -10,9 +12,19 @@ import ijson
 
 from mathvote.domain.errors import BadInput
 from mathvote.tables import columns, text
+from mathvote.tables.columns import Sought
 from mathvote.tables.rows import MAX_ROW_CHARACTERS, Row
 
 _MOST_SHARED = 100
+
+
+def _finite(literal: str) -> float | str | None:
+    """A number that JSON can hold. Python writes NaN for a missing one, and infinity stays text."""
+    number = float(literal)
+    return number if math.isfinite(number) else None if math.isnan(number) else literal
+
+
+_DECODER = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=_finite)
 
 
 class _Utf8:
@@ -31,12 +43,15 @@ class _Utf8:
 
 
 class Records:
+    """A JSON or JSON Lines file as a table, with a row for each object."""
+
     delimiter = None
     columns = None
 
-    def __init__(self, path: Path, encoding: str, question_column: str | None) -> None:
+    def __init__(self, path: Path, encoding: str, sought: Sought) -> None:
         self._path, self._encoding = path, encoding
-        self._prefix = self._find_rows(question_column)
+        self._is_keyed = self._has_rows_by_id(sought)
+        self._prefix = "" if self._is_keyed else self._find_rows(sought)
         self.shared = self._find_shared_text() if (self._prefix or "").endswith(".item") else {}
 
     def rows(self) -> Iterator[Row]:
@@ -45,7 +60,23 @@ class Records:
                 raise BadInput(f'row {line} is not an object such as {{"question": "..."}}')
             yield Row(line, record)
 
-    def _find_rows(self, question_column: str | None) -> str | None:
+    def _has_rows_by_id(self, sought: Sought) -> bool:
+        """Whether the file is one object with a row under each id, as TabMWP is."""
+        with self._open() as source, contextlib.suppress(ijson.JSONError, UnicodeError, BadInput):
+            events = list(itertools.islice(ijson.parse(source, multiple_values=True), 3))
+            if [event for _, event, _ in events] != ["start_map", "map_key", "start_map"]:
+                return False
+        with self._open() as source, contextlib.suppress(ijson.JSONError, UnicodeError, BadInput):
+            first = dict(itertools.islice(ijson.kvitems(source, "", multiple_values=True), 2))
+            return bool(first) and all(
+                isinstance(row, dict)
+                and any(character.isdigit() for character in name)
+                and columns.find(row, sought.usual, sought.given)
+                for name, row in first.items()
+            )
+        return False
+
+    def _find_rows(self, sought: Sought) -> str | None:
         """The path to the rows for ijson, or None for JSON Lines, whatever the file is called."""
         with self._path.open(encoding=self._encoding, errors="replace") as file:
             start = file.read(MAX_ROW_CHARACTERS).lstrip("\ufeff \t\n")
@@ -63,7 +94,7 @@ class Records:
                     is_top_key
                     and key != "questions"
                     and key != "problems"
-                    and columns.find([key], columns.QUESTION, question_column)
+                    and columns.find([key], sought.usual, sought.given)
                 ):
                     break
         return "" if first.rstrip() == "{" else None
@@ -87,18 +118,23 @@ class Records:
         for number, line in enumerate(text.lines(self._path, self._encoding), start=1):
             if line.strip():
                 try:
-                    yield number, json.loads(line.rstrip(", \t\n"), strict=False)
+                    yield number, _DECODER.decode(line.strip().rstrip(", \t"))
                 except (ValueError, RecursionError) as error:
                     why = getattr(error, "msg", "it is too deep, or a number is too long")
                     raise BadInput(f"row {number} is not valid JSON: {why}") from None
+
+    def _objects(self, source: _Utf8) -> Iterator[Any]:
+        if not self._is_keyed:
+            yield from ijson.items(source, self._prefix, multiple_values=True)
+            return
+        for name, row in ijson.kvitems(source, "", multiple_values=True):
+            yield {"id": name} | row if isinstance(row, dict) else row
 
     def _items(self) -> Iterator[tuple[int, Any]]:
         number = 0
         with self._open() as source:
             try:
-                for number, item in enumerate(
-                    ijson.items(source, self._prefix, multiple_values=True), 1
-                ):
+                for number, item in enumerate(self._objects(source), start=1):
                     source.since_row = 0
                     yield number, item
             except (ijson.JSONError, UnicodeError) as error:

@@ -13,6 +13,11 @@ MAX_ROWS = 1_000_000
 MAX_ROW_CHARACTERS = 2**20
 TOO_LARGE = "it unpacks to more than 1 GiB. Split it"
 TOO_MANY_ROWS = f"it has more than {MAX_ROWS:,} rows. Split it"
+# The key of a question that has no answer.
+UNANSWERABLE = "unanswerable"
+
+# A row of a sheet or a CSV file: its number, and its cells in order.
+Cells = tuple[int, list[Any]]
 
 
 @dataclass(frozen=True)
@@ -33,9 +38,11 @@ class Row:
 
 @dataclass(frozen=True)
 class Problem:
-    """`number` counts problems from 1. `line` is its row in the file.
+    """One problem of a file.
 
     Attributes:
+        number: Its place among the problems, from 1.
+        line: Its row in the file.
         question: Empty if the fault is in it.
         sheet: Named only where several are read.
         fault: Why a cell of the row could not be read.
@@ -50,6 +57,11 @@ class Problem:
     working: str | None = None
     fault: str | None = None
     columns: dict[str, Any] = field(default_factory=dict, compare=False)
+
+    @property
+    def expects_no_answer(self) -> bool:
+        """Whether the key says that the question cannot be answered."""
+        return self.expected is not None and self.expected.written.casefold() == UNANSWERABLE
 
     def submission(self) -> Submission | None:
         """The row's answer and working, if it has an answer."""
@@ -72,6 +84,8 @@ class ReadOptions:
 
 
 class Table(Protocol):
+    """The rows of a file, in any format."""
+
     @property
     def delimiter(self) -> str | None:
         """The separator, if this is delimited text."""
@@ -86,3 +100,8 @@ class Table(Protocol):
 
     def rows(self) -> Iterator[Row]:
         """Reads the file anew, a row at a time."""
+
+
+def as_sentence(fault: object) -> str:
+    """An error's message as a sentence, for a cell of the output."""
+    return f"{str(fault)[0].upper()}{str(fault)[1:]}."
