@@ -30,7 +30,7 @@ def test_a_greedy_tenant_leaves_places_for_another(busy_from, has_neighbours, ta
 
 def test_only_a_flood_of_refusals_is_slowed_and_only_for_its_tenant():
     async def waiting():
-        brake = Brake()
+        brake = Brake(20)
         tasks = [asyncio.create_task(brake.slow_down(name)) for name in ["noisy"] * 50 + ["quiet"]]
         await asyncio.sleep(0)
         return [not task.done() for task in tasks]

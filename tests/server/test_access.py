@@ -177,7 +177,7 @@ def test_version_1_of_the_tenants_file_opens():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{"version": 4}', "newer mathvote"),
+        ('{"version": 5}', "newer mathvote"),
         ('{"version": 1, "tenants": {"a": {"limits": {"rate": 1}}}}', "limits.rate"),
         ('{"version": 1, "tenants": {"a": {}, "a": {}}}', "twice"),
         ("", "not valid JSON"),

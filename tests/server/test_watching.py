@@ -7,7 +7,8 @@ import urllib.request
 
 import pytest
 
-from mathvote.transport.messages import read_solution
+from mathvote.domain.results import Solution
+from mathvote.transport.messages import from_message
 from mathvote_proto import solver_pb2 as pb
 from tests.server.harness import Caller
 from tests.support.processes import EXECUTOR, Service, eventually, start_orchestrator
@@ -69,7 +70,7 @@ def test_a_client_survives_values_that_it_does_not_know():
         attempts=[pb.Attempt(cause=99)],
         candidates=[pb.Candidate(value=value)],
     )
-    solution = read_solution(response)
+    solution = from_message(response, Solution)
     assert (solution.answer, solution.decision, solution.attempts[0].cause) == (
         "5",
         "tie_break",

@@ -9,7 +9,7 @@ import click
 
 from mathvote.cli import options
 from mathvote.cli.terminal import print_json, printable
-from mathvote.cli.usage import as_time, read_records, records_settings
+from mathvote.cli.usage import as_time, read_records, records_settings, where_records_are
 from mathvote.domain.errors import BadInput, MathvoteError
 
 if TYPE_CHECKING:
@@ -42,6 +42,9 @@ _limits = options.group(
     ),
     click.option(
         "--sandbox/--no-sandbox", default=None, help="Let it run its own programs. At first: no."
+    ),
+    click.option(
+        "--storage-mb", metavar="N|default", help="For its files and jobs. At first: the server's."
     ),
 )
 
@@ -131,7 +134,7 @@ def issue(tenant: str, label: str | None, expires: str | None, path: Path) -> No
 
 
 @keys.command("list")
-@options.group(_file, options.usage_records, options.config, options.as_json)
+@options.group(_file, where_records_are, options.config, options.as_json)
 def list_keys(path: Path, as_json: bool, **flags: Any) -> None:
     """List each key's id, tenant, label and dates. Its last use comes from the usage records."""
     from mathvote.gateway.tenants import parse, read
@@ -190,6 +193,10 @@ def _expiry(text: str) -> datetime:
 def _change(entry: "Entry", given: dict[str, Any]) -> None:
     from mathvote.gateway.tenants import SandboxLimits
 
+    if (storage := given.pop("storage_mb", None)) is not None:
+        if not re.fullmatch("[0-9]{1,9}|default", storage):
+            raise BadInput("--storage-mb takes a whole number, or 'default'")
+        entry.storage_mb = None if storage == "default" else int(storage)
     granted = given.pop("sandbox", entry.sandbox is not None)
     of_sandbox = {name: given.pop(name) for name in _SANDBOX_DEFAULTS if name in given}
     if of_sandbox and not granted:
@@ -208,7 +215,8 @@ def _changed(limits: _Limits, changes: dict[str, Any]) -> _Limits:
 
 
 def _all_limits(entry: "Entry") -> dict[str, int | None]:
-    return entry.limits.model_dump() | (entry.sandbox.model_dump() if entry.sandbox else {})
+    limits = entry.limits.model_dump() | (entry.sandbox.model_dump() if entry.sandbox else {})
+    return limits | entry.model_dump(include={"storage_mb"})
 
 
 def _describe(entry: "Entry") -> str:

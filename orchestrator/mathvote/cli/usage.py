@@ -1,4 +1,4 @@
-"""`mathvote usage`."""
+"""`mathvote usage`, which reads the usage records, or asks a server for a quota."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mathvote.cli import options
+from mathvote.cli.flags import flags_for
 from mathvote.cli.terminal import console, print_json, printable
 from mathvote.domain.errors import BadInput, Unavailable
+from mathvote.server.settings import ServeSettings
 
 if TYPE_CHECKING:
     from mathvote.gateway.usage.records import Record
-    from mathvote.server.settings import ServeSettings
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 _PATIENCE_SECONDS = 60
+
+where_records_are = flags_for(ServeSettings, ["data_dir", "usage_file", "valkey_url", "valkey_ca"])
 
 
 @click.command()
@@ -24,7 +27,7 @@ _PATIENCE_SECONDS = 60
 @click.option("--until", type=_DAY, metavar="DAY", help="The last day. Days are in UTC.")
 @click.option("--csv", "out", type=options.PATH, metavar="FILE", help="Write the rows there.")
 @click.option("--tenants", metavar="FILE", help="The server's tenants' file.")
-@options.group(options.usage_records, options.server, options.config, options.as_json)
+@options.group(where_records_are, options.server, options.config, options.as_json)
 def usage(
     tenant: str | None,
     since: datetime | None,
@@ -66,15 +69,13 @@ def usage(
     return None
 
 
-def records_settings(flags: dict[str, Any]) -> "ServeSettings":
+def records_settings(flags: dict[str, Any]) -> ServeSettings:
     """The settings of `serve`, which say where the records are. Nothing here listens."""
-    from mathvote.server.settings import ServeSettings
-
     return ServeSettings(**options.given(flags), insecure=True)
 
 
-def read_records(settings: "ServeSettings") -> "list[Record] | None":
-    """None if there is neither Valkey nor a file of records."""
+def read_records(settings: ServeSettings) -> "list[Record] | None":
+    """Every usage record. None if there is neither Valkey nor a file of records."""
     import asyncio
 
     if settings.valkey_url:
@@ -87,7 +88,7 @@ def as_time(seconds: int) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
-def _file_of(settings: "ServeSettings") -> Path:
+def _file_of(settings: ServeSettings) -> Path:
     if settings.tenants or settings.data_dir:
         return settings.usage_path
     return settings.model_copy(update={"tenants": Path("tenants.json")}).usage_path
@@ -103,7 +104,7 @@ async def _from_file(path: Path) -> "list[Record]":
         await file.close()
 
 
-async def _from_valkey(settings: "ServeSettings") -> "list[Record]":
+async def _from_valkey(settings: ServeSettings) -> "list[Record]":
     import asyncio
 
     from mathvote.gateway.usage.shared import SharedUsage
@@ -140,7 +141,7 @@ def _show(names: list[str], rows: list[list[Any]]) -> None:
     console().print(table)
 
 
-def _show_quota(settings: "ServeSettings", as_json: bool) -> None:
+def _show_quota(settings: ServeSettings, as_json: bool) -> None:
     import asyncio
 
     from mathvote.client.connection import Connection

@@ -15,11 +15,12 @@ from mathvote.telemetry import metrics
 
 # One place in this many is kept for tenants that hold few.
 _KEPT_ONE_IN = 8
-_QUICK_REFUSALS_A_SECOND = 20
 _MOST_HELD = 4_096
 
 
 class Admission:
+    """The places of one server, each for one problem that is being solved."""
+
     def __init__(self, capacity: int, overload: Overload) -> None:
         self._capacity, self._overload = capacity, overload
         self._held: Counter[str] = Counter()
@@ -30,9 +31,8 @@ class Admission:
     def seconds_idle(self) -> float:
         return 0 if self._held else time.monotonic() - self._last_ended
 
-    @contextmanager
-    def place(self, tenant: str, *, has_neighbours: bool) -> Iterator[None]:
-        """Holds a place. When places or CPU are short, the tenants that hold the most yield."""
+    def check(self, tenant: str, *, has_neighbours: bool) -> None:
+        """Raises Unavailable if there is no place. When short, those that hold the most yield."""
         total, own = self._held.total(), self._held[tenant]
         kept = self._capacity // _KEPT_ONE_IN if has_neighbours else 0
         is_short = self._overload.refuses(total) or total >= self._capacity - kept
@@ -42,6 +42,11 @@ class Admission:
         if total >= self._capacity or (is_short and not holds_few):
             message = "this server is solving as many problems as it can"
             raise Unavailable(message, reason="SERVER_BUSY", retry_after=RETRY_SECONDS)
+
+    @contextmanager
+    def place(self, tenant: str, *, has_neighbours: bool) -> Iterator[None]:
+        """Holds a place, or raises as `check` does."""
+        self.check(tenant, has_neighbours=has_neighbours)
         self._held[tenant] += 1
         try:
             yield
@@ -57,17 +62,21 @@ class Brake:
 
     A caller that retries at once then sends one request a second, where it sent hundreds. A
     refusal that waits costs no CPU.
+
+    Args:
+        quick_a_second: How many of a tenant's refusals go out at once. Past that, all wait until
+            it has calmed down.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, quick_a_second: int) -> None:
         self._recent: defaultdict[str, deque[float]] = defaultdict(
-            lambda: deque(maxlen=_QUICK_REFUSALS_A_SECOND)
+            lambda: deque(maxlen=quick_a_second)
         )
         self._waiting = 0
 
     async def slow_down(self, tenant: str) -> None:
         recent, now = self._recent[tenant], time.monotonic()
-        if len(recent) < _QUICK_REFUSALS_A_SECOND or now - recent[0] > 1:
+        if len(recent) != recent.maxlen or now - recent[0] > 1:
             recent.append(now)
         elif self._waiting < _MOST_HELD:
             self._waiting += 1

@@ -1,16 +1,18 @@
-"""The one way from any protocol to the solver and the sandbox."""
+"""The gateway, through which every protocol reaches the solver and the sandbox."""
 
 import functools
+import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from typing import Any
 
 from mathvote.answers.question import Question, check_question
 from mathvote.checking import check as checking
+from mathvote.checking import grading
 from mathvote.checking.explanation import explained
-from mathvote.domain.errors import MathvoteError
+from mathvote.domain.errors import MathvoteError, Unavailable
 from mathvote.domain.program import Program, Run
-from mathvote.domain.results import Attempt, Check, Solution
+from mathvote.domain.results import Attempt, Check, Grade, Solution
 from mathvote.gateway.admission import Admission, Brake
 from mathvote.gateway.choices import choose_method, offered_models
 from mathvote.gateway.keyring import Keyring, Tenant
@@ -21,10 +23,14 @@ from mathvote.gateway.quotas.enforcement import Quotas
 from mathvote.gateway.record import Record
 from mathvote.gateway.refusals import for_tenant
 from mathvote.gateway.runs import Runs, ledger_name
+from mathvote.gateway.usage.records import NO_MODEL
 from mathvote.models.backend import Backend
 from mathvote.solver.core import Caller, Core
 from mathvote.solver.solving import Role, Solving
 from mathvote.telemetry import metrics
+
+# Each second, of one tenant. A busy server's callers are not at fault, and can try another replica.
+_QUICK_REFUSALS, _QUICK_BUSY_REFUSALS = 20, 1_000
 
 OnAttempt = Callable[[Attempt], Awaitable[None]]
 
@@ -49,7 +55,8 @@ class Gateway:
         log_questions: bool = False,
     ) -> None:
         self._core, self._keyring, self._quotas = core, keyring, quotas
-        self._admission, self._brake = Admission(core.concurrency, overload), Brake()
+        self._admission = Admission(core.concurrency, overload)
+        self._brake, self._busy_brake = Brake(_QUICK_REFUSALS), Brake(_QUICK_BUSY_REFUSALS)
         self.memory, self._trusted_proxies = memory, trusted_proxies
         self.runs = Runs(core.executor, quotas)
         self._log_questions = log_questions
@@ -74,14 +81,33 @@ class Gateway:
         record.fields |= {"tenant": tenant.name, "key_id": tenant.key_id}
         return tenant
 
+    def check_place(self, tenant: Tenant) -> None:
+        """Raises Unavailable if a problem would be refused now, before its request is read."""
+        self._admission.check(tenant.name, has_neighbours=self._keyring.tenant_count > 1)
+
     @asynccontextmanager
     async def screening(self, record: Record, action: str) -> AsyncIterator[None]:
         """A refusal that a protocol raises in this block is slowed and recorded like any other."""
         try:
             yield
-        except MathvoteError:
+        except MathvoteError as error:
             with record.keeping(action):
-                await self._brake.slow_down(record.fields["tenant"])
+                await self._slow_down(record, error)
+                raise
+
+    @asynccontextmanager
+    async def as_tenant(self, record: Record, action: str) -> AsyncIterator[Tenant]:
+        """Gives the caller's tenant to a block of work, records it, and slows any refusal.
+
+        The block is cancelled if the key is revoked meanwhile.
+        """
+        with record.keeping(action):
+            try:
+                tenant = self.identify(record)
+                async with self._keyring.while_valid(tenant):
+                    yield tenant
+            except MathvoteError as error:
+                await self._slow_down(record, error)
                 raise
 
     async def quota(self, record: Record) -> dict[str, Any]:
@@ -106,15 +132,12 @@ class Gateway:
         choices: Mapping[str, Any],
         on_attempt: OnAttempt | None = None,
     ) -> Solution:
-        """`choices` are the fields of the method that the caller wants changed."""
-        with record.keeping("solve"):
-            async with AsyncExitStack() as stack:
-                async with self._braking(record, stack):
-                    tenant = self.identify(record)
-                    solving = await self._admit(
-                        stack, record, tenant, check_question(question), choices
-                    )
-                return await _follow(solving, record, on_attempt)
+        """Solves a problem. `choices` are the options that the caller wants changed."""
+        async with (
+            self.as_tenant(record, "solve") as tenant,
+            self._solving(record, tenant, check_question(question), choices) as solving,
+        ):
+            return await _follow(solving, record, on_attempt)
 
     async def check(
         self,
@@ -123,60 +146,62 @@ class Gateway:
         choices: Mapping[str, Any],
         on_attempt: OnAttempt | None = None,
     ) -> Check:
-        """`submit` reads the request, once its key has passed."""
-        with record.keeping("check"):
-            async with AsyncExitStack() as stack:
-                async with self._braking(record, stack):
-                    tenant, submission = self.identify(record), submit()
-                    solving = await self._admit(stack, record, tenant, submission.question, choices)
+        """Checks someone's answer. `submit` reads the request, once its key has passed."""
+        async with self.as_tenant(record, "check") as tenant:
+            submission = submit()
+            async with self._solving(record, tenant, submission.question, choices) as solving:
                 # Attempts hold the right answer, which a hint must not give away.
                 solution = await _follow(solving, record, None if submission.hint else on_attempt)
                 result = await checking.check(submission, solution, solving)
-                record.fields["verdict"] = result.verdict
-                metrics.VERDICTS.labels(result.verdict).inc()
-                return result
+            record.fields["verdict"] = result.verdict
+            metrics.VERDICTS.labels(result.verdict).inc()
+            return result
+
+    async def grade(self, record: Record, answer: str, key: str, question: str | None) -> Grade:
+        """Marks an answer against a key. It counts as a request, and calls no model."""
+        async with self.as_tenant(record, "grade") as tenant:
+            asked = check_question(question) if question else Question()
+
+            async def run(code: str) -> Run:
+                try:
+                    return await self._core.executor.run(code, tenant.name, record.request_id)
+                except Unavailable as outage:
+                    raise for_tenant(record.request_id, asked, outage) from None
+
+            async with self._admitted(record, tenant, NO_MODEL):
+                result = await grading.grade(answer, key, asked, run)
+            record.fields["verdict"] = result.verdict
+            return result
 
     async def run(self, record: Record, submit: Callable[[], Program]) -> Run:
+        """Runs the caller's own program. `submit` reads the request, once its key has passed."""
         async with self.as_tenant(record, "run") as tenant:
             return await self.runs.run(tenant, submit(), record)
 
-    @asynccontextmanager
-    async def as_tenant(self, record: Record, action: str) -> AsyncIterator[Tenant]:
-        """Gives the caller's tenant to a block of work, records it, and slows any refusal."""
-        with record.keeping(action):
-            async with self._braking(record, AsyncExitStack()):
-                yield self.identify(record)
+    async def _slow_down(self, record: Record, error: MathvoteError) -> None:
+        # While it waits, a refusal must not keep its request's body alive.
+        traceback.clear_frames(error.__traceback__)
+        if not record.job:
+            brake = self._busy_brake if error.reason == "SERVER_BUSY" else self._brake
+            await brake.slow_down(record.fields["tenant"])
 
     @asynccontextmanager
-    async def _braking(self, record: Record, held: AsyncExitStack) -> AsyncIterator[None]:
-        """A refusal gives back all that is `held` before it waits."""
-        try:
-            yield
-        except MathvoteError:
-            await held.aclose()
-            if not record.job:
-                await self._brake.slow_down(record.fields["tenant"])
-            raise
+    async def _admitted(self, record: Record, tenant: Tenant, model: str) -> AsyncIterator[None]:
+        """Holds a place on this server, and one of the tenant's. Jobs have their own places."""
+        has_neighbours, is_job = self._keyring.tenant_count > 1, record.job is not None
+        place = self._admission.place(tenant.name, has_neighbours=has_neighbours)
+        with nullcontext() if is_job else place:
+            async with self._quotas.admitted(tenant, model, is_job=is_job):
+                yield
 
-    async def _admit(
-        self,
-        stack: AsyncExitStack,
-        record: Record,
-        tenant: Tenant,
-        question: Question,
-        choices: Mapping[str, Any],
-    ) -> Solving:
-        """Takes a place on this server and one of the tenant's, until `stack` closes."""
+    @asynccontextmanager
+    async def _solving(
+        self, record: Record, tenant: Tenant, question: Question, choices: Mapping[str, Any]
+    ) -> AsyncIterator[Solving]:
+        """Admits a problem, and begins it with each model call charged to the tenant."""
         method = choose_method(choices, self._core)
         if self._log_questions:
             record.fields["question"] = question
-        has_neighbours = self._keyring.tenant_count > 1
-        if not record.job:  # Jobs have places of their own.
-            stack.enter_context(self._admission.place(tenant.name, has_neighbours=has_neighbours))
-        model = self._core.model_for(method.tools[-1], method).model
-        await stack.enter_async_context(
-            self._quotas.admitted(tenant, model, is_job=bool(record.job))
-        )
 
         def wrap(backend: Backend, role: Role) -> Backend:
             def meter(inner: Backend) -> Backend:
@@ -191,7 +216,9 @@ class Gateway:
             all_or_nothing=bool(record.job),
             reword=functools.partial(for_tenant, record.request_id, question),
         )
-        return self._core.begin(question, method, caller)
+        model = self._core.model_for(method.tools[-1], method).model
+        async with self._admitted(record, tenant, model):
+            yield self._core.begin(question, method, caller)
 
 
 async def _follow(solving: Solving, record: Record, on_attempt: OnAttempt | None) -> Solution:

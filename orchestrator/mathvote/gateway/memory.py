@@ -8,8 +8,19 @@ from mathvote.gateway.refusals import RETRY_SECONDS
 from mathvote.telemetry import metrics
 
 MIB = 2**20
+# What a request takes in memory beside its body: its connection, its tasks and its record.
+REQUEST_BYTES = 48 * 1024
+# A megabyte can hold half a million values, and each can cost a parser or a validator a kilobyte.
+MOST_VALUES = 10_000
 # Large holds leave this share of the budget free, so that ordinary requests still find room.
 _KEPT_SHARE, _LARGE = 1 / 8, MIB // 4
+
+
+def check_size(size: int, largest: int) -> None:
+    """Raises Unavailable if a request's body is larger than it may be."""
+    if size > largest:
+        limit = f"{largest // MIB} MiB" if largest >= MIB else f"{largest:,} bytes"
+        raise Unavailable(f"the body is larger than {limit}", reason="TOO_LARGE")
 
 
 class MemoryBudget:

@@ -11,13 +11,15 @@ from typing import Any, Protocol
 
 from mathvote.domain.errors import MathvoteError
 from mathvote.domain.results import Attempt, Solution
+from mathvote.gateway import audit
+from mathvote.gateway.keyring import KeyRefused
 from mathvote.gateway.refusals import status_of
 from mathvote.models.backend import Backend
 from mathvote.telemetry import metrics, traces
 
 _LONGEST_ID = 64
 _INVISIBLE = re.compile(r"[^!-~]")
-_TRACED = ("request_id", "tenant", "decision", "tokens")
+_TRACED = ("request_id", "tenant", "key_id", "decision", "tokens")
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +86,7 @@ class Record:
         """Records how the block ends. Any error leaves it as a MathvoteError, fit for a tenant."""
         fields = self.fields
         try:
-            with traces.span(action, caller=self.headers) as span:
+            with traces.span(action, {"client.address": fields["client"]}, self.headers) as span:
                 try:
                     yield
                 finally:
@@ -97,6 +99,10 @@ class Record:
                 log.exception("internal error", extra={"fields": {"request_id": self.request_id}})
                 error = MathvoteError(f"an internal error is logged under {self.request_id}")
             fields |= {"code": status_of(error), "reason": error.reason}
+            if isinstance(error, KeyRefused) and not self.job:
+                fields["key_id"] = error.key_id
+                about = {name: fields[name] for name in ("request_id", "key_id", "client")}
+                audit.report({"audit": "key_refused", "cause": error.cause, **about})
             raise error from None
         finally:
             fields["seconds"] = round(time.monotonic() - self._arrived, 4)

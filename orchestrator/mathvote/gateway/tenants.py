@@ -1,4 +1,4 @@
-"""The tenants' file: who may call, and how much. docs/service.md describes the format."""
+"""The tenants' file: who may call, and how much. docs/tenants.md describes the format."""
 
 import hashlib
 import json
@@ -15,6 +15,7 @@ from pydantic import Field
 
 from mathvote.domain.documents import validate
 from mathvote.domain.errors import BadInput
+from mathvote.gateway import audit
 from mathvote.system.atomic import replacing
 
 FORMAT_VERSION: Final = 4
@@ -24,11 +25,11 @@ _Limit = Annotated[int, Field(ge=0, le=10**14, strict=True)] | None
 
 
 class _Record(pydantic.BaseModel, extra="forbid"):
-    """A misspelt limit must not pass for no limit, so unknown fields are errors."""
+    """A part of the file. Unknown fields are errors, lest a misspelt limit pass for none."""
 
 
 class Limits(_Record):
-    """None is no limit."""
+    """A tenant's limits on solving. None is no limit."""
 
     requests_per_minute: _Limit = None
     concurrent_requests: _Limit = None
@@ -36,7 +37,7 @@ class Limits(_Record):
 
 
 class SandboxLimits(_Record):
-    """For a tenant's own programs. None is no limit."""
+    """A tenant's limits on its own programs. None is no limit."""
 
     runs_per_minute: _Limit = None
     cpu_seconds_per_day: Annotated[int, Field(ge=0, le=10**11, strict=True)] | None = None
@@ -51,6 +52,8 @@ class _Sparse(_Record):
 
 
 class Key(_Sparse):
+    """What is kept of an API key."""
+
     id: str
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
     created: str
@@ -68,6 +71,8 @@ class Entry(_Sparse):
 
 
 class TenantsFile(_Record):
+    """The whole file. Each version adds only optional fields, so one model reads them all."""
+
     version: Literal[1, 2, 3, 4]
     tenants: dict[Annotated[str, Field(pattern=NAME_PATTERN)], Entry]
 
@@ -77,6 +82,9 @@ class TenantsFile(_Record):
         if len(set(digests)) < len(digests):
             raise ValueError("the same key is listed twice")
         return self
+
+    def entries(self) -> dict[str, dict[str, Any]]:
+        return {name: entry.model_dump(mode="json") for name, entry in self.tenants.items()}
 
     def entry(self, name: str) -> Entry:
         if name not in self.tenants:
@@ -104,7 +112,7 @@ class TenantsFile(_Record):
 
 
 def digest(key: str) -> str:
-    """A key is 256 random bits, so a slow or salted hash would add nothing."""
+    """A key's hash. A key is 256 random bits, so a slow or salted one would add nothing."""
     return hashlib.sha256(key.encode(errors="replace")).hexdigest()
 
 
@@ -130,7 +138,7 @@ def parse(content: bytes, path: Path) -> TenantsFile:
 
 @contextmanager
 def editing(path: Path, *, create: bool = False) -> Iterator[TenantsFile]:
-    """Saves the changes if the block ends well. Editors take turns."""
+    """Gives the file to change, and saves and audits it if the block ends well. One at a time."""
     try:
         with filelock.FileLock(path.with_name(f".{path.name}.lock")):
             fresh = create and not path.exists()
@@ -139,12 +147,14 @@ def editing(path: Path, *, create: bool = False) -> Iterator[TenantsFile]:
                 if fresh
                 else parse(read(path), path)
             )
+            before = file.entries()
             yield file
             file.version = FORMAT_VERSION
             with replacing(path) as draft:
                 draft.write_text(file.model_dump_json(indent=2) + "\n", "utf-8")
+                audit.append(path, before, file.entries())  # No change takes effect without it.
     except OSError as error:
-        raise BadInput(f"cannot write {path}: {error.strerror}") from None
+        raise BadInput(f"cannot write {error.filename or path}: {error.strerror}") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

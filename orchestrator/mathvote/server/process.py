@@ -81,7 +81,7 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
             log_questions=settings.log_questions,
         )
         stack.push_async_callback(core.close)
-        server = GrpcListener(gateway, keyring, settings)
+        server = GrpcListener(gateway, settings)
         web = _open_web(gateway, settings)
         address, readiness = server.address, Readiness(core, server.report_health)
         if settings.http_listen:

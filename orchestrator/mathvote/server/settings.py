@@ -12,6 +12,7 @@ import pydantic
 from pydantic import AfterValidator, Field, FilePath, SecretStr
 
 from mathvote.domain.errors import BadInput
+from mathvote.domain.options import NO_FLAG, Flag
 from mathvote.domain.settings import Address, Listed, Settings
 from mathvote.system import addresses
 
@@ -44,34 +45,77 @@ def _networks(values: tuple[str, ...]) -> tuple[str, ...]:
 MAX_TOKENS = {"embedded": 1_024, "endpoint": 8_192}
 
 
-class ServeSettings(Settings):
+_FILE, _ADDRESS, _SECONDS = Flag("FILE"), Flag("HOST:PORT"), Flag("SECONDS")
+
+
+class ServeSettings(Settings, frozen=True):
+    """The settings of a server. In the settings file, its own go under [serve]."""
+
     _table: ClassVar[str] = "serve"
 
-    listen: Address = "127.0.0.1:50051"
-    http_listen: Address | None = None
-    web_listen: Address | None = None
-    allow_origins: Annotated[Listed, AfterValidator(_origins)] = ()
-    open_sandbox: bool | None = None
-    tls_cert: FilePath | None = None
-    tls_key: FilePath | None = None
-    tenants: Path | None = None
+    listen: Annotated[Address, _ADDRESS] = "127.0.0.1:50051"
+    """Where gRPC is served. Beyond loopback, it needs TLS and keys, or else `insecure`."""
+    web_listen: Annotated[Address | None, _ADDRESS] = None
+    """Serves [the web port](web.md): the page, HTTP and JSON, OpenAI's API and MCP. Beyond
+    loopback, it needs the same."""
+    http_listen: Annotated[Address | None, _ADDRESS] = None
+    """Serves `/metrics`, `/healthz` and `/readyz`, with no key."""
+    allow_origins: Annotated[
+        Listed, AfterValidator(_origins), Flag("URL", "--allow-origin", repeatable=True)
+    ] = ()
+    """A site whose pages may call the web port."""
+    trusted_proxies: Annotated[
+        Listed, AfterValidator(_networks), Flag("NETWORK", "--trusted-proxy", repeatable=True)
+    ] = ()
+    """An address, or a network such as 10.0.0.0/8, whose `X-Forwarded-For` is believed."""
+    tls_cert: Annotated[FilePath | None, _FILE] = None
+    """This server's certificate chain."""
+    tls_key: Annotated[FilePath | None, _FILE] = None
+    """Its private key."""
+    tenants: Annotated[Path | None, _FILE] = None
+    """Requires the API keys in [this file](tenants.md)."""
     insecure: bool = False
+    """Allows no TLS or keys beyond loopback."""
+    open_sandbox: bool | None = None
+    """Without `tenants`, lets any caller [run programs](sandbox.md). Default: on for loopback."""
     reflection: bool = True
-    valkey_url: Annotated[SecretStr, AfterValidator(_valkey_url)] | None = None
-    valkey_password: SecretStr | None = None
-    valkey_ca: FilePath | None = None
-    usage_file: Path | None = None
-    data_dir: Path | None = None
-    job_store: Annotated[SecretStr, AfterValidator(_postgres_url)] | None = None
+    """gRPC reflection. It needs a key if keys are on."""
+    data_dir: Annotated[Path | None, Flag("FOLDER")] = None
+    """[Where a single server keeps](service.md#what-a-server-keeps) files, jobs, quotas and usage.
+    Default: beside the tenants' file, or else in the user's data folder."""
+    usage_file: Annotated[Path | None, _FILE] = None
+    """[Usage records](tenants.md#usage-records), without Valkey. Default: in `data_dir` if it is
+    set, or else beside the tenants' file."""
+    valkey_url: Annotated[Annotated[SecretStr, AfterValidator(_valkey_url)] | None, Flag("URL")] = (
+        None
+    )
+    """Where replicas share quotas and usage records."""
+    valkey_password: Annotated[SecretStr | None, NO_FLAG] = None
+    """Its password."""
+    valkey_ca: Annotated[FilePath | None, _FILE] = None
+    """The CA of its certificate."""
+    job_store: Annotated[
+        Annotated[SecretStr, AfterValidator(_postgres_url)] | None, Flag("URL")
+    ] = None
+    """A Postgres URL, for replicas to share files and [jobs](jobs.md). `PGPASSWORD` may hold its
+    password."""
     job_concurrency: int | None = Field(default=None, ge=1)
+    """Rows of jobs that this server solves at once. Default: a quarter of `concurrency`, or half
+    with the embedded model."""
     storage_mb: int = Field(default=1_024, ge=0)
-    retention_days: float = Field(default=30, gt=0, allow_inf_nan=False)
+    """Storage for each tenant's files and jobs, unless the tenant has a limit of its own."""
+    retention_days: Annotated[float, Flag("DAYS")] = Field(default=30, gt=0, allow_inf_nan=False)
+    """How long files and finished jobs are kept."""
     waiting_mib: int = Field(default=192, ge=8)
-    trusted_proxies: Annotated[Listed, AfterValidator(_networks)] = ()
-    drain_delay: float = Field(default=0, ge=0, allow_inf_nan=False)
-    drain_timeout: float = Field(default=120, ge=0, allow_inf_nan=False)
+    """[Memory for the requests](service.md#limits) that wait or run, over all tenants."""
+    drain_delay: Annotated[float, _SECONDS] = Field(default=0, ge=0, allow_inf_nan=False)
+    """Keeps serving this long after SIGTERM."""
+    drain_timeout: Annotated[float, _SECONDS] = Field(default=120, ge=0, allow_inf_nan=False)
+    """Then waits this long for requests to end."""
     log_level: Literal["info", "warning", "error"] = "info"
+    """The least that is logged. Audit records always are."""
     log_questions: bool = False
+    """Puts questions in the log."""
 
     @property
     def exposed(self) -> list[str]:

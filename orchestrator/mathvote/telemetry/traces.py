@@ -13,7 +13,7 @@ from mathvote.domain.errors import BadInput
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace import TracerProvider
 
-Attributes = dict[str, str | int]
+Attributes = dict[str, str | float | list[str]]
 
 _provider: "TracerProvider | None" = None
 
@@ -39,21 +39,35 @@ def configured() -> Iterator[None]:
         _provider = None
 
 
+def is_on() -> bool:
+    return _provider is not None
+
+
 @contextmanager
 def span(
-    name: str, attributes: Attributes | None = None, caller: Mapping[str, str] | None = None
+    name: str,
+    attributes: Attributes | None = None,
+    caller: Mapping[str, str] | None = None,
+    *,
+    is_internal: bool = False,
 ) -> Iterator[Attributes]:
-    """Yields the attributes, to add to. With the `caller`'s headers, the span serves that call."""
+    """Yields the span's attributes, to add to.
+
+    With the `caller`'s headers, the span serves that call. Otherwise it makes a call to another
+    process, unless it `is_internal`.
+    """
     attributes = attributes or {}
     if _provider is None:
         yield attributes
         return
     from opentelemetry import propagate, trace
 
+    outgoing = trace.SpanKind.INTERNAL if is_internal else trace.SpanKind.CLIENT
     with _provider.get_tracer("mathvote").start_as_current_span(
         name,
         None if caller is None else propagate.extract(caller),
-        trace.SpanKind.CLIENT if caller is None else trace.SpanKind.SERVER,
+        outgoing if caller is None else trace.SpanKind.SERVER,
+        attributes,  # A sampler sees only those that are there at the start.
         record_exception=False,
         set_status_on_exception=False,
     ) as current:

@@ -11,6 +11,8 @@ MODEL_COUNTS = ("requests", "model_calls", "prompt_tokens", "completion_tokens",
 RUN_COUNTS = ("runs", "cpu_milliseconds")
 COUNTS = (*MODEL_COUNTS, *RUN_COUNTS)
 SANDBOX = "sandbox"
+# The model of a request that calls none.
+NO_MODEL = "none"
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,7 @@ from grpc_reflection.v1alpha import reflection
 
 from mathvote.domain.errors import BadInput
 from mathvote.gateway.gateway import Gateway
-from mathvote.gateway.keyring import Keyring
-from mathvote.server.grpc.keys import RequireKey
+from mathvote.server.grpc.guard import LARGEST_MESSAGE, Guard
 from mathvote.server.grpc.servicer import Servicer
 from mathvote.server.settings import ServeSettings
 from mathvote.transport.channels import TlsFiles
@@ -16,7 +15,10 @@ from mathvote_proto import solver_pb2_grpc
 _SERVICE = "mathvote.v1.SolverService"
 _GRPC_OPTIONS = (
     ("grpc.so_reuseport", 0),
-    ("grpc.max_receive_message_length", 1024 * 1024),
+    ("grpc.max_receive_message_length", LARGEST_MESSAGE),
+    # Otherwise gRPC takes in megabytes of a message that the guard has not asked for.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 32 * 1024),
     # Callers find new replicas only when they connect again. Calls in flight are not cut.
     ("grpc.max_connection_age_ms", 60_000),
     ("grpc.http2.min_ping_interval_without_data_ms", 1_000),
@@ -26,10 +28,10 @@ _GRPC_OPTIONS = (
 
 
 class GrpcListener:
-    """Takes its port when it is made. `address` is the one that it got."""
+    """The gRPC server. It takes its port when it is made, and `address` is the one that it got."""
 
-    def __init__(self, gateway: Gateway, keyring: Keyring, settings: ServeSettings) -> None:
-        self._server = grpc.aio.server(interceptors=[RequireKey(keyring)], options=_GRPC_OPTIONS)
+    def __init__(self, gateway: Gateway, settings: ServeSettings) -> None:
+        self._server = grpc.aio.server(interceptors=[Guard(gateway)], options=_GRPC_OPTIONS)
         self._health = health.aio.HealthServicer()
         solver_pb2_grpc.add_SolverServiceServicer_to_server(Servicer(gateway), self._server)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)

@@ -6,20 +6,14 @@ from collections.abc import AsyncIterator
 from starlette.types import Receive
 
 from mathvote.domain.errors import BadInput, Unavailable
-from mathvote.gateway.memory import MIB, Hold
+from mathvote.gateway.memory import MIB, MOST_VALUES, Hold, check_size
 from mathvote.gateway.record import CallerLeft
 
 BODY_SECONDS = 30
 # A large body gets more time: a second for each so many bytes that have come.
 _SLOWEST_BYTES_A_SECOND = 256 * 1024
-MOST_VALUES = 10_000
 # About what one parsed value takes as Python objects.
 _VALUE_BYTES = 200
-
-
-def check_size(size: int, largest: int) -> None:
-    if size > largest:
-        raise Unavailable(f"the body is larger than {largest / MIB:g} MiB", reason="TOO_LARGE")
 
 
 async def pieces(receive: Receive, largest: int) -> AsyncIterator[bytes]:
@@ -54,8 +48,7 @@ async def read_whole(receive: Receive, declared: int, largest: int, hold: Hold) 
 async def screen_json(body: bytes, hold: Hold) -> None:
     """Refuses JSON with too many values, and adds to the hold what parsing the rest will take.
 
-    A megabyte can hold half a million values, and each can cost a parser or a validator a
-    kilobyte. Bounding their number bounds that work on every route, whatever its schema.
+    Bounding their number bounds the work of parsing and validating, whatever the route's schema.
     """
     is_large = len(body) > MIB
     values, is_wide = await asyncio.to_thread(_measure, body) if is_large else _measure(body)

@@ -15,7 +15,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mathvote.domain.errors import MathvoteError, Unavailable
 from mathvote.gateway.gateway import Gateway
-from mathvote.gateway.memory import Hold
+from mathvote.gateway.keyring import Tenant
+from mathvote.gateway.memory import REQUEST_BYTES, Hold, check_size
 from mathvote.gateway.record import CallerLeft, Record, headers_of
 from mathvote.server.http import bodies
 from mathvote.server.http.policy import Policies, Policy, policy_for
@@ -23,8 +24,6 @@ from mathvote.server.http.refusals import refusal
 from mathvote.system.addresses import is_loopback_host
 from mathvote.system.tasks import cancel_all
 
-# What a request takes in memory beside its body: its connection, its tasks and its record.
-_REQUEST_BYTES = 48 * 1024
 _LARGEST_WRITE = 64 * 1024
 
 _CONTENT_POLICY = (
@@ -95,30 +94,20 @@ class Guard:
     async def _serve(
         self, scope: Scope, record: Record, policy: Policy, receive: Receive, send: Send
     ) -> None:
+        gateway = self._gateway
         with contextlib.ExitStack() as held:
-            async with self._gateway.screening(record, "request"):
+            async with gateway.screening(record, "request"):
                 self._check_site(scope["path"], record.headers)
-                tenant = None if policy.is_public else self._gateway.identify(record)
-                # No public route reads a body, and strangers must not use up the budget.
-                largest = policy.largest_body_from(tenant) if tenant else 1024
+                tenant = None if policy.is_public else gateway.identify(record)
+                hold = held.enter_context(
+                    gateway.memory.hold(record.fields["tenant"], REQUEST_BYTES)
+                )
                 declared = int(record.headers.get("content-length", 0))
-                bodies.check_size(declared, largest)
-                with contextlib.ExitStack() as trying:
-                    hold = trying.enter_context(
-                        self._gateway.memory.hold(record.fields["tenant"], _REQUEST_BYTES)
-                    )
-                    body: bytes | AsyncIterator[bytes]
-                    if policy.body == "stream":
-                        body = bodies.pieces(receive, largest)
-                    else:
-                        body = await bodies.read_whole(receive, declared, largest, hold)
-                        if policy.body == "json":
-                            await bodies.screen_json(body, hold)
-                    held.push(trying.pop_all())
+                body = await _body(receive, declared, policy, tenant, hold)
             exchange = _Exchange(body, receive, send, hold)
             await exchange.run(self._app, scope)
             if exchange.fault:
-                async with self._gateway.screening(record, "request"):
+                async with gateway.screening(record, "request"):
                     raise exchange.fault
 
     def _check_site(self, path: str, headers: Mapping[str, str]) -> None:
@@ -137,6 +126,23 @@ class Guard:
                 "pages of another site may not call this server. Its operator can --allow-origin"
             )
             raise Unavailable(cause, reason="FOREIGN_SITE", permanent=True)
+
+
+async def _body(
+    receive: Receive, declared: int, policy: Policy, tenant: Tenant | None, hold: Hold
+) -> bytes | AsyncIterator[bytes]:
+    largest, before = policy.largest_body_from(tenant), hold.size
+    check_size(declared, largest)
+    if policy.body == "stream":
+        return bodies.pieces(receive, largest)
+    try:
+        body = await bodies.read_whole(receive, declared, largest, hold)
+        if policy.body == "json":
+            await bodies.screen_json(body, hold)
+    except MathvoteError:
+        hold.resize(before)  # The refusal may wait, and the body does not.
+        raise
+    return body
 
 
 class _Exchange:

@@ -33,7 +33,9 @@ class Policy:
     shape: Shape = plain_shape
 
     def largest_body_from(self, tenant: Tenant | None) -> int:
-        if self.takes_programs and tenant and tenant.sandbox:
+        if tenant is None:  # No public route reads a body, and strangers must not hold memory.
+            return 1024
+        if self.takes_programs and tenant.sandbox:
             return _LARGEST_PROGRAM_BODY
         return self.largest_body
 
