@@ -7,16 +7,18 @@ from fractions import Fraction
 from typing import Self
 
 from mathvote.answers.agreement import Agreement
-from mathvote.answers.notation import normalize
+from mathvote.answers.display import written_in_full
 from mathvote.answers.question import Question, check_question
-from mathvote.answers.reading import read_key, read_stated
-from mathvote.answers.values import written_in_full
-from mathvote.checking.explanation import explain, winning_work
-from mathvote.checking.verdict import judge
-from mathvote.checking.working import first_slip, first_wrong_idea
+from mathvote.answers.reading import read_answer
+from mathvote.checking.explanation import explain, right_steps, winning_work
+from mathvote.checking.hints import as_hint
+from mathvote.checking.verdict import is_exact, judge
+from mathvote.checking.working import Reviewer, first_fault, first_slip
 from mathvote.domain.answer import MAX_TEXT, Answer
 from mathvote.domain.errors import BadInput
-from mathvote.domain.results import Check, Solution
+from mathvote.domain.results import Check, Grade, Solution, StepKind
+from mathvote.marking.marker import mark
+from mathvote.marking.working.route import Route
 from mathvote.solver.core import verdict
 from mathvote.solver.solving import Solving
 
@@ -27,11 +29,16 @@ _SURE_ENOUGH_TO_COMPARE = 0.7
 
 @dataclass(frozen=True)
 class Submission:
-    """`written` is text that reads as `answer`, and `lines` are those of the working."""
+    """What someone hands in to be checked.
+
+    Attributes:
+        answer: Text as it was written, whose form may count, or an answer that is already read.
+        lines: The lines of the working.
+        hint: The result is for a pupil: it gives a hint, and nothing that holds the right answer.
+    """
 
     question: Question
-    answer: Answer
-    written: str
+    answer: Answer | str
     lines: tuple[str, ...] = ()
     hint: bool = False
 
@@ -39,23 +46,26 @@ class Submission:
     def read(
         cls, question: str, answer: str | float, working: str | None = None, hint: bool = False
     ) -> Self:
-        """Raises BadInput if a part is unusable."""
-        checked = check_question(question)
-        read = _read_answer(answer, checked)
-        if not isinstance(answer, str):
-            return replace(cls.of(checked, read, working), hint=hint)
-        written = answer.encode(errors="replace").decode()
-        return cls(checked, read, written, read_working(working), hint)
+        """The submission in a caller's request. Raises BadInput if a part is unusable."""
+        return cls(check_question(question), _checked_answer(answer), read_working(working), hint)
 
     @classmethod
-    def of(cls, question: Question, answer: Answer, working: str | None) -> Self:
-        written = written_in_full(answer)
-        if answer.places and question.notation.decimal_comma:
-            written = written.replace(".", ",", 1)
-        return cls(question, answer, written, read_working(working))
+    def of(cls, question: Question, answer: Answer | str, working: str | None) -> Self:
+        """The submission in a row of a file, whose question and answer have been checked."""
+        return cls(question, answer, read_working(working))
+
+    @property
+    def written(self) -> str:
+        """Text that reads as the answer."""
+        if isinstance(self.answer, str):
+            return self.answer
+        written = written_in_full(self.answer)
+        has_comma = self.answer.places and self.question.notation.decimal_comma
+        return written.replace(".", ",", 1) if has_comma else written
 
 
 def read_working(working: str | None) -> tuple[str, ...]:
+    """The lines of a working. Raises BadInput if it is no text, or too long."""
     if not isinstance(working, str | None):
         raise BadInput(f"the working must be text, a step a line, not {type(working).__name__}")
     text = (working or "").rstrip().encode(errors="replace").decode()
@@ -65,45 +75,47 @@ def read_working(working: str | None) -> tuple[str, ...]:
     return tuple(lines)
 
 
-def _read_answer(given: object, question: Question) -> Answer:
+def _checked_answer(given: object) -> Answer | str:
     try:
         match given:
             case int() | Fraction() if not isinstance(given, bool):
                 return Answer.exact(given)
             case float() | Decimal() if math.isfinite(given):
                 return Answer.from_float(given)
-            case str() if len(given) <= MAX_TEXT:
-                text = normalize(given.encode(errors="replace").decode()).strip()
-                if answer := read_key(text, question):
-                    return (answer.kind == "text" and read_stated(text, question)) or answer
+            case str() if given.strip() and len(given) <= MAX_TEXT:
+                return given.encode(errors="replace").decode()
     except ValueError as error:
         raise BadInput(f"the answer to check is unusable: {error}") from None
     raise BadInput(f"give the answer to check: a number, or text of up to {MAX_TEXT:,} characters")
 
 
 async def solve_and_check(submission: Submission, solving: Solving) -> Check:
-    """Solves the problem without sight of the answer or the working, and then compares."""
+    """Solves the problem without sight of the answer or the working, and then marks the answer."""
     return await check(submission, await verdict(solving.stream()), solving)
 
 
 async def check(submission: Submission, solution: Solution, solving: Solving) -> Check:
-    """The verdict is fixed before any model sees the working."""
-    method, question = solving.method, submission.question
-    await solving.comparison.add([submission.answer, *(each.value for each in solution.attempts)])
-    agreement = solving.comparison.agreement
+    """Marks the answer against the solution, and reviews the working.
+
+    The verdict is fixed before any model sees the working.
+    """
+    method, agreement, lines = solving.method, solving.comparison.agreement, submission.lines
+    grade = await _grade(submission, solution, solving)
     result = judge(
         submission.answer,
         solution,
         agreement,
-        target=method.target_confidence,
+        target=method.options.target_confidence,
         tools=len(method.tools),
+        grade=grade,
     )
-    fault = first_slip(submission.lines, question)
-    is_open = submission.lines and not (fault and fault.line == 1)
-    if is_open and _is_likely_wrong(submission.answer, result, agreement):
-        work = winning_work(solution, agreement)[1]
-        idea = await first_wrong_idea(submission.lines, question, work, solving.ask)
-        fault = idea if idea and (not fault or idea.line < fault.line) else fault
+    if lines and grade and _is_likely_wrong(submission, grade, result):
+        # For a hint, no model sees the working: it could be told to name the answer as a line.
+        work = winning_work(solution, agreement)
+        reviewer = None if submission.hint else Reviewer(solving.ask, work.text if work else "")
+        fault = await first_fault(lines, _route(solution, agreement), reviewer)
+    else:
+        fault = first_slip(lines, submission.question)
     if fault:
         result = replace(
             result,
@@ -111,14 +123,39 @@ async def check(submission: Submission, solution: Solution, solving: Solving) ->
             step_fault=fault.reason,
             step_found_by=fault.found_by,
         )
+    if submission.hint:
+        result = replace(result, solution=solving.with_totals(solution))
+        return as_hint(result, _route(solution, agreement), submission.written, lines)
     explanation = solution.explanation or await explain(solution, agreement, solving.ask)
     return replace(result, solution=solving.with_totals(replace(solution, explanation=explanation)))
 
 
-def _is_likely_wrong(given: Answer, result: Check, agreement: Agreement) -> bool:
-    """Short of a dispute, one attempt that shares the answer is enough to leave it alone."""
+async def _grade(submission: Submission, solution: Solution, solving: Solving) -> Grade | None:
+    """The answer's mark against the vote, or None if the vote has no answer."""
+    if solution.value is None:
+        return None
+    answer, question = submission.answer, submission.question
+    await solving.comparison.add([solution.value, read_answer(submission.written, question)])
+    equal = solving.comparison.agreement.equal
+    return mark(answer, solution.value, question, exact_key=is_exact(solution), equal=equal)
+
+
+def _is_likely_wrong(submission: Submission, grade: Grade, result: Check) -> bool:
+    """Whether the working must hold a wrong idea, because the answer's value is probably wrong."""
+    if grade.verdict != "incorrect" or grade.reason == "form":
+        return False
+    if result.verdict == "disputed":
+        return True
+    # Short of a dispute, one attempt that shares the answer is enough to leave the working alone.
     solution = result.solution
-    if result.verdict != "unsure" or solution.value is None:
-        return result.verdict == "disputed"
-    is_shared = any(agreement.holds(each.value, given) for each in solution.candidates)
+    marks = (mark(submission.answer, c.value, submission.question) for c in solution.candidates)
+    is_shared = any(each.verdict == "correct" for each in marks)
     return not is_shared and (solution.confidence or 0) >= _SURE_ENOUGH_TO_COMPARE
+
+
+def _route(solution: Solution, agreement: Agreement) -> Route:
+    """What the attempts behind the best candidate calculate."""
+    steps = right_steps(solution, agreement)
+    prose = (step.text for step in steps if step.kind in (StepKind.REASONING, None))
+    formulas = (step.text for step in steps if step.kind in (StepKind.EQUATION, StepKind.PROGRAM))
+    return Route.of(agreement.question, prose, formulas)

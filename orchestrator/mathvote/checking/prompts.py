@@ -22,14 +22,14 @@ FIRST_FAULT = (
 )
 
 EXPLANATION = (
-    "Explain the given solution to a pupil, in the language of the problem. Write at most six "
+    "Explain the given solution to a pupil, in the language that is named. Write at most six "
     "short steps, one on each line, each with its calculation. Use no code. End with a line that "
-    "states the given answer.",
+    "states the answer just as it is given.",
     "Problem: Ein Bus hat 48 Plätze. Ein Viertel ist frei. Wie viele sind besetzt?\n\n"
-    "Solution:\nseats - seats / 4\nwhere seats = 48\n\nAnswer: 36",
+    "Solution:\nseats - seats / 4\nwhere seats = 48\n\nAnswer: 36\nLanguage: German",
     "Ein Viertel der Plätze ist frei: 48 / 4 = 12.\nDie übrigen sind besetzt: 48 - 12 = 36.\n"
     "Die Antwort ist 36.",
     "Problem: Pens cost $2 each. How much change does Al get from $20 for 7 pens?\n\n"
-    "Solution:\ncost = 7 * 2\nresult = 20 - cost\n\nAnswer: $6",
+    "Solution:\ncost = 7 * 2\nresult = 20 - cost\n\nAnswer: $6\nLanguage: English",
     "The pens cost 7 * 2 = 14 dollars.\nThe change is 20 - 14 = 6 dollars.\nThe answer is $6.",
 )

@@ -1,72 +1,74 @@
 """Finds the first wrong line in someone's working."""
 
 import re
-from collections.abc import Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from mathvote.answers.notation import normalize
-from mathvote.answers.numerals import find_numerals
 from mathvote.answers.question import Question
-from mathvote.answers.spelled import with_digits
 from mathvote.checking.prompts import FIRST_FAULT
-from mathvote.marking.arithmetic import find_slips
+from mathvote.domain.answer import Answer
+from mathvote.marking.working.calculations import without_own_number
+from mathvote.marking.working.route import Route
+from mathvote.marking.working.slips import find_slips
 from mathvote.solver.review import Ask
 
 _LONGEST_REASON = 400
 _NAMED_LINE = re.compile(r"\bline\W{0,4}:\W{0,4}(\d{1,4}|none)\b", re.IGNORECASE)
-_OWN_NUMBER = re.compile(r"^\s*(?:step ?\d{1,3} ?[.:)]|\(?\d{1,3}[.)](?= +[^-+*/×÷=]))", re.I)
 
 
 class Fault(NamedTuple):
-    """`line` counts from 1, blank lines too."""
+    """A wrong line. `line` counts from 1, blank lines too."""
 
     line: int
     reason: str
     found_by: Literal["calculator", "model"]
 
 
+class Reviewer(NamedTuple):
+    """A model that can be asked about a working, and the right work to show it."""
+
+    ask: Ask
+    right_work: str
+
+
 def first_slip(lines: Sequence[str], question: Question) -> Fault | None:
     """The first line with a sum that is certainly wrong."""
     for number, line in enumerate(lines, start=1):
-        if slips := find_slips(_OWN_NUMBER.sub("", line).strip(), question):
-            return Fault(number, slips[0], "calculator")
+        for slip in find_slips(line, question):
+            return Fault(number, str(slip), "calculator")
     return None
 
 
-async def first_wrong_idea(
-    lines: Sequence[str], question: Question, right_work: str, ask: Ask
+async def first_fault(
+    lines: Sequence[str], route: Route, reviewer: Reviewer | None = None
 ) -> Fault | None:
-    """The line that the model finds at odds with the right work, if it names one that exists.
+    """The first wrong line of a working that ends in a wrong answer.
 
-    A model tends to name a late line, where the mistake only shows. So it first sees the working
-    only up to the first number that neither the question nor the right work has.
+    With no slip, it is the first line that leaves the route of the right attempts. The reviewer is
+    asked only if there is no such line, or whether a wrong idea comes before a slip.
     """
-    written = {
-        n: _OWN_NUMBER.sub("", line).strip() for n, line in enumerate(lines, 1) if line.strip()
-    }
-    known = _numbers(f"{question}\n{right_work}", question)
-    astray = next(
-        (n for n, line in written.items() if _numbers(line, question) - known), len(lines)
-    )
-    start = {number: line for number, line in written.items() if number <= astray}
-    fault = await _ask_about(start, question, right_work, ask)
-    if fault or start == written:
-        return fault
-    return await _ask_about(written, question, right_work, ask)
+    slip = first_slip(lines, route.question)
+    if slip and slip.line == 1:
+        return slip
+    stray = route.first_stray(lines) if route.calculations else None
+    if stray and not slip:
+        reason = f"No right attempt comes to {Answer.exact(stray.number)} in this way."
+        return Fault(stray.line, reason, "model")
+    is_open = slip is None or (stray.line < slip.line if stray else not route.calculations)
+    if not (is_open and reviewer):
+        return slip
+    idea = await _ask_about(lines[: slip.line] if slip else lines, route.question, reviewer)
+    return idea if idea and (not slip or idea.line < slip.line) else slip
 
 
-def _numbers(text: str, question: Question) -> set[Fraction | None]:
-    numerals = find_numerals(with_digits(normalize(text)), question.notation)
-    return {each.answer.value and abs(each.answer.value) for each in numerals}
-
-
-async def _ask_about(
-    written: Mapping[int, str], question: Question, right_work: str, ask: Ask
-) -> Fault | None:
+async def _ask_about(lines: Sequence[str], question: Question, reviewer: Reviewer) -> Fault | None:
+    """The line that the model finds at odds with the right work, if it names one that exists."""
+    written = {n: without_own_number(line) for n, line in enumerate(lines, 1) if line.strip()}
     working = "\n".join(f"{number}. {line}" for number, line in written.items())
-    request = f"Problem: {question}\n\nRight solution:\n{right_work}\n\nWorking:\n{working}"
-    reply = await ask(FIRST_FAULT, request) or ""
+    request = (
+        f"Problem: {question}\n\nRight solution:\n{reviewer.right_work}\n\nWorking:\n{working}"
+    )
+    reply = await reviewer.ask(FIRST_FAULT, request) or ""
     named = list(_NAMED_LINE.finditer(reply))
     if not named or not named[-1][1].isdecimal() or int(named[-1][1]) not in written:
         return None

@@ -53,13 +53,20 @@ class Number:
             raise TooLarge(f"a number has more than {MAX_DIGITS} digits")
 
 
+LookUp = Callable[[str], Number | None]
+# Takes the left operand, the sign, the right operand and the result.
+OnStep = Callable[[Fraction, str, Fraction, Fraction], None]
+
+
 def percentage(face_value: Fraction) -> Number:
     """The number that a percentage stands for: 15 gives 0.15."""
     return Number(face_value / 100, to_face=(Fraction(100),), literal=True)
 
 
-def calculate(formula: str, look_up: Callable[[str], Number | None]) -> Number:
+def calculate(formula: str, look_up: LookUp, on_step: OnStep = lambda *step: None) -> Number:
     """The value of a formula, in which `look_up` gives each symbol's value, or None.
+
+    `on_step` is given each sum, difference, product and quotient on the way.
 
     Raises:
         CalculatorError: The formula is malformed, has no value, or passes a bound.
@@ -67,7 +74,7 @@ def calculate(formula: str, look_up: Callable[[str], Number | None]) -> Number:
     if len(formula) > MAX_LENGTH:
         raise TooLarge(f"the formula is longer than {MAX_LENGTH} characters")
     try:
-        return _Parser(formula, look_up).whole()
+        return _Parser(formula, look_up, on_step).whole()
     except ZeroDivisionError:
         raise Undefined("division by zero") from None
     except OverflowError:
@@ -77,9 +84,9 @@ def calculate(formula: str, look_up: Callable[[str], Number | None]) -> Number:
 class _Parser:
     """Recursive descent, with one method for each level of precedence."""
 
-    def __init__(self, formula: str, look_up: Callable[[str], Number | None]) -> None:
+    def __init__(self, formula: str, look_up: LookUp, on_step: OnStep) -> None:
         self._tokens = [_SPELLINGS.get(token, token) for token in _TOKEN.findall(formula)][::-1]
-        self._look_up = look_up
+        self._look_up, self._on_step = look_up, on_step
         self._depth = 0
 
     def whole(self) -> Number:
@@ -98,7 +105,9 @@ class _Parser:
         left = self._product()
         while sign := self._take("+", "-"):
             right = self._product()
-            left = _add(left, right if sign == "+" else _negated(right))
+            total = _add(left, right if sign == "+" else _negated(right))
+            self._on_step(left.value, sign, right.value, total.value)
+            left = total
         return left
 
     def _product(self) -> Number:
@@ -109,7 +118,10 @@ class _Parser:
             operator = self._take("*", "/", "//", "%", "mod")
             if not operator and self._peek() != "(" and not self._peek().isidentifier():
                 return left
-            left = _combine(operator or "*", left, self._signed())
+            right = self._signed()
+            result = _combine(operator or "*", left, right)
+            self._on_step(left.value, operator or "*", right.value, result.value)
+            left = result
 
     def _signed(self) -> Number:
         self._depth += 1

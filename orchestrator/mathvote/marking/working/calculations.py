@@ -1,0 +1,98 @@
+"""The numbers and the calculations in someone's working, or in a tool's formulas."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+from mathvote.answers.question import Question
+from mathvote.answers.spelled import with_digits
+from mathvote.marking.calculator import CalculatorError, Number, calculate
+from mathvote.marking.working import grammar
+from mathvote.marking.working.grammar import Unjudged
+from mathvote.marking.working.labels import with_labels
+from mathvote.marking.working.sides import Tokens, left_of, right_of
+from mathvote.marking.working.tokens import Kind, plain_text, split
+
+_MOST_CALCULATIONS, _MOST_PASSES = 40, 8
+_KINDS = {"+": Kind.PLUS, "-": Kind.MINUS, "*": Kind.TIMES}
+_SAME_AS = {Kind.OF: Kind.TIMES, Kind.COLON: Kind.DIVIDE, Kind.FRACTION: Kind.DIVIDE}
+_OWN_NUMBER = re.compile(
+    r"""  # "Step 2:", "3." or "(4)" at the start of a line
+    ^ [^\w\n(]{0,4} (?: step\ ?\d{1,3}\b | \(?\d{1,3}[.)] (?=\ +[^-+*/×÷=]) )
+    """,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
+_STATEMENT = re.compile(
+    r"""  # "total = rows * 7", "where rows = 12, bad = 4", "return total - bad" or a bare formula
+    (?: ^\ *+(?:where\ |return\ |print(?=\())? | ,\ (?=\w++\ =) )
+    (?: (?P<name>[^\W\d]\w*+) \ ?=\ ? )? (?P<formula> (?: [^,\#=\n] | ,(?!\ \w++\ =) )++ )
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Calculation:
+    """Numbers that were put together, the signs between them, and the result that was stated."""
+
+    operands: tuple[Fraction, ...]
+    operators: frozenset[Kind]
+    result: Fraction
+
+
+def without_own_number(text: str) -> str:
+    """The text without the number that the writer gave each line."""
+    return _OWN_NUMBER.sub("", text).strip()
+
+
+def numbers_in(text: str, question: Question) -> list[Fraction]:
+    """The numbers of a text, in digits or in words, without their signs."""
+    plain = with_digits(plain_text(without_own_number(text)))
+    tokens = split(plain, decimal_comma=question.notation.decimal_comma)
+    return [each.values[0] for each in tokens if each.kind is Kind.NUMBER]
+
+
+def calculations_in(text: str, question: Question) -> Iterator[Calculation]:
+    """The calculations in prose that end in a plain result, as "12 x 7 = 84" does."""
+    plain = plain_text(text)
+    tokens = with_labels(split(plain, decimal_comma=question.notation.decimal_comma), plain)
+    signs = [place for place, token in enumerate(tokens) if token.kind is Kind.EQUALS]
+    for place in signs[:_MOST_CALCULATIONS]:
+        with contextlib.suppress(Unjudged):
+            left, right = left_of(tokens, place).sides[0], right_of(tokens, place).sides[0]
+            if left.is_calculation and not right.is_calculation:
+                operands = tuple(each.values[0] for each in left.having(Kind.NUMBER))
+                result = grammar.values(right.tree)[0]
+                face_value = result.number * (100 if result.is_percentage else 1)
+                yield Calculation(operands, _operators(left.tokens), abs(face_value))
+
+
+def _operators(tokens: Tokens) -> frozenset[Kind]:
+    kinds = (_SAME_AS.get(each.kind, each.kind) for each in tokens)
+    return frozenset(kinds) & {*_KINDS.values(), Kind.DIVIDE}
+
+
+def calculations_of_formulas(text: str) -> list[Calculation]:
+    """Each step of a program's or an equation's formulas, as far as the calculator can follow."""
+    found: list[Calculation] = []
+    symbols: dict[str, Number] = {}
+
+    def note(left: Fraction, sign: str, right: Fraction, result: Fraction) -> None:
+        operators = frozenset([_KINDS.get(sign, Kind.DIVIDE)])
+        found.append(Calculation((abs(left), abs(right)), operators, abs(result)))
+
+    def is_calculated(name: str, formula: str) -> bool:
+        try:
+            symbols[name] = calculate(formula, symbols.get, note)
+        except CalculatorError:
+            return False
+        return True
+
+    waiting = _STATEMENT.findall(text)
+    for _ in range(_MOST_PASSES):  # An equation may use a symbol before it gives its value.
+        count, waiting = len(waiting), [each for each in waiting if not is_calculated(*each)]
+        if len(waiting) == count:
+            break
+    return list(dict.fromkeys(found))

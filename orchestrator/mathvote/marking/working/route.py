@@ -1,0 +1,88 @@
+"""The route that right attempts take, and the first line at which someone's working leaves it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple, Self
+
+from mathvote.answers.question import Question
+from mathvote.marking.working.calculations import (
+    Calculation,
+    calculations_in,
+    calculations_of_formulas,
+    numbers_in,
+)
+
+# Below this, two routes often meet in a number by chance.
+_TELLING = 10
+
+
+class Stray(NamedTuple):
+    """A line, from 1, and the number in it that the right attempts do not reach that way."""
+
+    line: int
+    number: Fraction
+
+
+@dataclass(frozen=True)
+class Route:
+    """What the right attempts at a question calculate.
+
+    Attributes:
+        given: The question's numbers.
+        known: Those and the attempts' numbers, each also as a percentage and as a share.
+    """
+
+    question: Question
+    calculations: tuple[Calculation, ...]
+    given: frozenset[Fraction]
+    known: frozenset[Fraction]
+
+    @classmethod
+    def of(cls, question: Question, prose: Iterable[str], formulas: Iterable[str] = ()) -> Self:
+        """Reads the attempts' reasoning, and their programs and equations."""
+        given = frozenset(numbers_in(question, question))
+        numbers, calculations = {Fraction(0), Fraction(1), *given}, list[Calculation]()
+        for text in prose:
+            numbers.update(numbers_in(text, question))
+            calculations += calculations_in(text, question)
+        for text in formulas:
+            calculations += calculations_of_formulas(text)
+        numbers.update(number for each in calculations for number in (*each.operands, each.result))
+        scaled = (number * scale for number in numbers for scale in (1, 100, Fraction(1, 100)))
+        return cls(question, tuple(calculations), given, frozenset(scaled))
+
+    def first_stray(self, lines: Sequence[str]) -> Stray | None:
+        """The earliest line with a number or a calculation that is in no right attempt.
+
+        A line is passed over if the working goes on from it to a result of the route: 10 x 7 = 70
+        is only another way to 12 x 7.
+        """
+        by_line = [list(calculations_in(line, self.question)) for line in lines]
+        known = self.known | self._detours([each for found in by_line for each in found])
+        for place, (line, found) in enumerate(zip(lines, by_line, strict=True), start=1):
+            results = (each.result for each in found if not self._allows(each, known))
+            numbers = (each for each in numbers_in(line, self.question) if each not in known)
+            for number in (*results, *numbers):
+                return Stray(place, number)
+        return None
+
+    def _allows(self, calculation: Calculation, known: frozenset[Fraction]) -> bool:
+        """Whether a right attempt gets this result from one of these numbers, or a detour does."""
+        result, operands = calculation.result, set(calculation.operands)
+        if result in known and not {result, *operands} <= self.known:
+            return operands <= known
+        return any(
+            each.result == result and not operands.isdisjoint(each.operands)
+            for each in self.calculations
+        )
+
+    def _detours(self, calculations: Sequence[Calculation]) -> set[Fraction]:
+        """The numbers of a working from which it goes on to a result that is on the route."""
+        results = {each.result for each in self.calculations} - self.given
+        goals = {each for each in results if each >= _TELLING}
+        detours: set[Fraction] = set()
+        for each in reversed(calculations):
+            if each.result in goals or each.result in detours:
+                detours |= set(each.operands) - self.known
+        return detours

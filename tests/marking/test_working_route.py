@@ -1,0 +1,28 @@
+import pytest
+
+from mathvote.answers.question import Question
+from mathvote.marking.working.route import Route
+
+QUESTION = Question("A crate holds 12 rows of seven pears, and 25% are bad. How many are good?")
+ATTEMPTS = {
+    "reasoning": (["12 * 7 = 84 pears. 84 * 0.25 = 21 are bad.\nSo 84 - 21 = 63 are good."], []),
+    "program": ([], ["def f():\n    n = 12 * 7  # all\n    return n - round(n * 0.25, 0)"]),
+    "equation": ([], ["all - bad\nwhere bad = all * rate, all = rows * 7, rows = 12, rate = 25%"]),
+}
+
+
+@pytest.mark.parametrize("attempt", ATTEMPTS)
+@pytest.mark.parametrize(
+    ("working", "stray"),
+    [
+        ("12 x 7 = 84\n25% of 84 = 21\n84 - 21 = 63", None),
+        ("12 + 7 = 19\n19 x 0.25 = 4.75", (1, 19)),
+        ("Step 1: 7 x 12 = 84\n\n3. 25% of 84 = 21\n(4) 84 + 21 = 105", (4, 105)),
+        ("12 x 7 = 84\nSo thirty are bad.", (2, 30)),
+        ("12 x 7 = 84\n84 / 7 = 12", (2, 12)),
+        ("10 x 7 = 70\n2 x 7 = 14\n70 + 14 = 84\n84 - 25 = 59", (4, 59)),
+    ],
+)
+def test_the_first_line_that_leaves_the_route(attempt, working, stray):
+    route = Route.of(QUESTION, *ATTEMPTS[attempt])
+    assert route.first_stray(working.split("\n")) == stray
