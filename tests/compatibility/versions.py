@@ -1,5 +1,6 @@
 """Runs one version of mathvote, today's or a released one, from its own source tree."""
 
+import functools
 import io
 import json
 import os
@@ -13,7 +14,7 @@ from pathlib import Path
 from tests.support.needs import need
 from tests.support.processes import MATHVOTE, ROOT, Service, mathvote
 
-RELEASES = ["0831f68"]
+RELEASES = ["0831f68", "b656d11"]
 _IMPORTED = ("orchestrator", "executor", "proto/python")
 _FOLDERS = (*_IMPORTED, "deploy/helm")
 
@@ -26,6 +27,8 @@ class Version:
 
     @property
     def environment(self):
+        if self.root == ROOT:
+            return {}
         return {"PYTHONPATH": os.pathsep.join(str(self.root / folder) for folder in _IMPORTED)}
 
     @property
@@ -52,20 +55,26 @@ class Version:
 TODAY = Version(ROOT)
 
 
-def released(commit: str, folder: Path) -> Version:
-    """Unpacks a release from the repository's history."""
-    command = ["git", "-C", ROOT, "archive", commit, *_FOLDERS]
+def _archive(commit: str, *paths: str) -> tarfile.TarFile:
+    command = ["git", "-C", ROOT, "archive", commit, *paths]
     done = shutil.which("git") and subprocess.run(command, capture_output=True)
     need("history", done and done.returncode == 0, f"needs git, and the commit {commit}")
-    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
+    return tarfile.open(fileobj=io.BytesIO(done.stdout))
+
+
+def released(commit: str, folder: Path) -> Version:
+    """Unpacks a release from the repository's history."""
+    with _archive(commit, *_FOLDERS) as archive:
         archive.extractall(folder, filter="data")
     return Version(folder)
 
 
-def damaged(folder, name, old, new):
-    """A copy of today's version, with `old` replaced by `new` in the one file called `name`."""
-    for each in _FOLDERS:
-        shutil.copytree(ROOT / each, folder / each)
-    (path,) = (path for path in folder.rglob(name) if old in path.read_text("utf-8"))
-    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
-    return Version(folder)
+@functools.cache
+def user_docs(commit: str) -> str:
+    """The README and the manual of a release, without the pages for its developers."""
+    with _archive(commit, "README.md", "docs") as archive:
+        pages = [each for each in archive if each.name.endswith(".md")]
+        for_users = [
+            each for each in pages if Path(each.name).stem not in ("development", "results")
+        ]
+        return "\n".join(archive.extractfile(each).read().decode() for each in for_users)
