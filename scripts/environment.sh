@@ -2,6 +2,8 @@
 # It uses uv, which it fetches if need be, and which fetches Python 3.11 if need be.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export PATH=$root/.venv/bin:$root/.tools/conda/bin:$root/.tools/uv/bin:$PATH
+# Without cached bytecode, each command that a test starts takes twice as long.
+unset PYTHONDONTWRITEBYTECODE
 
 fetch_uv() {
   if python3 -m pip --version &>/dev/null; then

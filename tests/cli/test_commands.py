@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 
@@ -14,7 +15,7 @@ def test_help_loads_nothing_heavy():
         "print([m for m in ('grpc', 'pydantic', 'aiohttp', 'numpy', 'rich') if m in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
-    assert mathvote("--version").stdout.startswith("mathvote 0.")
+    assert mathvote("--version").stdout == f"mathvote {metadata.version('mathvote')}\n"
 
 
 def test_solve_shows_the_work_and_the_decision(flags, model):

@@ -15,6 +15,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from tests.support.forked import Forked
+
 ROOT = Path(__file__).parents[2]
 MATHVOTE = (sys.executable, "-m", "mathvote")
 EXECUTOR = (sys.executable, "-m", "mathvote_executor")
@@ -24,15 +26,33 @@ _T = TypeVar("_T")
 
 def mathvote(*arguments: object, env: dict[str, str] | None = None, **how: Any) -> Any:
     """Runs the command to its end. It must never show a traceback."""
-    done = subprocess.run(
-        [*MATHVOTE, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        env=os.environ | (env or {}),
-        **how,
-    )
+    words, variables = list(map(str, arguments)), os.environ | (env or {})
+    if _may_fork(env) and how.keys() <= {"input", "cwd"}:
+        done = _run_forked(words, variables, **how)
+    else:
+        command = [*MATHVOTE, *words]
+        done = subprocess.run(command, capture_output=True, text=True, env=variables, **how)
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def _may_fork(env: dict[str, str] | None) -> bool:
+    """A benchmark gets a fresh interpreter, and so does a test that sets one up in its own way."""
+    is_special = any(name.startswith(("PYTHON", "LC_", "LANG", "GRPC_")) for name in env or {})
+    return "PYTEST_VERSION" in os.environ and sys.platform == "linux" and not is_special
+
+
+def _run_forked(words: list[str], env: dict[str, str], input: str = "", cwd: Any = None) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        stdin, stderr = Path(folder, "in"), Path(folder, "errors")
+        stdin.write_text(input or "", "utf-8")
+        process = Forked(words, env=env, stdin=stdin, stderr=stderr, cwd=cwd)
+        try:
+            printed, _ = process.communicate()
+        finally:
+            process.kill()
+        said = stderr.read_text("utf-8")
+    return subprocess.CompletedProcess(words, process.returncode, printed, said)
 
 
 def eventually(condition: Callable[[], _T], seconds: float = 60) -> _T:
@@ -65,13 +85,15 @@ class Service:
     def __init__(self, command: Sequence[object], env: dict[str, str] | None = None) -> None:
         self._log = tempfile.NamedTemporaryFile("a")  # noqa: SIM115
         self._data = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        self.process = subprocess.Popen(
-            list(map(str, command)),
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            text=True,
-            env=os.environ | {"XDG_DATA_HOME": self._data.name} | (env or {}),
-        )
+        words = list(map(str, command))
+        variables = os.environ | {"XDG_DATA_HOME": self._data.name} | (env or {})
+        self.process: Any
+        if tuple(words[: len(MATHVOTE)]) == MATHVOTE and _may_fork(env):
+            self.process = Forked(words[len(MATHVOTE) :], env=variables, stderr=self._log.name)
+        else:
+            self.process = subprocess.Popen(
+                words, stdout=subprocess.PIPE, stderr=self._log, text=True, env=variables
+            )
         assert self.process.stdout
         line = self.process.stdout.readline()
         assert line.startswith("listening on "), self.log()
