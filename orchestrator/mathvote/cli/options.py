@@ -44,14 +44,6 @@ answer_column = click.option(
     "--answer-column", metavar="NAME", help="Default: found by its usual names."
 )
 
-usage_records = group(
-    click.option("--valkey-url", metavar="URL", help="Where replicas share quotas and usage."),
-    click.option("--valkey-ca", metavar="FILE", help="The CA of its certificate."),
-    click.option(
-        "--usage-file", metavar="FILE", help="Without Valkey. Default: beside the tenants' file."
-    ),
-)
-
 batch = group(
     click.option("--limit", type=click.IntRange(1), metavar="N", help="Take the first N problems."),
     click.option("--dry-run", is_flag=True, help="Read the file, and estimate calls and tokens."),

@@ -14,10 +14,11 @@ from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.program import Run
 from mathvote.domain.protocols import AttemptFailed, Context, Declined, Message
 from mathvote.domain.results import Attempt, Cause, Step, StepKind, Usage
-from mathvote.models.backend import Backend, Request
+from mathvote.models.backend import Backend, Reply, Request
+from mathvote.models.catalog import ModelChoice
 from mathvote.solver.comparison import RunProgram
 from mathvote.solver.method import Method
-from mathvote.telemetry import traces
+from mathvote.telemetry import gen_ai
 from mathvote.tools.conversation import count_fixed
 from mathvote.tools.prompts import REPAIR
 from mathvote.voting.evidence import surprisal
@@ -25,7 +26,12 @@ from mathvote.voting.strategies import Plan
 
 _LONGEST_STEP = 64_000
 _LONGEST_QUOTED_ERROR = 400
-_THINKING_TAGS = (("<think>", "</think>"), ("[THINK]", "[/THINK]"), ("<thinking>", "</thinking>"))
+_THINKING_TAGS = (
+    ("<think>", "</think>"),
+    ("[THINK]", "[/THINK]"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+)
 _ENDINGS = {
     "cut_off": (Cause.TRUNCATED, "the reply was cut off at the token limit. Raise --max-tokens"),
     "overflow": (Cause.LIMIT, "the prompt does not fit the model's context. Lower --shots"),
@@ -51,6 +57,7 @@ class Session:
         self,
         plan: Plan,
         method: Method,
+        choice: ModelChoice,
         backend: Backend,
         run: RunProgram,
         sample: int = 0,
@@ -61,7 +68,7 @@ class Session:
         self._template = Request(
             (), plan.temperature, method.options.max_tokens, method.options.seed, sample
         )
-        self._failed = failed
+        self._choice, self._failed = choice, failed
         self.usage = Usage()
         self._surprisal: float | None = None
         self._work: list[Step] = []
@@ -125,11 +132,7 @@ class Session:
             fixed_messages=count_fixed(messages[:-1]) if fixed is None else fixed,
             wants_probabilities=self._asked == 1 and self._method.wants_probabilities,
         )
-        with traces.span("model call", {"mathvote.tool": self._plan.tool}) as span:
-            reply = await self._backend.complete(request)
-            span["gen_ai.usage.input_tokens"] = reply.usage.prompt_tokens
-            span["gen_ai.usage.output_tokens"] = reply.usage.completion_tokens
-            span["mathvote.ending"] = reply.ending
+        reply = await self._complete(request)
         self.usage += reply.usage
         if reply.tokens and request.wants_probabilities:
             self._surprisal = round(surprisal(reply.tokens), 4)
@@ -149,6 +152,23 @@ class Session:
             return await self._run_program(code)
         except BadInput as error:
             raise AttemptFailed(Cause.LIMIT, str(error)) from None
+
+    async def _complete(self, request: Request) -> Reply:
+        with gen_ai.chat_span(
+            url=None if self._choice.embedded else self._choice.url,
+            model=self._choice.model,
+            temperature=request.temperature,
+            max_tokens=request.max_tokens,
+            seed=request.seed,
+        ) as span:
+            span["mathvote.tool"] = self._plan.tool
+            reply = await self._backend.complete(request)
+            span |= gen_ai.reply_attributes(
+                ending=reply.ending,
+                input_tokens=reply.usage.prompt_tokens,
+                output_tokens=reply.usage.completion_tokens,
+            )
+        return reply
 
     def _show(self, label: str, text: str) -> None:
         self._work.append(Step(str(label), text[:_LONGEST_STEP]))

@@ -20,6 +20,7 @@ from mathvote.models.catalog import Backends, ModelChoice, choose
 from mathvote.solver import answerability
 from mathvote.solver.attempt import Outcome, Session
 from mathvote.solver.comparison import Comparison
+from mathvote.solver.conversation import Conversation, whole_question
 from mathvote.solver.method import Method
 from mathvote.solver.profiles import model_for
 from mathvote.solver.review import ReviewPrompt, review_messages
@@ -78,6 +79,7 @@ class Solving:
         self._planned: Counter[Source] = Counter()
         self._outages: list[Unavailable] = []
         self._reviews: list[tuple[str, Usage]] = []
+        self._asked_whether_answerable = False
 
     async def stream(self) -> AsyncGenerator[Attempt | Solution]:
         """Yields each attempt as it ends, then the solution."""
@@ -102,19 +104,28 @@ class Solving:
             solution = finding.applied_to(solution)
         yield self.with_totals(solution)
 
-    async def ask(self, prompt: ReviewPrompt, request: str) -> str | None:
-        """One call that belongs to no attempt. None if it fails, for the vote stands without it."""
+    async def take_up(self, conversation: Conversation) -> bool:
+        """Makes the question the whole one that a chat asks. False if it asks none."""
+        question = await whole_question(conversation, partial(self.ask, is_needed=True))
+        if question:
+            self.question, self.comparison = question, Comparison(question, self._run)
+        return question is not None
+
+    async def ask(
+        self, prompt: ReviewPrompt, request: str, *, is_needed: bool = False
+    ) -> str | None:
+        """One call that belongs to no attempt. None if it fails, unless it `is_needed`."""
         choice = model_for(self._settings, self.method, self.method.tools[-1])
         method = replace(self.method, profile=None)  # It needs no token probabilities.
         plan = Plan(_REVIEW, method.options.temperature)
-        session = Session(plan, method, self._backend(choice, _REVIEW), self._run)
+        session = Session(plan, method, choice, self._backend(choice, _REVIEW), self._run)
         try:
             return await session.ask(review_messages(prompt, request), fixed=len(prompt))
         except AttemptFailed:
             return None
         except Unavailable as outage:
             reworded = self._caller.reword(outage)
-            if self._caller.all_or_nothing:
+            if is_needed or self._caller.all_or_nothing:
                 raise reworded from None
             return None
         finally:
@@ -144,9 +155,10 @@ class Solving:
         if self.method.as_published or self.method.experiment:
             return None
         finding = answerability.find_for_free(self.question, rounds.standing)
-        if finding or self._reviews:
+        if finding or self._asked_whether_answerable:
             return finding
         if answerability.is_in_doubt(self.question, rounds.standing) and rounds.take_a_call():
+            self._asked_whether_answerable = True
             return await answerability.ask_whether_answerable(self.question, self.ask)
         return None
 
@@ -159,7 +171,7 @@ class Solving:
         self._planned[plan.source] += 1
         failed = None if plan.repairs is None else self._outcomes[plan.repairs]
         backend = self._backend(choice, str(plan.source))
-        session = Session(plan, self.method, backend, self._run, sample, failed)
+        session = Session(plan, self.method, choice, backend, self._run, sample, failed)
         attempt, reply, outage = await session.attempt(self.question)
         if outage:
             outage = self._caller.reword(outage)

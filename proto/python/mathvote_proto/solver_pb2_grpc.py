@@ -31,11 +31,13 @@ class SolverServiceStub:
     Send the API key as the metadata "authorization: Bearer KEY". The metadata "x-request-id" of
     the response names the call in the logs: it is the caller's own, if it sent one. A "traceparent"
     joins the server's spans to the caller's trace. A deadline or a cancellation stops the work.
+    A request holds at most 1 MiB, or 20 MiB for Run and RunMany, whose replies reach 36 MiB.
 
     Every error carries a google.rpc.ErrorInfo in the domain "mathvote", with one of these
     reasons. Repeat a call only if its error also carries a google.rpc.RetryInfo.
 
-    INVALID_ARGUMENT    INVALID_REQUEST
+    INVALID_ARGUMENT    INVALID_REQUEST, TOO_LARGE
+    DEADLINE_EXCEEDED   TOO_SLOW
     UNAUTHENTICATED     API_KEY_INVALID
     PERMISSION_DENIED   NOT_GRANTED
     NOT_FOUND           SESSION_LOST
@@ -98,11 +100,13 @@ class SolverServiceServicer:
     Send the API key as the metadata "authorization: Bearer KEY". The metadata "x-request-id" of
     the response names the call in the logs: it is the caller's own, if it sent one. A "traceparent"
     joins the server's spans to the caller's trace. A deadline or a cancellation stops the work.
+    A request holds at most 1 MiB, or 20 MiB for Run and RunMany, whose replies reach 36 MiB.
 
     Every error carries a google.rpc.ErrorInfo in the domain "mathvote", with one of these
     reasons. Repeat a call only if its error also carries a google.rpc.RetryInfo.
 
-    INVALID_ARGUMENT    INVALID_REQUEST
+    INVALID_ARGUMENT    INVALID_REQUEST, TOO_LARGE
+    DEADLINE_EXCEEDED   TOO_SLOW
     UNAUTHENTICATED     API_KEY_INVALID
     PERMISSION_DENIED   NOT_GRANTED
     NOT_FOUND           SESSION_LOST
@@ -225,11 +229,13 @@ class SolverService:
     Send the API key as the metadata "authorization: Bearer KEY". The metadata "x-request-id" of
     the response names the call in the logs: it is the caller's own, if it sent one. A "traceparent"
     joins the server's spans to the caller's trace. A deadline or a cancellation stops the work.
+    A request holds at most 1 MiB, or 20 MiB for Run and RunMany, whose replies reach 36 MiB.
 
     Every error carries a google.rpc.ErrorInfo in the domain "mathvote", with one of these
     reasons. Repeat a call only if its error also carries a google.rpc.RetryInfo.
 
-    INVALID_ARGUMENT    INVALID_REQUEST
+    INVALID_ARGUMENT    INVALID_REQUEST, TOO_LARGE
+    DEADLINE_EXCEEDED   TOO_SLOW
     UNAUTHENTICATED     API_KEY_INVALID
     PERMISSION_DENIED   NOT_GRANTED
     NOT_FOUND           SESSION_LOST
