@@ -1,1 +1,1 @@
-"""Many rows, durably: the store, resuming and progress."""
+"""Many rows, durably: a local run in its folder, and a server's jobs in `durable`."""
