@@ -45,14 +45,14 @@ class Replaying:
     backend: Backend
     role: str
     replies: Replies
-    charged: Callable[[Backend, Call], Backend]
+    charged: Callable[[Backend], Backend]
 
     async def complete(self, request: Request) -> Reply:
         call = Call(self.role, request)
         if reply := await self.replies.find(call):
             return reply
         saving = _Saving(self.backend, self.replies, call)
-        return await self.charged(saving, call).complete(replace(request, patient=True))
+        return await self.charged(saving).complete(replace(request, patient=True))
 
 
 @dataclass(frozen=True)

@@ -26,13 +26,9 @@ class ActingRow:
     saved: dict[str, Any]
     store: Callable[[str, Any], Awaitable[None]]
 
-    def wrap(
-        self, backend: Backend, role: str, meter: Callable[[Backend, str], Backend]
-    ) -> Backend:
-        """Puts the saved replies around `meter`, which charges a call under the given id."""
-        return Replaying(
-            backend, role, self, lambda inner, call: meter(inner, f"{self.id}-{_name_of(call)}")
-        )
+    def wrap(self, backend: Backend, role: str, meter: Callable[[Backend], Backend]) -> Backend:
+        """Answers from the saved replies, and saves a new one before `meter` charges it."""
+        return Replaying(backend, role, self, meter)
 
     async def find(self, call: Call) -> Reply | None:
         if (saved := self.saved.get(_name_of(call))) is None:

@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from mathvote.domain.errors import Unavailable
+from mathvote.jobs.durable.records import store_unavailable
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -27,12 +27,6 @@ _POSTGRES_CONNECTION = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_t
 _POSTGRES_SETTINGS = "SET idle_in_transaction_session_timeout = '20s'"
 
 log = logging.getLogger(__name__)
-
-
-def store_unavailable() -> Unavailable:
-    """What a caller is told. The cause can hold the operator's addresses, so it is only logged."""
-    message = "the server's store of files and jobs cannot be used now. Try again shortly"
-    return Unavailable(message, reason="STORE_UNAVAILABLE", retry_after=2)
 
 
 class Database:

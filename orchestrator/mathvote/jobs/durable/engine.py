@@ -17,7 +17,8 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, EnqueueOptions
 
 from mathvote.jobs.durable import schema
-from mathvote.jobs.durable.database import Database, insert_new, store_unavailable, take_turn
+from mathvote.jobs.durable.database import Database, insert_new, take_turn
+from mathvote.jobs.durable.records import store_unavailable
 from mathvote.jobs.durable.schema import REPLICAS
 
 BEAT_SECONDS = 1.0
@@ -66,7 +67,7 @@ async def _write_output(job_id: str) -> None:
 
 
 class Engine:
-    """The queue of work. Apart from `wake`, its methods block.
+    """The queue of work. Its methods that use the store block.
 
     Args:
         places: How many rows this replica works on at once.
@@ -144,7 +145,9 @@ class Engine:
         self, connection: sa.Connection, job_id: str, first: int, count: int, stride: int
     ) -> None:
         workflow_id = f"{job_id}/rows/{first}"
-        self._enqueue(connection, "work_on_slice", workflow_id, job_id, job_id, first, count, stride)
+        self._enqueue(
+            connection, "work_on_slice", workflow_id, job_id, job_id, first, count, stride
+        )
 
     def write_output(self, connection: sa.Connection, job_id: str) -> None:
         self._enqueue(connection, "write_output", f"{job_id}/write", f"{job_id}/files", job_id)
@@ -167,11 +170,7 @@ class Engine:
             return []
         # In this order, since a replica beats before it takes any work.
         busy = set(self._workflows("PENDING").values()) - {self._id}
-        try:
-            beats = self._database.call_blocking(self._beat)
-        except Exception:
-            self._missed.clear()
-            raise
+        beats = self._database.call_blocking(self._beat)
         still = [name for name in beats if beats[name] == self._beats.get(name)]
         self._beats, self._missed = beats, Counter({name: self._missed[name] + 1 for name in still})
         silent = {name for name, missed in self._missed.items() if missed >= _MISSED_BEATS}
@@ -180,6 +179,10 @@ class Engine:
         if dead := sorted(busy & silent | busy - beats.keys()):
             DBOS.recover_workflows(dead)
         return dead
+
+    def begin_watch_anew(self) -> None:
+        """Call it after an outage, in which no replica could show that it lives."""
+        self._missed.clear()
 
     def _beat(self, connection: sa.Connection) -> dict[str, int]:
         beat = REPLICAS.update().where(REPLICAS.c.id == self._id).values(beats=REPLICAS.c.beats + 1)
@@ -200,7 +203,6 @@ class Engine:
                 load_output=False,
             )
         except sa.exc.OperationalError:
-            self._missed.clear()
             raise store_unavailable() from None
         return {each.workflow_id: each.executor_id or "" for each in found}
 

@@ -44,7 +44,10 @@ def begin(connection: sa.Connection, tenant: str, quota: int | None, expected: i
     """Starts a hidden file, if `expected` bytes fit the quota, and returns its id."""
     if quota is not None:
         check_room(connection, tenant, RECORD_BYTES + expected, quota)
-    file_id, times = new_id("file-"), {"created_at": now(), "expires_at": now() + _ABANDONED_SECONDS}
+    file_id, times = (
+        new_id("file-"),
+        {"created_at": now(), "expires_at": now() + _ABANDONED_SECONDS},
+    )
     values = {"id": file_id, "tenant": tenant, "name": "", "purpose": "", "size": 0, **times}
     connection.execute(FILES.insert().values(**values, is_whole=False))
     return file_id
@@ -152,33 +155,22 @@ class _Reader(io.RawIOBase):
 
 
 class Draft:
-    """A file that a thread is writing. `id` is None while it is empty.
+    """A job's output while a thread writes it. `id` is None as long as it is empty.
 
-    With no `quota` it is never refused: a job's output has been paid for.
+    It counts against the storage quota but is never refused, since its rows are paid for.
     """
 
-    def __init__(self, database: Database, tenant: str, quota: int | None = None) -> None:
-        self._database, self._tenant, self._quota = database, tenant, quota
-        self._unsaved = bytearray()
+    def __init__(self, database: Database, tenant: str) -> None:
+        self._database, self._tenant, self._unsaved = database, tenant, bytearray()
         self.id: str | None = None
-
-    def begin(self, expected: int = 0) -> str:
-        """Makes the file now, if `expected` bytes fit the quota."""
-        self.id = self.id or self._database.call_blocking(
-            begin, self._tenant, self._quota, expected
-        )
-        return self.id
 
     def write(self, content: bytes) -> None:
         self._unsaved += content
-        while len(self._unsaved) >= PIECE_BYTES:
-            self._save_a_piece()
+        if len(self._unsaved) >= PIECE_BYTES:
+            self.flush()
 
     def flush(self) -> None:
         if self._unsaved:
-            self._save_a_piece()
-
-    def _save_a_piece(self) -> None:
-        content = bytes(self._unsaved[:PIECE_BYTES])
-        self._database.call_blocking(append, self._tenant, self.begin(), content, self._quota)
-        del self._unsaved[:PIECE_BYTES]
+            self.id = self.id or self._database.call_blocking(begin, self._tenant, None)
+            self._database.call_blocking(append, self._tenant, self.id, bytes(self._unsaved), None)
+            self._unsaved.clear()

@@ -1,8 +1,9 @@
 """Turns a job's file into rows, and its rows into output files. All of this blocks."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import IO, Any, Protocol
 
 from mathvote.domain.errors import BadInput
@@ -35,7 +36,7 @@ class Format(Protocol):
         self,
         job: Job,
         content: IO[bytes],
-        rows: Iterable[Row],
+        rows: Callable[[], Iterable[Row]],
         output: files.Draft,
         errors: files.Draft,
     ) -> Written:
@@ -81,7 +82,7 @@ def write_output(database: Database, job: Job, kind: Format, retention: int) -> 
         written = Written("")
         if job.total:
             content = files.open_for_reading(database, job.input_file_id)
-            results = rows.in_order(database, job.id, job.total)
+            results = partial(rows.in_order, database, job.id, job.total)
             written = kind.write(job, content, results, output, errors)
         outputs = {}
         for field_name, draft, name in (

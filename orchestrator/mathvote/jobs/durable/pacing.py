@@ -109,5 +109,5 @@ class Pace:
         self._pause = min(max(2 * self._pause, _FIRST_PAUSE), _LONGEST_PAUSE)
         # An operator may raise a limit at any time, so a long wait is not taken at its word.
         is_short = retry_after and retry_after <= _LONGEST_PAUSE
-        self._not_before = time.monotonic() + max(self._pause, is_short and retry_after or 0)
+        self._not_before = time.monotonic() + max(self._pause, (is_short and retry_after) or 0)
         return True

@@ -29,6 +29,12 @@ def not_found(kind: str) -> Unavailable:
     return Unavailable(f"there is no such {kind}", reason="NOT_FOUND", permanent=True)
 
 
+def store_unavailable() -> Unavailable:
+    """What a caller is told. The cause can hold the operator's addresses, so it is only logged."""
+    message = "the server's store of files and jobs cannot be used now. Try again shortly"
+    return Unavailable(message, reason="STORE_UNAVAILABLE", retry_after=2)
+
+
 @dataclass(frozen=True, kw_only=True)
 class File:
     """An upload or a job's output. It is hidden until it `is_whole`."""

@@ -149,7 +149,9 @@ class Runner:
             finally:
                 await cancel_all(tasks)
             if self._is_draining:
-                await asyncio.Event().wait()  # The slice must stay unfinished, for the next replica.
+                await (
+                    asyncio.Event().wait()
+                )  # The slice must stay unfinished, for the next replica.
             for ending in endings:
                 if isinstance(ending, Exception):
                     raise ending
@@ -236,7 +238,10 @@ class Runner:
             result = await self._endpoints.answer(url, body, row)
         except Unavailable as error:
             if error.reason in _OUTAGES:
-                suspicion.outages, suspicion.alone = suspicion.outages + 1, suspicion.alone + is_suspect
+                suspicion.outages, suspicion.alone = (
+                    suspicion.outages + 1,
+                    suspicion.alone + is_suspect,
+                )
             if suspicion.alone < _FAILURES_ALONE:
                 raise
             result = self._endpoints.refusal(url, error, row)

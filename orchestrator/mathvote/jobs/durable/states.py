@@ -122,7 +122,9 @@ def finish(
             found[field] = files.publish(
                 connection, file_id, name, "batch_output", job.kept_seconds
             ).id
-        _end(connection, job, retention, status=job.ending, failed=job.total - job.completed, **found)
+        _end(
+            connection, job, retention, status=job.ending, failed=job.total - job.completed, **found
+        )
 
 
 def note_waiting(connection: sa.Connection, job_id: str, waiting: dict[str, str]) -> None:
