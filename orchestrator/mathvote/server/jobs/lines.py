@@ -1,6 +1,7 @@
 """OpenAI's format for a batch: a request on each line, and a result on each line."""
 
 import codecs
+import hashlib
 import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -33,13 +34,14 @@ class Lines:
     """Both files keep the order of the input. A bad line fails alone."""
 
     def read(self, job: Job, content: IO[bytes], warnings: list[str]) -> Iterator[Row]:
-        seen: dict[str, int] = {}
+        seen: dict[bytes, int] = {}  # By digest, since the ids could be most of the file.
         for line, text in _numbered(content):
             custom_id = None
             try:
                 request = _parse(text)
                 custom_id = request["custom_id"]
-                if (first := seen.setdefault(custom_id, line)) != line:
+                digest = hashlib.blake2s(ascii(custom_id).encode(), digest_size=12).digest()
+                if (first := seen.setdefault(digest, line)) != line:
                     raise _BadLine("duplicate_custom_id", f"line {first} has the same custom_id")
                 body = _body_of(request, job.endpoint)
             except _BadLine as fault:

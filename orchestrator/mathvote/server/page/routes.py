@@ -1,55 +1,36 @@
-"""The page's files, and the two routes that only it calls."""
+"""The page's files. All that it does, it does through the routes that any client can call."""
 
-from functools import partial
 from importlib import resources
-from typing import Annotated, Any
+from pathlib import PurePosixPath
 
-import pydantic
 from fastapi import APIRouter, Request, Response
 
 from mathvote.gateway.gateway import Gateway
-from mathvote.server.http.events import EventStream
-from mathvote.server.http.refusals import Json
-from mathvote.server.page.typesetting import MAX_TEXT, Typesetter
-from mathvote.server.page.upload import Upload
-from mathvote.server.page.worksheet import Worksheets
+from mathvote.server.http.policy import Policy
 
-FILES = {
-    "/": ("index.html", "text/html"),
-    "/page/page.css": ("page.css", "text/css"),
-    "/page/page.js": ("page.js", "text/javascript"),
-    "/page/icon.svg": ("icon.svg", "image/svg+xml"),
+_KINDS = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_KINDS |= {".svg": "image/svg+xml", ".txt": "text/plain"}
+_FILES = {
+    "/" if file.name == "index.html" else f"/page/{file.name}": file
+    for file in (resources.files("mathvote.server.page") / "static").iterdir()
+    if PurePosixPath(file.name).suffix in _KINDS
 }
-WORKSHEET = "/page/worksheet"
 
-
-class Text(pydantic.BaseModel):
-    text: Annotated[str, pydantic.Field(max_length=MAX_TEXT)]
+POLICIES = dict.fromkeys(_FILES, Policy(is_public=True))
 
 
 def page_routes(gateway: Gateway) -> APIRouter:
-    router, worksheets = APIRouter(include_in_schema=False), Worksheets(gateway)
-    typesetter = Typesetter()
-    folder = resources.files("mathvote.server.page") / "static"
-    contents = {path: ((folder / name).read_bytes(), kind) for path, (name, kind) in FILES.items()}
+    """Serves each file from memory."""
+    router = APIRouter(include_in_schema=False)
+    contents = {
+        path: (file.read_bytes(), _KINDS[PurePosixPath(file.name).suffix])
+        for path, file in _FILES.items()
+    }
 
     async def file(request: Request) -> Response:
         content, kind = contents[request.scope["path"]]
         return Response(content, media_type=kind)
 
-    for path in FILES:
+    for path in _FILES:
         router.add_api_route(path, file, methods=["GET", "HEAD"])
-
-    @router.post("/page/typeset")
-    async def typeset_text(body: Text) -> Any:
-        return Json(typesetter.typeset(body.text))
-
-    @router.post(WORKSHEET)
-    async def worksheet(
-        request: Request, name: str, expected: str = "", working: str = "", sheets: str = ""
-    ) -> Response:
-        names = [each.strip() for each in sheets.split(",") if each.strip()]
-        upload = Upload(name, await request.body(), expected or None, working or None, names)
-        return EventStream(partial(worksheets.check, upload, request.state.record))
-
     return router
