@@ -70,7 +70,7 @@ def prepare(batch: Batch, worker: Worker, store: Store) -> None:
 
 
 async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailable | None:
-    """Returns the outage that left problems pending, if any did."""
+    """Solves and saves each pending problem. Returns the outage that left some, if any did."""
     total = store.count(batch.limit) * len(batch.variants)
     done = total - sum(1 for _ in _pending(batch, store))
     ledger = Ledger(
@@ -145,7 +145,7 @@ def _failures(store: Store) -> Counter[int]:
 
 
 def _pending(batch: Batch, store: Store) -> Iterator[tuple[Problem, str, Solved | None]]:
-    """Each comes with its stale solution, if it has one.
+    """The problems and variants still to solve, each with its stale solution if it has one.
 
     Problems that have failed before come last, so that they cannot hold up the others.
     """

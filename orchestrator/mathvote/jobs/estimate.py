@@ -29,7 +29,7 @@ class _Listener:
 
 
 async def estimate(batch: Batch, method: Method) -> dict[str, Any]:
-    """Calls and tokens, each as the least and the most. A reply's length is an assumption."""
+    """The least and the most calls and tokens that the batch takes. Reply lengths are assumed."""
     problems = question_tokens = 0
     for problem in itertools.islice(batch.source.problems(), batch.limit):
         problems += 1

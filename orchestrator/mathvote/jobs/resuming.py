@@ -23,7 +23,7 @@ _SHAPE_REPLIES = (
 
 
 def as_recorded(settings: Settings, store: Store) -> Settings:
-    """A run keeps the defaults that it began with: its embedded model, and having no profile."""
+    """Settings with the defaults that the run began with: its embedded model, or no profile."""
     if settings.server or not store.has_work():
         return settings
     facts, changes = store.facts(), {}
@@ -40,12 +40,16 @@ def as_recorded(settings: Settings, store: Store) -> Settings:
 
 
 def check_resumable(store: Store, identity: dict[str, Any], may_differ: Iterable[str]) -> None:
-    """The prompts may always differ, since an upgrade changes them and the user cannot."""
+    """Raises BadInput if the run was begun with other settings than `identity`.
+
+    The prompts may always differ, since an upgrade changes them and the user cannot.
+    """
     names = sorted((identity.keys() | store.facts()["settings"].keys()) - {"prompts", *may_differ})
     _check_same(store, identity, names, "Resume it as it was, or choose another --out")
 
 
 def check_reusable(store: Store, identity: dict[str, Any], facts: dict[str, Any]) -> None:
+    """Raises BadInput unless the replies in `store` could have come from these settings."""
     cure = "Its replies cannot be reused"
     _check_same(store, identity, _SHAPE_REPLIES, cure)
     old, new = store.facts().get("stronger"), facts.get("stronger")

@@ -3,7 +3,6 @@
 docs/evaluation.md describes the format. Each reply is committed as it arrives.
 """
 
-import hashlib
 import itertools
 import json
 import sqlite3
@@ -17,11 +16,11 @@ import filelock
 
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput, Unavailable
-from mathvote.domain.protocols import Message
 from mathvote.domain.results import Usage
 from mathvote.jobs import migrations
+from mathvote.jobs.replay import Call, digest
 from mathvote.jobs.solved import Solved
-from mathvote.models.backend import Reply, Request, Token
+from mathvote.models.backend import Reply, Token
 from mathvote.tables.rows import Problem
 
 DATABASE = "run.sqlite"
@@ -49,7 +48,7 @@ _CARRY_OVER = (
 
 
 class Store:
-    """Open it with `with`. Only one process at a time can."""
+    """The SQLite file of one run. Open it with `with`; only one process at a time can."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
@@ -100,6 +99,7 @@ class Store:
             raise BadInput(f"{self.folder / DATABASE} is damaged or not a run: {error}") from None
 
     def facts(self) -> dict[str, Any]:
+        """The run's settings, and all else that it has recorded about itself."""
         with self._guard():
             rows = self._db.execute("SELECT name, value FROM facts").fetchall()
         return {name: json.loads(value) for name, value in rows}
@@ -113,15 +113,17 @@ class Store:
             self._db.executemany("REPLACE INTO facts VALUES (?, ?)", values)
 
     def has_work(self) -> bool:
+        """Whether anything in it has been paid for."""
         query = "SELECT EXISTS (SELECT 1 FROM calls) OR EXISTS (SELECT 1 FROM solutions)"
         return bool(self._db.execute(query).fetchone()[0])
 
     def count(self, limit: int | None) -> int:
+        """How many problems it has, up to `limit`."""
         (total,) = self._db.execute("SELECT count(*) FROM problems").fetchone()
         return int(min(total, limit or total))
 
     def tokens_spent(self) -> int:
-        """From the calls. A run through a server has none, and counts its solutions."""
+        """The tokens of all its calls. A run through a server has only its solutions' counts."""
         query = "SELECT total(prompt_tokens + completion_tokens) FROM calls"
         return int(self._db.execute(query).fetchone()[0]) or sum(
             attempt.usage.tokens
@@ -147,15 +149,16 @@ class Store:
                 yield _from_row(*head), solved
 
     def save_solution(self, problem: int, variant: str, solved: Solved) -> None:
+        """Commits the problem's attempts under one variant of the method."""
         with self._guard(), self._db:
             self._db.execute(
                 "REPLACE INTO solutions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 (problem, variant, *solved.to_row()),
             )
 
-    def find_reply(self, problem: int | None, role: str, request: Request) -> Reply | None:
-        """With no problem, the reply to the same prompt at any."""
-        key = (role, request.sample, " ".join(map(_digest, request.messages)), problem)
+    def find_reply(self, problem: int | None, call: Call) -> Reply | None:
+        """The saved reply to a call at `problem`, or at any problem if that is None."""
+        key = (call.role, call.request.sample, call.prompt, problem)
         with self._guard():
             row = self._db.execute(
                 "SELECT reply, ending, tokens, model_calls, prompt_tokens, completion_tokens "
@@ -168,9 +171,10 @@ class Store:
         tokens = row[2] and tuple(Token(*each) for each in json.loads(row[2]))
         return Reply(row[0], Usage(*row[3:]), row[1], tokens)
 
-    def save_reply(self, problem: int, role: str, request: Request, reply: Reply) -> None:
-        messages = [(_digest(m), m.role, m.content) for m in request.messages]
-        key = (problem, role, request.sample, " ".join(message[0] for message in messages))
+    def save_reply(self, problem: int, call: Call, reply: Reply) -> None:
+        """Commits the reply, and any of its prompt's messages that are new."""
+        messages = [(digest(m), m.role, m.content) for m in call.request.messages]
+        key = (problem, call.role, call.request.sample, call.prompt)
         tokens = reply.tokens and json.dumps([(t, round(chance, 5)) for t, chance in reply.tokens])
         with self._guard(), self._db:
             self._db.executemany("INSERT OR IGNORE INTO messages VALUES (?, ?, ?)", messages)
@@ -187,10 +191,6 @@ class Store:
         self._db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?, ?)", map(_to_row, problems))
         for statement in _CARRY_OVER:
             self._db.execute(statement)
-
-
-def _digest(message: Message) -> str:
-    return hashlib.sha256(f"{message.role}:{message.content}".encode()).hexdigest()[:20]
 
 
 def _to_row(problem: Problem) -> tuple[object, ...]:

@@ -2,27 +2,30 @@
 
 import asyncio
 from collections.abc import Awaitable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from mathvote.checking.check import solve_and_check
 from mathvote.checking.explanation import explained
-from mathvote.domain.errors import Unavailable
+from mathvote.domain.errors import MathvoteError, Unavailable
 from mathvote.domain.results import Cause, Check, Solution
 from mathvote.domain.settings import Settings
 from mathvote.executors.choice import open_executor
 from mathvote.executors.client import ExecutorClient
-from mathvote.jobs.patience import patiently
+from mathvote.jobs.replay import Call, Replaying
 from mathvote.jobs.store import Store
 from mathvote.jobs.variants import Variant
 from mathvote.models.backend import HARMLESS_QUESTION, Backend, Reply, Request
 from mathvote.solver.core import Caller, Core, verdict
 from mathvote.solver.profiles import built_in, conditions_of
 from mathvote.system.addresses import without_credentials
+from mathvote.system.retries import Retry, RetryPolicy
 from mathvote.tables.rows import Problem
 
 _REMOTE_CONCURRENCY = 4
 _ONLY_FOR_SCORING = ("priority", "min_confidence")
+# A batch waits out a tenant's limits on rate and concurrency, where one problem would not.
+_WAITING_OUT_LIMITS = RetryPolicy(tries=51, first_pause=0, longest_wait=120)
 
 
 @dataclass
@@ -47,6 +50,8 @@ class Ledger:
 
 
 class Worker(Protocol):
+    """Solves a run's problems, `concurrency` at a time."""
+
     concurrency: int
     executor: ExecutorClient
 
@@ -66,26 +71,53 @@ class Worker(Protocol):
 
 
 def open_worker(settings: Settings) -> Worker:
+    """The server that the settings name, or else a solver in this process."""
     return _Remote(settings) if settings.server else _Local(settings)
 
 
 @dataclass(frozen=True)
-class _Saving:
+class _SavedReplies:
+    """One problem's replies in the run's store."""
+
+    ledger: Ledger
+    problem: int
+
+    async def find(self, call: Call) -> Reply | None:
+        return self.find_in(self.ledger.store, call)
+
+    async def save(self, call: Call, reply: Reply) -> None:
+        self.ledger.store.save_reply(self.problem, call, reply)
+
+    def find_in(self, store: Store, call: Call) -> Reply | None:
+        return store.find_reply(None if self.ledger.shares_replies else self.problem, call)
+
+    def around(self, backend: Backend, role: str) -> Backend:
+        """The model, behind this run's replies, then the cap, then the earlier run's replies."""
+        reusing = _Reusing(backend, role, self)
+        return Replaying(reusing, role, self, lambda inner: _Capped(inner, self.ledger))
+
+
+@dataclass(frozen=True)
+class _Reusing:
     backend: Backend
     role: str
-    problem: int
+    replies: _SavedReplies
+
+    async def complete(self, request: Request) -> Reply:
+        earlier = self.replies.ledger.earlier
+        reply = self.replies.find_in(earlier, Call(self.role, request)) if earlier else None
+        return reply or await self.backend.complete(request)
+
+
+@dataclass(frozen=True)
+class _Capped:
+    backend: Backend
     ledger: Ledger
 
     async def complete(self, request: Request) -> Reply:
-        ledger = self.ledger
-        call = (None if ledger.shares_replies else self.problem, self.role, request)
-        if reply := ledger.store.find_reply(*call):
-            return reply
-        ledger.check()
-        reply = ledger.earlier.find_reply(*call) if ledger.earlier else None
-        reply = reply or await self.backend.complete(replace(request, patient=True))
-        ledger.spent += reply.usage.tokens
-        ledger.store.save_reply(self.problem, self.role, request, reply)
+        self.ledger.check()
+        reply = await self.backend.complete(request)
+        self.ledger.spent += reply.usage.tokens
         return reply
 
 
@@ -131,8 +163,9 @@ class _Local:
         }
 
     async def solve(self, problem: Problem, variant: Variant, ledger: Ledger) -> Solution | Check:
+        replies = _SavedReplies(ledger, problem.number)
         caller = Caller(
-            wrap=lambda backend, role: _Saving(backend, role.name, problem.number, ledger),
+            wrap=lambda backend, role: replies.around(backend, role.name),
             all_or_nothing=True,
         )
         method = variant.method(self._core.method, problem)
@@ -158,6 +191,12 @@ async def _succeeds(solving: Awaitable[Solution]) -> bool:
         return False
 
 
+def _retry_if_limited(error: Exception) -> Retry | None:
+    if not isinstance(error, MathvoteError) or error.reason.endswith("UNAVAILABLE"):
+        return None
+    return Retry(after=error.retry_after) if error.retry_after else None
+
+
 class _Remote:
     def __init__(self, settings: Settings) -> None:
         from mathvote.client.connection import Connection
@@ -180,7 +219,9 @@ class _Remote:
         ledger.check()
         result: Solution | Check
         if submission := problem.working and problem.submission():
-            result = await patiently(lambda: self._connection.check(submission, variant.changes))
+            result = await _WAITING_OUT_LIMITS.call(
+                lambda: self._connection.check(submission, variant.changes), _retry_if_limited
+            )
             solution = result.solution
         else:
             result = solution = await self._solve(problem.question, variant.changes)
@@ -191,7 +232,9 @@ class _Remote:
         return result
 
     async def _solve(self, question: str, changes: Mapping[str, Any]) -> Solution:
-        return await patiently(lambda: verdict(self._connection.stream(question, changes)))
+        return await _WAITING_OUT_LIMITS.call(
+            lambda: verdict(self._connection.stream(question, changes)), _retry_if_limited
+        )
 
     async def still_works(self) -> bool:
         return await _succeeds(self._solve(HARMLESS_QUESTION, {}))
