@@ -1,0 +1,69 @@
+"""A tenant that uses Files and Batches through the official client."""
+
+import json
+
+import httpx2
+import openai
+
+from tests.support.processes import eventually
+
+ENDED = ("completed", "failed", "expired", "cancelled")
+# One call a row, and no executor.
+ONE_CALL = {"tools": ["cot"], "max_calls": 1}
+
+
+def request(custom_id, body, url="/v1/solve"):
+    return json.dumps({"custom_id": custom_id, "method": "POST", "url": url, "body": body})
+
+
+def sums(count, options=ONE_CALL, start=0):
+    """Requests whose answers are `number + 1`."""
+    return [
+        request(f"row-{number}", {"question": f"{number} and 1", "options": options})
+        for number in range(start, start + count)
+    ]
+
+
+def answers_to_sums(count, start=0):
+    return [(f"row-{number}", str(number + 1)) for number in range(start, start + count)]
+
+
+class Customer:
+    def __init__(self, server, key="none"):
+        self.key = key
+        self.api = openai.OpenAI(
+            base_url=f"{server.web}/v1",
+            api_key=key,
+            max_retries=0,
+            http_client=httpx2.Client(trust_env=False, timeout=120),
+        )
+
+    def upload(self, content, name="in.jsonl", **more):
+        if isinstance(content, list):
+            content = "\n".join(content).encode()
+        return self.api.files.create(file=(name, content), purpose="batch", **more)
+
+    def submit(self, content, endpoint="/v1/solve", name="in.jsonl", **more):
+        file = self.upload(content, name)
+        more = {"completion_window": "24h"} | more
+        return self.api.batches.create(input_file_id=file.id, endpoint=endpoint, **more)
+
+    def when(self, batch, condition, seconds=120):
+        """The batch, once it meets the condition."""
+
+        def poll():
+            now = self.api.batches.retrieve(batch.id)
+            return condition(now) and now
+
+        return eventually(poll, seconds)
+
+    def ended(self, batch, seconds=120):
+        return self.when(batch, lambda now: now.status in ENDED, seconds)
+
+    def lines(self, file_id):
+        text = self.api.files.content(file_id).text if file_id else ""
+        return list(map(json.loads, text.splitlines()))
+
+    def answers(self, batch):
+        lines = self.lines(batch.output_file_id)
+        return [(line["custom_id"], line["response"]["body"]["answer"]) for line in lines]
