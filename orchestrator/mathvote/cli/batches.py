@@ -13,7 +13,8 @@ from mathvote.cli import options, summary_view
 from mathvote.cli.inputs import mention_encoding
 from mathvote.cli.terminal import print_json, printable
 from mathvote.domain.errors import BadInput, Unavailable
-from mathvote.domain.settings import NONE, Settings, amend
+from mathvote.domain.options import NONE
+from mathvote.domain.settings import Settings, amend
 from mathvote.evaluation import paper, report
 from mathvote.evaluation.scoring import find_group_column
 from mathvote.jobs.batch import Batch, failed_rows, prepare, solve_pending
@@ -32,10 +33,12 @@ from mathvote.worksheets.output import Output, check_target
 _MOST_NAMED = 50
 RESUME = "Run the same command again to resume"
 _SCORING = ("priority", "min_agreement", "min_confidence", "target_confidence")
+_FOR_THE_FILE = ("limit", "token_cap", *(each.name for each in fields(ReadOptions)))
 _VERDICTS = ("confirmed", "disputed", "unsure")
 
 
 def evaluate(file: Path, out: Path | None, as_json: bool, flags: dict[str, Any]) -> int:
+    """`mathvote eval`: solves what is pending, writes the report, and gives the exit status."""
     dry_run, reuse, group_by = flags.pop("dry_run"), flags.pop("reuse"), flags.pop("group_by")
     table, baseline = flags.pop("paper_table"), flags.pop("baseline")
     batch, settings = plan(file, flags, scored=True)
@@ -71,9 +74,18 @@ def evaluate(file: Path, out: Path | None, as_json: bool, flags: dict[str, Any])
 def solve_file(
     file: Path, out: Path | None, expected: str | None, as_json: bool, flags: dict[str, Any]
 ) -> int:
-    dry_run = flags.pop("dry_run")
+    """`mathvote solve --file`: here, through a server's gRPC port, or as a job on its web port."""
+    dry_run, detach = flags.pop("dry_run"), flags.pop("detach", False)
     if flags["working"] and not expected:
         raise BadInput("--working needs --expected, the column of the answers to check")
+    for_the_file = {name: flags.get(name) for name in _FOR_THE_FILE}
+    settings = options.settings_from({n: v for n, v in flags.items() if n not in for_the_file})
+    if not dry_run and (detach or "://" in (settings.server or "")):
+        from mathvote.cli.jobs import hand_over
+
+        return hand_over(
+            file, settings, for_the_file, out=out, expected=expected, detach=detach, as_json=as_json
+        )
     batch, settings = plan(file, flags | {"answer_column": expected}, scored=False)
     if out and (lost := check_target(batch.source, out)):
         _mention(f"{out} cannot keep all of {file}: not {', nor '.join(lost)}")
@@ -108,6 +120,7 @@ def folder_beside(out: Path) -> Path:
 
 
 def plan(file: Path, flags: dict[str, Any], *, scored: bool) -> tuple[Batch, Settings]:
+    """Opens the file as the flags say, and prints its warnings."""
     flags = dict(flags)
     sheets, limit, token_cap = flags.pop("sheet"), flags.pop("limit"), flags.pop("token_cap")
     reading = ReadOptions(**{each.name: flags.pop(each.name, None) for each in fields(ReadOptions)})
@@ -135,6 +148,7 @@ def run(
 
 
 def show_estimate(batch: Batch, settings: Settings, as_json: bool) -> int:
+    """`--dry-run`: prints what the batch would cost."""
     method = Method.of(settings)
     method = method if settings.server else Profiles(settings).apply(method)
     figures = asyncio.run(estimate(batch, method))

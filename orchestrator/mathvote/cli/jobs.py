@@ -135,6 +135,8 @@ def hand_over(
     """
     if reading.get("token_cap"):
         raise BadInput("a job is held to its tenant's quota. Leave out --token-cap")
+    if settings.prompts:
+        raise BadInput("with a server, its operator chooses the prompts. Leave out --prompts")
     if detach == bool(out):
         raise BadInput("give either --out OUT, to wait for the answers, or --detach")
     if out and out.exists() and file.exists() and out.samefile(file):

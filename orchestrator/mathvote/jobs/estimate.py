@@ -52,7 +52,7 @@ async def estimate(batch: Batch, method: Method) -> dict[str, Any]:
 def _most_calls(method: Method) -> int:
     survey = method.experiment
     if not isinstance(survey, Survey):
-        return 0 if method.as_published else method.max_calls
+        return 0 if method.as_published else method.options.max_calls
     # Each source's first attempt may need a repair.
     sources = len(survey.tools) + len(survey.stronger_tools)
     return 2 * sources + survey.repeats * len(survey.opening_tools())
@@ -63,7 +63,7 @@ async def _opening_prompts(method: Method) -> list[int]:
     context = Context(
         model=listener,
         executor=listener,
-        shots=method.shots,
+        shots=method.options.shots,
         faithful=method.as_published,
         show=lambda label, text: None,
     )

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from mathvote.domain.errors import BadInput
-from mathvote.domain.settings import EMBEDDED, NONE, Settings, amend
+from mathvote.domain.options import NONE
+from mathvote.domain.settings import EMBEDDED, Settings, amend
 from mathvote.jobs.store import Store
 from mathvote.models.catalog import uses_embedded
 

@@ -129,7 +129,7 @@ class _Local:
     def identity(self) -> dict[str, Any]:
         method, settings = self._core.method, self._core.settings
         models = {tool: self._core.model_for(tool) for tool in method.tools}
-        planning = {"max_calls": method.max_calls, "min_agreement": method.min_agreement}
+        planning = {"max_calls": method.options.max_calls, "min_agreement": method.options.min_agreement}
         # These are left out unless the user chose them, as the first release has none.
         chosen = {
             "prompts_file": settings.prompts and method.toolbox.prompts.digest,
@@ -137,18 +137,18 @@ class _Local:
             and method.profile is not built_in()
             and method.profile.digest,
             "stronger": settings.escalate_to and self.facts()["stronger"],
-            "explain": method.explain,
+            "explain": method.options.explain,
         }
         return {
             "model": {tool: choice.model for tool, choice in models.items()},
             "base_url": {tool: without_credentials(choice.url) for tool, choice in models.items()},
             "extra_body": {tool: choice.extra_body for tool, choice in models.items()},
             "tools": list(method.tools),
-            "shots": method.shots,
-            "strategy": method.strategy,
-            "temperature": method.temperature,
-            "seed": method.seed,
-            "max_tokens": method.max_tokens,
+            "shots": method.options.shots,
+            "strategy": method.options.strategy,
+            "temperature": method.options.temperature,
+            "seed": method.options.seed,
+            "max_tokens": method.options.max_tokens,
             "prompts": method.toolbox.prompts.digest,
             **({} if method.as_published else planning),
             **{name: value for name, value in chosen.items() if value},
@@ -212,8 +212,7 @@ class _Remote:
         return {"server": self._server, **chosen}
 
     def facts(self) -> dict[str, Any]:
-        """The server's profile, if it has one, steps aside for a priority."""
-        return {"profile": "priority" not in self._connection.options and "the server's"}
+        return {"profile": "the server's"}
 
     async def solve(self, problem: Problem, variant: Variant, ledger: Ledger) -> Solution | Check:
         ledger.check()

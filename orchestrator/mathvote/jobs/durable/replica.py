@@ -71,6 +71,9 @@ class Replica:
         await cancel_all(self._chores)
         with contextlib.suppress(MathvoteError):  # Others will then notice the silence.
             await asyncio.to_thread(self.engine.stop)
+
+    def close(self) -> None:
+        """Lets go of the store, once no request needs it any more."""
         self.database.close()
         if self._lock:
             self._lock.release()

@@ -81,4 +81,4 @@ class Endpoints:
             )
             return (await gateway.check(record, submit, check.options.chosen())).to_dict()
         grade = schemas.GradeRequest.model_validate(body)
-        return (await gateway.grade(record, grade.answer, grade.key, grade.question)).to_dict()
+        return (await gateway.grade(record, *grade.texts())).to_dict()

@@ -48,6 +48,8 @@ class Jobs:
             yield
         finally:
             await self.stop(0)
+            if self._operations:
+                self._operations.replica.close()
 
     async def operations(self) -> "Operations":
         """Raises Unavailable while the store has not been opened."""

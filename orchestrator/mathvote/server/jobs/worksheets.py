@@ -75,7 +75,16 @@ class Worksheets:
             return replace(Lines().write(job, content, rows, output, errors), warnings=[warning])
         Lines().write(job, content, rows, None, errors)
         ending = "checked" if job.endpoint == "/v1/check" else "solved"
-        return Written(f"{PurePosixPath(job.filename).stem}-{ending}{table.target.suffix}", tally)
+        return Written(f"{PurePosixPath(job.filename).stem}-{ending}{table.target.suffix}", tally, _on_failures(job, rows()))
+
+
+def _on_failures(job: Job, rows: Iterable[Row]) -> list[str]:
+    """A warning that names the first row that the server refused, if there is one."""
+    refused = (row for row in rows if row.result and row.result.fault and row.result.status_code)
+    first = next(refused, None) if job.failed else None
+    if first is None or first.result is None:
+        return []
+    return [f"Some rows could not be done. The first is {first.custom_id}: {first.result.fault}."]
 
 
 @contextmanager
