@@ -67,3 +67,9 @@ class Customer:
     def answers(self, batch):
         lines = self.lines(batch.output_file_id)
         return [(line["custom_id"], line["response"]["body"]["answer"]) for line in lines]
+
+
+def faults_of(server):
+    """The first internal error in the server's log, or ""."""
+    faults = (each for each in server.entries() if "exception" in each)
+    return next((f"{each['traceback']}{each['exception']}" for each in faults), "")

@@ -17,7 +17,7 @@ from openai.types.chat import ChatCompletion
 
 from mathvote.gateway.tenants import editing
 from tests.jobs import postgres
-from tests.jobs.batches import ONE_CALL, Customer, answers_to_sums, request, sums
+from tests.jobs.batches import ONE_CALL, Customer, answers_to_sums, faults_of, request, sums
 from tests.server.harness import WEB, Tenants
 from tests.support.needs import need
 from tests.support.processes import eventually, start_orchestrator
@@ -51,7 +51,7 @@ def site(request, executor, tmp_path_factory):
         yield SimpleNamespace(
             server=server, model=model, store=store, folder=folder, tenants=tenants, **customers
         )
-        assert [each for each in server.entries() if "exception" in each] == []
+        assert not faults_of(server), faults_of(server)
 
 
 @pytest.fixture
@@ -69,7 +69,9 @@ def sql(site, statement):
 def test_a_chat_batch_goes_through_the_official_client(site, model):
     chat = "/v1/chat/completions"
     lines = [
-        request(f"q{n}", {"model": "m", "messages": [{"role": "user", "content": f"{n} and 5"}]}, chat)
+        request(
+            f"q{n}", {"model": "m", "messages": [{"role": "user", "content": f"{n} and 5"}]}, chat
+        )
         for n in range(10)
     ]
     created = site.a.submit(lines, chat, metadata={"term": "spring\0"})
@@ -97,9 +99,12 @@ def test_a_chat_batch_goes_through_the_official_client(site, model):
 
 def test_checks_and_grades_are_batches_too(site, model):
     checks = [
-        request(str(given), {"question": "2 and 3", "answer": given}, "/v1/check") for given in (5, 6)
+        request(str(given), {"question": "2 and 3", "answer": given}, "/v1/check")
+        for given in (5, 6)
     ]
-    grades = [request(given, {"key": "1/2", "answer": given}, "/v1/grade") for given in ("0.5", "2")]
+    grades = [
+        request(given, {"key": "1/2", "answer": given}, "/v1/grade") for given in ("0.5", "2")
+    ]
     batches = [site.a.submit(checks, "/v1/check"), site.a.submit(grades, "/v1/grade")]
     lines = [line for each in batches for line in site.a.lines(site.a.ended(each).output_file_id)]
     verdicts = [line["response"]["body"]["verdict"] for line in lines]
@@ -137,7 +142,11 @@ def test_a_bad_line_fails_alone_with_its_number_and_cause(site, model):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "no requests"), (sums(1)[0].encode("utf-16"), "UTF-16"), (b"a,b\n1,2", "not valid JSON")],
+    [
+        (b"", "no requests"),
+        (sums(1)[0].encode("utf-16"), "UTF-16"),
+        (b"a,b\n1,2", "not valid JSON"),
+    ],
     ids=["empty", "utf-16", "no json"],
 )
 def test_a_file_with_no_usable_line_fails(site, content, cause):
@@ -214,7 +223,10 @@ def test_jobs_and_files_expire(site, model):
     assert [file.id for file in api.files.list()] == [usual.id]  # A job is working on that one.
     sql(site, f"UPDATE mathvote_jobs {past}")
     batch = site.expiry.ended(batch)
-    errors, output = site.expiry.lines(batch.error_file_id), api.files.retrieve(batch.output_file_id)
+    errors, output = (
+        site.expiry.lines(batch.error_file_id),
+        api.files.retrieve(batch.output_file_id),
+    )
     assert (batch.status, errors[-1]["error"]["code"]) == ("expired", "batch_expired")
     assert len(errors) + len(site.expiry.answers(batch)) == 900
     assert output.expires_at - output.created_at == 3600
@@ -331,7 +343,9 @@ def test_a_workbook_comes_back_whole_and_its_warnings_come_first(site, model):
     assert "row 4" in batch.warnings[0]
     assert json.loads(seen[0][0][0]) == batch.warnings
     assert site.a.api.files.retrieve(batch.output_file_id).filename == "Wöche 1-checked.xlsx"
-    checked = openpyxl.load_workbook(io.BytesIO(site.a.api.files.content(batch.output_file_id).read()))
+    checked = openpyxl.load_workbook(
+        io.BytesIO(site.a.api.files.content(batch.output_file_id).read())
+    )
     header, *rows = checked.active.values
     column = header.index("mathvote_check")
     assert [row[column] for row in rows] == ["confirmed", "disputed", "unsure"]

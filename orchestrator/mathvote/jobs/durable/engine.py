@@ -6,6 +6,7 @@ would tie a job to the release that began it.
 """
 
 import asyncio
+import contextvars
 import logging
 import math
 import uuid
@@ -48,7 +49,9 @@ _running: tuple[Work, asyncio.AbstractEventLoop]  # DBOS is one to a process, an
 
 async def _on_the_servers_loop(work: Coroutine[Any, Any, None]) -> None:
     """DBOS has a loop of its own, so that its calls to the store never hold up the server's."""
-    await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, _running[1]))
+    # In the workflow's own context, DBOS would record our calls to it as steps.
+    begun = contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, _running[1])
+    await asyncio.wrap_future(begun)
 
 
 @DBOS.workflow(name="read_file", max_recovery_attempts=None)

@@ -18,7 +18,7 @@ from mathvote.server import schemas
 from mathvote.server.http.refusals import plain_shape, refusal
 from mathvote.server.openai.chat import ChatRequest
 from mathvote.server.openai.routes import _Chat
-from mathvote.server.openai.routes import _shape as error_shape
+from mathvote.server.openai.errors import error_shape
 
 _CHAT = "/v1/chat/completions"
 

@@ -15,7 +15,7 @@ from mathvote.server.http.policy import Policy
 from mathvote.server.http.refusals import Json
 from mathvote.server.jobs.schemas import BatchRequest, batch_object, file_object, list_object
 from mathvote.server.jobs.service import Jobs
-from mathvote.server.openai.routes import _shape as error_shape
+from mathvote.server.openai.errors import error_shape
 
 if TYPE_CHECKING:
     from mathvote.server.jobs.operations import Operations
