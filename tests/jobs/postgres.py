@@ -28,7 +28,14 @@ class Postgres:
         self._fsync, self._names = "on" if is_durable else "off", itertools.count()
         if self._as_user:
             shutil.chown(self._folder, "nobody")
-        create = [programs() / "initdb", "--no-sync", "--auth=trust", "-Umathvote", "-EUTF8", "data"]
+        create = [
+            programs() / "initdb",
+            "--no-sync",
+            "--auth=trust",
+            "-Umathvote",
+            "-EUTF8",
+            "data",
+        ]
         subprocess.run(create, cwd=self._folder, check=True, capture_output=True, **self._as_user)
         self.start()
 

@@ -218,7 +218,7 @@ def _fetch(client: JobsClient, job: Batch, out: Path | None) -> list[Path]:
             raise BadInput(f"{name} is here already. Give --out OUT")
         if out and job["worksheet"] is not None and out.suffix.lower() != name.suffix:
             raise BadInput(
-                f"the results are a {name.suffix} file. Fetch {job['id']} with an --out that ends so"
+                f"the results are a {name.suffix} file. Fetch {job['id']} under such a name"
             )
         client.download(file_id, out := out or name)
         written.append(out)

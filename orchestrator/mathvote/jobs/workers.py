@@ -129,7 +129,10 @@ class _Local:
     def identity(self) -> dict[str, Any]:
         method, settings = self._core.method, self._core.settings
         models = {tool: self._core.model_for(tool) for tool in method.tools}
-        planning = {"max_calls": method.options.max_calls, "min_agreement": method.options.min_agreement}
+        planning = {
+            "max_calls": method.options.max_calls,
+            "min_agreement": method.options.min_agreement,
+        }
         # These are left out unless the user chose them, as the first release has none.
         chosen = {
             "prompts_file": settings.prompts and method.toolbox.prompts.digest,

@@ -155,17 +155,14 @@ class Engine:
     def write_output(self, connection: sa.Connection, job_id: str) -> None:
         self._enqueue(connection, "write_output", f"{job_id}/write", f"{job_id}/files", job_id)
 
-    def drop_slices(self, job_id: str) -> bool:
-        """Takes a job's slices off the queue. Returns whether none is being worked on either."""
-        if queued := self._workflows("ENQUEUED", prefix=f"{job_id}/rows/"):
-            DBOS.cancel_workflows(list(queued))
-        return not self._workflows("PENDING", prefix=f"{job_id}/rows/")
+    def has_slices_at_work(self, job_id: str) -> bool:
+        """Whether any replica is on a slice of the job. Queued ones of a closed job do nothing."""
+        return bool(self._workflows("PENDING", prefix=f"{job_id}/rows/", limit=1))
 
     def forget_finished(self) -> None:
         """Deletes the engine's records of finished work."""
-        for status in ("SUCCESS", "CANCELLED"):
-            while ended := self._workflows(status, limit=_FORGOTTEN_AT_ONCE):
-                DBOS.delete_workflows(list(ended))
+        while ended := self._workflows("SUCCESS", limit=_FORGOTTEN_AT_ONCE):
+            DBOS.delete_workflows(list(ended))
 
     def keep_watch(self) -> list[str]:
         """Shows that this replica lives, and queues the work of dead ones again. Names those."""

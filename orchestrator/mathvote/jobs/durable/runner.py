@@ -122,7 +122,7 @@ class Runner:
     async def write_output(self, job_id: str) -> None:
         async def work() -> None:
             self.close(job_id)
-            while not await asyncio.to_thread(self._engine.drop_slices, job_id):
+            while await asyncio.to_thread(self._engine.has_slices_at_work, job_id):
                 await asyncio.sleep(0.1)
             job = await self._database.call(states.load, job_id)
             if job and job.status in CLOSING:

@@ -17,8 +17,8 @@ from mathvote.models.backend import HARMLESS_QUESTION
 from mathvote.server import schemas
 from mathvote.server.http.refusals import plain_shape, refusal
 from mathvote.server.openai.chat import ChatRequest
-from mathvote.server.openai.routes import _Chat
 from mathvote.server.openai.errors import error_shape
+from mathvote.server.openai.routes import _Chat
 
 _CHAT = "/v1/chat/completions"
 

@@ -15,8 +15,7 @@ from typing import Any
 
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Check, Solution
-from mathvote.tables import columns
-from mathvote.tables.collection import Problems
+from mathvote.tables.collection import Problems, usual_answer_column
 from mathvote.tables.rows import Problem, ReadOptions
 from mathvote.worksheets.output import Output, check_target
 
@@ -89,7 +88,7 @@ class Table:
         reading = {name: self.options.get(name) for name in _READ_OPTIONS}
         try:
             if self.is_checked and not expected:
-                expected = _usual_answer_column(self.source, ReadOptions(**reading), sheets)
+                expected = usual_answer_column(self.source, sheets)
             options = ReadOptions(**reading, answer_column=expected)
             yield Problems(self.source, options, sheets, scored=False), expected
         except BadInput as error:
@@ -129,12 +128,6 @@ def _with_results(
         place, url, body = next(responses, [None] * 3)
     if place:
         raise BadInput("its rows are no longer read as they were when the job began")
-
-
-def _usual_answer_column(path: Path, reading: ReadOptions, sheets: list[str]) -> str | None:
-    (first,) = Problems(path, reading, sheets[:1], scored=False).parts
-    names = next((row.fields for row in first.table.rows() if row.fields), {})
-    return columns.find(names, [name for name in columns.ANSWER if len(name) > 1])
 
 
 def _refuse_if_packed(path: Path) -> None:

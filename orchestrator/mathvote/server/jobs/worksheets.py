@@ -75,7 +75,11 @@ class Worksheets:
             return replace(Lines().write(job, content, rows, output, errors), warnings=[warning])
         Lines().write(job, content, rows, None, errors)
         ending = "checked" if job.endpoint == "/v1/check" else "solved"
-        return Written(f"{PurePosixPath(job.filename).stem}-{ending}{table.target.suffix}", tally, _on_failures(job, rows()))
+        return Written(
+            f"{PurePosixPath(job.filename).stem}-{ending}{table.target.suffix}",
+            tally,
+            _on_failures(job, rows()),
+        )
 
 
 def _on_failures(job: Job, rows: Iterable[Row]) -> list[str]:
