@@ -94,7 +94,7 @@ def _nudges(
     """Sentences that fit the mistake, the closest first, each with the numbers that it quotes."""
     question = route.question
     for each in calculations_in(wrong_line or "", question):
-        if any(_differs_only_in_sign(each, right) for right in route.calculations):
+        if any(_is_other_operation(each, right) for right in route.calculations):
             yield "{} and {} are the numbers to use. Think again about how.", each.operands
     used = {number for each in route.calculations for number in each.operands}
     for number in numbers_in(answer, question)[-1:]:
@@ -110,6 +110,7 @@ def _nudges(
             yield "Start with the {} and the {}. What can you find from them?", each.operands
 
 
-def _differs_only_in_sign(pupils: Calculation, right: Calculation) -> bool:
+def _is_other_operation(pupils: Calculation, right: Calculation) -> bool:
+    """Whether the pupil took the two numbers of a right step, and did something else with them."""
     has_same_numbers = sorted(pupils.operands) == sorted(right.operands)
     return has_same_numbers and len(right.operands) == 2 and pupils.result != right.result

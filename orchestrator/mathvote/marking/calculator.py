@@ -54,8 +54,8 @@ class Number:
 
 
 LookUp = Callable[[str], Number | None]
-# Takes the left operand, the sign, the right operand and the result.
-OnStep = Callable[[Fraction, str, Fraction, Fraction], None]
+# Takes the two operands and the result.
+OnStep = Callable[[Fraction, Fraction, Fraction], None]
 
 
 def percentage(face_value: Fraction) -> Number:
@@ -106,7 +106,7 @@ class _Parser:
         while sign := self._take("+", "-"):
             right = self._product()
             total = _add(left, right if sign == "+" else _negated(right))
-            self._on_step(left.value, sign, right.value, total.value)
+            self._on_step(left.value, right.value, total.value)
             left = total
         return left
 
@@ -120,7 +120,7 @@ class _Parser:
                 return left
             right = self._signed()
             result = _combine(operator or "*", left, right)
-            self._on_step(left.value, operator or "*", right.value, result.value)
+            self._on_step(left.value, right.value, result.value)
             left = result
 
     def _signed(self) -> Number:

@@ -12,12 +12,10 @@ from mathvote.marking.calculator import CalculatorError, Number, calculate
 from mathvote.marking.working import grammar
 from mathvote.marking.working.grammar import Unjudged
 from mathvote.marking.working.labels import with_labels
-from mathvote.marking.working.sides import Tokens, left_of, right_of
+from mathvote.marking.working.sides import side_after, side_before
 from mathvote.marking.working.tokens import Kind, plain_text, split
 
 _MOST_CALCULATIONS, _MOST_PASSES = 40, 8
-_KINDS = {"+": Kind.PLUS, "-": Kind.MINUS, "*": Kind.TIMES}
-_SAME_AS = {Kind.OF: Kind.TIMES, Kind.COLON: Kind.DIVIDE, Kind.FRACTION: Kind.DIVIDE}
 _OWN_NUMBER = re.compile(
     r"""  # "Step 2:", "3." or "(4)" at the start of a line
     ^ [^\w\n(]{0,4} (?: step\ ?\d{1,3}\b | \(?\d{1,3}[.)] (?=\ +[^-+*/×÷=]) )
@@ -35,10 +33,9 @@ _STATEMENT = re.compile(
 
 @dataclass(frozen=True)
 class Calculation:
-    """Numbers that were put together, the signs between them, and the result that was stated."""
+    """Numbers that were put together, and the result that they gave."""
 
     operands: tuple[Fraction, ...]
-    operators: frozenset[Kind]
     result: Fraction
 
 
@@ -55,23 +52,18 @@ def numbers_in(text: str, question: Question) -> list[Fraction]:
 
 
 def calculations_in(text: str, question: Question) -> Iterator[Calculation]:
-    """The calculations in prose that end in a plain result, as "12 x 7 = 84" does."""
+    """The calculations in prose, such as "12 x 7 = 84"."""
     plain = plain_text(text)
     tokens = with_labels(split(plain, decimal_comma=question.notation.decimal_comma), plain)
     signs = [place for place, token in enumerate(tokens) if token.kind is Kind.EQUALS]
     for place in signs[:_MOST_CALCULATIONS]:
         with contextlib.suppress(Unjudged):
-            left, right = left_of(tokens, place).sides[0], right_of(tokens, place).sides[0]
-            if left.is_calculation and not right.is_calculation:
+            left, right = side_before(tokens, place), side_after(tokens, place)
+            if left.is_calculation:
                 operands = tuple(each.values[0] for each in left.having(Kind.NUMBER))
-                result = grammar.values(right.tree)[0]
+                result = grammar.values((left if right.is_calculation else right).tree)[0]
                 face_value = result.number * (100 if result.is_percentage else 1)
-                yield Calculation(operands, _operators(left.tokens), abs(face_value))
-
-
-def _operators(tokens: Tokens) -> frozenset[Kind]:
-    kinds = (_SAME_AS.get(each.kind, each.kind) for each in tokens)
-    return frozenset(kinds) & {*_KINDS.values(), Kind.DIVIDE}
+                yield Calculation(operands, abs(face_value))
 
 
 def calculations_of_formulas(text: str) -> list[Calculation]:
@@ -79,9 +71,8 @@ def calculations_of_formulas(text: str) -> list[Calculation]:
     found: list[Calculation] = []
     symbols: dict[str, Number] = {}
 
-    def note(left: Fraction, sign: str, right: Fraction, result: Fraction) -> None:
-        operators = frozenset([_KINDS.get(sign, Kind.DIVIDE)])
-        found.append(Calculation((abs(left), abs(right)), operators, abs(result)))
+    def note(left: Fraction, right: Fraction, result: Fraction) -> None:
+        found.append(Calculation((abs(left), abs(right)), abs(result)))
 
     def is_calculated(name: str, formula: str) -> bool:
         try:

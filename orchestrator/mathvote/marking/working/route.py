@@ -30,12 +30,14 @@ class Route:
 
     Attributes:
         given: The question's numbers.
-        known: Those and the attempts' numbers, each also as a percentage and as a share.
+        reached: The attempts' other numbers.
+        known: All of those, each also as a percentage and as a share.
     """
 
     question: Question
     calculations: tuple[Calculation, ...]
     given: frozenset[Fraction]
+    reached: frozenset[Fraction]
     known: frozenset[Fraction]
 
     @classmethod
@@ -50,7 +52,9 @@ class Route:
             calculations += calculations_of_formulas(text)
         numbers.update(number for each in calculations for number in (*each.operands, each.result))
         scaled = (number * scale for number in numbers for scale in (1, 100, Fraction(1, 100)))
-        return cls(question, tuple(calculations), given, frozenset(scaled))
+        return cls(
+            question, tuple(calculations), given, frozenset(numbers - given), frozenset(scaled)
+        )
 
     def first_stray(self, lines: Sequence[str]) -> Stray | None:
         """The earliest line with a number or a calculation that is in no right attempt.
@@ -59,30 +63,36 @@ class Route:
         is only another way to 12 x 7.
         """
         by_line = [list(calculations_in(line, self.question)) for line in lines]
-        known = self.known | self._detours([each for found in by_line for each in found])
+        detours = self._detours([each for found in by_line for each in found])
+        known = self.known | detours
         for place, (line, found) in enumerate(zip(lines, by_line, strict=True), start=1):
-            results = (each.result for each in found if not self._allows(each, known))
+            results = (each.result for each in found if not self._allows(each, detours))
             numbers = (each for each in numbers_in(line, self.question) if each not in known)
             for number in (*results, *numbers):
                 return Stray(place, number)
         return None
 
-    def _allows(self, calculation: Calculation, known: frozenset[Fraction]) -> bool:
-        """Whether a right attempt gets this result from one of these numbers, or a detour does."""
+    def _allows(self, calculation: Calculation, detours: set[Fraction]) -> bool:
+        """Whether it is a step of a detour, or gets a result as some right attempt does."""
         result, operands = calculation.result, set(calculation.operands)
-        if result in known and not {result, *operands} <= self.known:
-            return operands <= known
-        return any(
-            each.result == result and not operands.isdisjoint(each.operands)
-            for each in self.calculations
-        )
+        if result in operands or result in detours:
+            return True
+        if result in self.reached and not operands.isdisjoint(detours):
+            return True
+        ways = [each for each in self.calculations if each.result == result]
+        if not ways:  # An attempt may state a result without its sum.
+            return result in self.reached
+        return any(not operands.isdisjoint(each.operands) for each in ways)
 
     def _detours(self, calculations: Sequence[Calculation]) -> set[Fraction]:
         """The numbers of a working from which it goes on to a result that is on the route."""
-        results = {each.result for each in self.calculations} - self.given
-        goals = {each for each in results if each >= _TELLING}
+        seen: set[Fraction] = set()
+        advances = []  # To come back to a number that it has already had shows nothing.
+        for each in calculations:
+            advances += [each] if each.result not in seen else []
+            seen.update(each.operands, [each.result])
         detours: set[Fraction] = set()
-        for each in reversed(calculations):
-            if each.result in goals or each.result in detours:
+        for each in reversed(advances):
+            if each.result in detours or (each.result in self.reached and each.result >= _TELLING):
                 detours |= set(each.operands) - self.known
         return detours

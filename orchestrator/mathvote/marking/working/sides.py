@@ -84,17 +84,37 @@ class Found:
     ending: tuple[Kind, Fraction] | None = None
 
 
-def left_of(tokens: Tokens, equals: int) -> Found:
-    """What stands before the equals sign at that place. Raises Unjudged if it is not all known."""
+def side_before(tokens: Tokens, equals: int) -> Side:
+    """The longest expression that ends at an equals sign. Raises Unjudged if there is none."""
     start = equals
     while start and tokens[start - 1].kind not in _BOUNDARIES:
         start -= 1
         if equals - start > _LONGEST_SIDE:
             raise Unjudged
     sides = (Side.of(tokens[place:equals]) for place in range(start, equals))
-    side = next(filter(None, sides), None)
-    if side is None:
-        raise Unjudged
+    return _first_of(sides)
+
+
+def side_after(tokens: Tokens, equals: int) -> Side:
+    """The longest expression that begins after an equals sign. Raises Unjudged if there is none."""
+    start = end = equals + 1
+    while end < len(tokens) and tokens[end].kind not in (*_BOUNDARIES, Kind.MODULO):
+        end += 1
+        if end - start > _LONGEST_SIDE:
+            raise Unjudged
+    sides = (Side.of(tokens[start:place]) for place in range(end, start, -1))
+    return _first_of(sides)
+
+
+def _first_of(sides: Iterator[Side | None]) -> Side:
+    for side in filter(None, sides):
+        return side
+    raise Unjudged
+
+
+def left_of(tokens: Tokens, equals: int) -> Found:
+    """What stands before the equals sign at that place. Raises Unjudged if it is not all known."""
+    side = side_before(tokens, equals)
     start = equals - len(side.tokens)
     before = tokens[max(start - _NEARBY, 0) : start]
     if _runs_into(before, side.tokens[0]):
@@ -105,16 +125,9 @@ def left_of(tokens: Tokens, equals: int) -> Found:
 
 def right_of(tokens: Tokens, equals: int) -> Found:
     """What stands after the equals sign at that place. Raises Unjudged if it is not all known."""
-    start = end = equals + 1
-    while end < len(tokens) and tokens[end].kind not in (*_BOUNDARIES, Kind.MODULO):
-        end += 1
-        if end - start > _LONGEST_SIDE:
-            raise Unjudged
-    sides = (Side.of(tokens[start:place]) for place in range(end, start, -1))
-    side = next(filter(None, sides), None)
-    if side is None:
-        raise Unjudged
-    after = tokens[start + len(side.tokens) :][:_NEARBY]
+    side = side_after(tokens, equals)
+    end = equals + 1 + len(side.tokens)
+    after = tokens[end : end + _NEARBY]
     match after:
         case [Token(kind=Kind.REMAINDER | Kind.CARRY | Kind.MODULO) as word, number, *rest]:
             if number.kind is not Kind.NUMBER or (rest and rest[0].kind in _CALCULATIONS):
