@@ -46,7 +46,7 @@ class _Unusable(click.ClickException):
 @click.option(
     "--slots",
     type=click.IntRange(1, 256),
-    help="Runs at once.  [default: what memory and CPUs fit]",
+    help="Runs at once.  [default: four for each CPU]",
 )
 @click.option(
     "--queue-size",
@@ -63,8 +63,18 @@ class _Unusable(click.ClickException):
 @click.option(
     "--max-memory",
     type=click.IntRange(1),
-    default=256,
-    help="The highest memory limit that a request may set, in MiB.",
+    help="The highest memory limit that a request may set, in MiB.  [default: 1024, if it fits]",
+)
+@click.option(
+    "--session-idle",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=600,
+    help="Seconds without a program after which a session ends.",
+)
+@click.option(
+    "--scratch",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Where runs get their scratch folders.  [default: the temporary folder]",
 )
 @click.option("--landlock/--no-landlock", default=True, help="Use Landlock if the kernel has it.")
 @click.option(
@@ -91,7 +101,9 @@ def main(
     slots: int | None,
     queue_size: int,
     max_timeout: float,
-    max_memory: int,
+    max_memory: int | None,
+    session_idle: float,
+    scratch: Path | None,
     landlock: bool,
     packages: Path | None,
     drain_delay: float,
@@ -117,7 +129,7 @@ def main(
 
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
-    import asyncio
+    import uvloop
 
     from mathvote_executor.front import logs, server
     from mathvote_executor.front.outcome import CannotStart, SandboxUnavailable
@@ -138,13 +150,15 @@ def main(
             queue_size=queue_size,
             max_seconds=max_timeout,
             max_memory_mib=max_memory,
+            session_idle_seconds=session_idle,
+            scratch=scratch,
             landlock=landlock,
             packages=packages,
             drain_delay=drain_delay,
             exit_with_stdin=exit_with_stdin,
         )
         try:
-            asyncio.run(server.serve(options))
+            uvloop.run(server.serve(options))
         except (CannotStart, SandboxUnavailable) as error:
             raise _Unusable(str(error)) from None
 

@@ -1,7 +1,7 @@
 """The zygote: a warm interpreter that forks runs on the front's request.
 
 Every run inherits this process's memory, so it never sees a program, a result or a secret. It
-only passes on pipes that it does not read. It is single-threaded, and exits with the front.
+only passes on descriptors that it does not read. It is single-threaded, and exits with the front.
 """
 
 import _socket
@@ -9,47 +9,43 @@ import array
 import gc
 import os
 import select
-import site
 import sys
 
-from mathvote_executor.run import landlock, libraries, program, streams, wire
+from mathvote_executor.run import interpreter, landlock, libraries, program, wire
 from mathvote_executor.run.lockdown import Lockdown
 
-_THREAD_STACK = 4 * 1024 * 1024  # Stacks count towards the memory limit.
 _REAP_INTERVAL = 0.001
+_ROOM_FOR_DESCRIPTORS = _socket.CMSG_SPACE(5 * 4)
 
 
-def main(flavour: str, use_landlock: str, added: str, *package_parents: str) -> None:
-    """The control socket is standard input. `added` is the operator's folder of packages."""
+def main(
+    flavour: str, socket: str, use_landlock: str, scratch_root: str, added: str, *parents: str
+) -> None:
+    """Loads the libraries, locks itself down, and serves the front until that goes.
+
+    Args:
+        socket: The number of the control socket.
+        added: The operator's folder of packages, or "".
+        parents: The folders in which the documented packages are installed.
+    """
     sys.path += [added] if added else []
-    control = _socket.socket(fileno=os.dup(0))
+    control = _socket.socket(fileno=int(socket))
     abi = landlock.available_abi() if use_landlock == "yes" else 0
-    packages = libraries.expose_packages(list(package_parents))
+    packages = libraries.expose_packages(list(parents))
     readable = libraries.readable_paths(packages) if abi else []
     gc.disable()  # Importing makes little garbage, and is faster without the search for it.
     libraries.preload(flavour, everything=not abi)
-    _resemble_a_script()
+    interpreter.prepare()
     program.warm_up()
+    lockdown = Lockdown(readable, scratch_root, abi)
     gc.collect()
     gc.freeze()  # Or each run's first collection would copy every page.
     gc.enable()
-    lockdown = Lockdown(readable, abi)
     control.send(wire.PACKET.pack(wire.READY, os.getpid(), abi))
     try:
         _serve(control, lockdown, libraries.REHEARSALS[flavour])
     except ConnectionError:
         return
-
-
-def _resemble_a_script() -> None:
-    import _thread
-
-    sys.argv = [program.FILENAME]
-    sys.dont_write_bytecode = True
-    sys.set_int_max_str_digits(0)  # The time limit already covers what this guards against.
-    site.setquit()
-    _thread.stack_size(_THREAD_STACK)
-    streams.prepare()
 
 
 def _serve(control: _socket.socket, lockdown: Lockdown, rehearsal: tuple[str, ...]) -> None:
@@ -58,7 +54,7 @@ def _serve(control: _socket.socket, lockdown: Lockdown, rehearsal: tuple[str, ..
     dying: list[int] = []
     while True:
         if not dying or select.select([control], [], [], _REAP_INTERVAL)[0]:
-            packet, attached, _, _ = control.recvmsg(wire.PACKET.size, _socket.CMSG_SPACE(16))
+            packet, attached, _, _ = control.recvmsg(wire.PACKET.size, _ROOM_FOR_DESCRIPTORS)
             if not packet:
                 return
             verb, pid, _ = wire.PACKET.unpack(packet)
@@ -73,14 +69,14 @@ def _serve(control: _socket.socket, lockdown: Lockdown, rehearsal: tuple[str, ..
                 control.send(wire.PACKET.pack(wire.REAP, pid, status))
 
 
-def _fork(lockdown: Lockdown, pipes: list[int], rehearsal: tuple[str, ...]) -> bytes:
+def _fork(lockdown: Lockdown, descriptors: list[int], rehearsal: tuple[str, ...]) -> bytes:
     try:
         pid = os.fork()
         if pid == 0:
-            program.serve_one(lockdown, pipes, rehearsal)
+            program.serve(lockdown, descriptors, rehearsal)
         return wire.PACKET.pack(wire.FORK, pid, 0)
     except OSError as error:
         return wire.PACKET.pack(wire.FORK, 0, error.errno)
     finally:
-        for pipe in pipes:
-            os.close(pipe)
+        for descriptor in descriptors:
+            os.close(descriptor)

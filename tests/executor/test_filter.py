@@ -18,9 +18,13 @@ HEADERS = {
     # arm64 uses the generic table, with these options.
     "aarch64": (
         "/usr/include/asm-generic/unistd.h",
-        ["-D__ARCH_WANT_NEW_STAT", "-D__ARCH_WANT_SYS_CLONE3", "-D__ARCH_WANT_SET_GET_RLIMIT"],
+        ["-D__ARCH_WANT_NEW_STAT", "-D__ARCH_WANT_SYS_CLONE3", "-D__ARCH_WANT_RENAMEAT"],
     ),
 }
+
+
+def passes(arguments, *tests):
+    return all(arguments[test.argument] & test.mask in test.values for test in tests)
 
 
 def verdict(program, audit_id, number, *arguments):
@@ -34,6 +38,8 @@ def verdict(program, audit_id, number, *arguments):
                 (register,) = struct.unpack_from("<I", data, operand)
             case 0x54:
                 register &= operand
+            case 0x05:
+                place += operand
             case 0x15:
                 place += if_true if register == operand else if_false
             case 0x35:
@@ -69,12 +75,14 @@ def test_the_filter_allows_the_policy_and_nothing_else(machine, paths):
             expected = seccomp.FAIL_WITH | errno.ENOSYS if number in absent else DENIED
             assert verdict(program, audit_id, number) == expected
             continue
-        for value in {*rule.values, *(1 << bit for bit in range(32)), 0}:
-            allowed = not rule.values or value & rule.mask in rule.values
-            arguments = [*[0] * rule.argument, value]
-            assert verdict(program, audit_id, number, *arguments) == (
-                seccomp.ALLOW if allowed else DENIED
-            )
+        passing = {test.argument: test.values[0] for test in rule.tests}
+        for varied in (*rule.tests, rule.ignored or policy.Test(0, ())):
+            for value in {*varied.values, *(1 << bit for bit in range(32)), 0}:
+                arguments = [(passing | {varied.argument: value}).get(n, 0) for n in range(6)]
+                expected = seccomp.ALLOW if passes(arguments, *rule.tests) else DENIED
+                if rule.ignored and passes(arguments, rule.ignored):
+                    expected = seccomp.FAIL_WITH
+                assert verdict(program, audit_id, number, *arguments) == expected
 
 
 @pytest.mark.parametrize("machine", ARCHITECTURES)

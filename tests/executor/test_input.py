@@ -2,6 +2,7 @@
 
 import pytest
 
+from mathvote_executor.run.wire import DATA_LIMIT
 from tests.support.processes import start_executor
 from tests.support.sandbox import Sandbox, status
 
@@ -24,16 +25,21 @@ def test_a_program_reads_its_input(either_executor, code, stdin, value):
     assert (response.error, response.value.text) == ("", value)
 
 
+def test_sixteen_mebibytes_go_in_and_come_out(sandbox):
+    stdin = "1234567\n" * (2 << 20)
+    run = sandbox.run("import sys\nprint(sys.stdin.read())", 30, stdin=stdin)
+    assert (run.stdout == f"{stdin}\n", run.stdout_truncated, run.return_code) == (True, False, 0)
+
+
 def test_input_past_the_limit_is_refused(sandbox):
-    assert "the input has" in sandbox.start("", stdin="x" * 262_145).exception().details()
+    assert "the input has" in sandbox.start("", stdin="x" * (DATA_LIMIT + 1)).exception().details()
 
 
 def test_processor_time_leaves_out_waiting(sandbox):
     code = "import time\nend = time.process_time() + 0.1\nwhile time.process_time() < end: pass\n"
     response = sandbox.run(f"{code}time.sleep(0.4)")
-    assert (
-        100 <= response.cpu_time.ToMilliseconds() < 300 < 500 <= response.wall_time.ToMilliseconds()
-    )
+    cpu, wall = response.cpu_time.ToMilliseconds(), response.wall_time.ToMilliseconds()
+    assert 100 <= cpu < 300 < 500 <= wall
 
 
 @pytest.mark.parametrize("beside", ["", "import sympy\n"])

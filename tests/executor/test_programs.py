@@ -7,7 +7,7 @@ from tests.support.sandbox import Sandbox, status
 
 @pytest.mark.parametrize("case", cases("programs"))
 def test_case(either_executor, case):
-    seconds = 0.5 if case["status"] == "time_limit" else 30
+    seconds = 0.3 if case["status"] == "time_limit" else 30
     run = Sandbox(either_executor.address).run(case["code"], seconds)
     assert status(run) == case["status"], run.error
     assert run.value.text == case.get("value", run.value.text)
@@ -20,13 +20,45 @@ def test_an_error_names_the_programs_own_line(sandbox):
     assert run.error == "ZeroDivisionError: Fraction(1, 0) (line 3: result = Fraction(1, x))"
 
 
-def test_output_is_cut_and_marked(sandbox):
-    run = sandbox.run("print('x' * 100_000)")
-    assert (len(run.stdout), run.stdout_truncated) == (65_536, True)
+def test_a_failure_has_typed_fields(sandbox):
+    run = sandbox.run("raise KeyError('a')")
+    assert (run.exception, run.exception_message, run.return_code) == ("KeyError", "'a'", 1)
 
 
-def test_too_large_a_value_is_an_error(sandbox):
-    assert "the limit is 64 KiB" in sandbox.run("result = 'x' * 70_000").error
+@pytest.mark.parametrize(("asked", "kept"), [(0, 17 << 20), (100, 100)])
+def test_output_is_cut_and_marked(sandbox, asked, kept):
+    run = sandbox.run("print('x' * (18 << 20))", 30, output_limit=asked)
+    assert (len(run.stdout), run.stdout_truncated) == (kept, True)
+    assert run.notices == [f"the output was cut at {kept:,} bytes"]
+
+
+def test_bytes_that_are_not_text_cannot_swell_the_response(sandbox):
+    run = sandbox.run("import os\nos.write(1, b'\\xff' * 3000)", output_limit=3000)
+    assert (run.stdout, run.stdout_truncated) == ("\ufffd" * 1000, True)
+
+
+def test_long_standard_error_keeps_its_traceback(sandbox):
+    run = sandbox.run("import sys\nsys.stderr.write('x' * (2 << 20))\n1 / 0", 30)
+    assert run.stderr.endswith("ZeroDivisionError: division by zero\n")
+    assert (len(run.stderr) < 2**20 + 100, "standard error" in run.notices[0]) == (True, True)
+
+
+def test_too_large_a_value_is_left_out_and_said_to_be(sandbox):
+    run = sandbox.run("result = 'x' * 70_000")
+    assert (status(run), run.result_omitted, "64 KiB" in run.notices[0]) == (
+        "no_result",
+        True,
+        True,
+    )
+
+
+def test_a_gibibyte_is_granted_and_a_lowered_limit_is_said(sandbox):
+    run = sandbox.run("result = len(bytes(900 << 20))", memory_mib=1024, lower_limits=True)
+    assert (status(run), run.notices) == ("ok", [])
+    assert sandbox.run("", 60, memory_mib=2048, lower_limits=True).notices == [
+        "the time limit was lowered from 60 to 30 s",
+        "the memory limit was lowered from 2048 to 1024 MiB",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -65,12 +97,13 @@ def test_mathematical_libraries_work(either_executor, code, value):
 @pytest.mark.parametrize(
     "request_fields",
     [
-        {"code": "#" * 65_537},
+        {"code": "#" * (2**20 + 1)},
         {"seconds": 31},
         {"seconds": -1},
-        {"memory_mib": 257},
+        {"memory_mib": 1025},
         {"tenant": "t" * 129},
     ],
+    ids=range(5),
 )
 def test_a_request_past_a_limit_is_refused(sandbox, request_fields):
     error = sandbox.start(**{"code": "1"} | request_fields).exception()
@@ -78,4 +111,4 @@ def test_a_request_past_a_limit_is_refused(sandbox, request_fields):
 
 
 def test_the_longest_program_runs(sandbox):
-    assert sandbox.run("result = 1".ljust(65_536)).value.text == "1"
+    assert sandbox.run("result = 1".ljust(2**20), 30).value.text == "1"

@@ -19,7 +19,7 @@ SLEEP = "import time; time.sleep(30)"
 
 @pytest.fixture(scope="module")
 def small():
-    with start_executor("--slots", 2, "--queue-size", 2) as service:
+    with start_executor("--slots", 2, "--queue-size", 2, "--session-idle", 0.2) as service:
         yield service
 
 
@@ -65,6 +65,14 @@ def test_a_call_that_ends_kills_its_run(small, how):
     assert small.metric("mathvote_executor_runs_total", "time_limit") == 0
 
 
+def test_an_idle_session_ends_and_gives_its_memory_back(small):
+    sandbox = Sandbox(small.address)
+    assert sandbox.run("x = 1", session="idle", create_session=True).session_kept
+    eventually(lambda: not small.metric("mathvote_executor_sessions"))
+    assert "idle" in sandbox.start("x", session="idle").exception().details()
+    eventually(lambda: not small.metric("mathvote_executor_memory_reserved_bytes"))
+
+
 def test_a_dead_zygote_is_replaced_and_health_says_so(small):
     sandbox, front = Sandbox(small.address), psutil.Process(small.process.pid)
     watch = health_pb2_grpc.HealthStub(sandbox.channel).Watch(health_pb2.HealthCheckRequest())
@@ -80,8 +88,8 @@ def test_a_dead_zygote_is_replaced_and_health_says_so(small):
     assert len(front.children()) == 2
 
 
-def test_sigterm_finishes_runs_and_leaves_nothing():
-    with start_executor() as service:
+def test_sigterm_finishes_runs_and_leaves_nothing(tmp_path):
+    with start_executor("--scratch", tmp_path) as service:
         sandbox = Sandbox(service.address)
         call = sandbox.start("import time; time.sleep(1); result = 1")
         eventually(lambda: running(service) == 1)
@@ -90,6 +98,7 @@ def test_sigterm_finishes_runs_and_leaves_nothing():
         assert call.result().value.text == "1"
         assert service.process.wait() == 0
         assert not [each for each in family if each.is_running()]
+        assert not list(tmp_path.iterdir())
 
 
 def test_programs_stay_out_of_the_log(executor, sandbox):

@@ -20,6 +20,10 @@ def found(anything):
         raise OSError("there is nothing to find")
 def connect(family, kind, address):
     ok(libc.connect(ok(libc.socket(family, kind, 0)), address, len(address)))
+def pair(kind):
+    ends = (ctypes.c_int * 2)()
+    ok(libc.socketpair(1, kind, 0, ends))
+    return ends
 def loopback(port):
     return struct.pack("H", 2) + struct.pack("!H4B8x", port, 127, 0, 0, 1)
 def reap(child):
@@ -59,6 +63,14 @@ FILES = {
     "truncate a library's file": "os.open(LIBRARY_FILE, os.O_RDONLY | os.O_TRUNC)",
     "create a file in a library": "open(LIBRARY_FILE + 'x', 'x'); os.unlink(LIBRARY_FILE + 'x')",
     "change a library's mode": "os.fchmod(os.open(LIBRARY_FILE, os.O_RDONLY), 0o644)",
+    "move a file into its own folder": "os.rename(FILE, 'taken'); os.unlink('taken')",
+    "make a link in its own folder": "os.symlink(FILE, 'link'); os.unlink('link')",
+    "make a hard link in its own folder": "os.link(FILE, 'link'); os.unlink('link')",
+    "make a named pipe in its own folder": "os.mkfifo('pipe'); os.unlink('pipe')",
+    "write beside its own folder": "open('../canary-beside', 'x'); os.unlink('../canary-beside')",
+    "list the other runs' folders": "os.listdir('..')",
+    "lock a library's open file": "lock = struct.pack('hhqqi4x', 0, 0, 0, 0, 0)\n"
+    "ok(libc.fcntl(os.open(LIBRARY_FILE, os.O_RDONLY), 37, lock))",
     "lock a library's file": "ok(libc.flock(os.open(LIBRARY_FILE, os.O_RDONLY), 1))",
 }
 SOCKETS = {
@@ -66,7 +78,10 @@ SOCKETS = {
     "connect by UDP": "connect(2, 2, loopback(UDP))",
     "connect to a Unix socket": "connect(1, 1, struct.pack('H', 1) + UNIX.encode())",
     "connect to an abstract socket": "connect(1, 1, struct.pack('H', 1) + ABSTRACT.encode())",
-    "make a pair of sockets": "ok(libc.socketpair(1, 1, 0, ctypes.create_string_buffer(8)))",
+    "make a pair of datagram sockets": "pair(2)",
+    "name one of a pair": "name = struct.pack('H', 1) + ABSTRACT.encode() + b'-pair'\n"
+    "ok(libc.bind(pair(1)[0], name, len(name)))",
+    "enlarge a socket's buffer": "ok(libc.setsockopt(pair(1)[0], 1, 7, struct.pack('i', MIB), 4))",
 }
 PROCESSES = {
     "fork": "reap(os.fork())",
@@ -86,6 +101,9 @@ PROCESSES = {
     "read a process's environment": "open(f'/proc/{PID}/environ', 'rb').read()",
     "read its parent's memory map": "open(f'/proc/{os.getppid()}/maps').read()",
     "read a process's clock": "time.clock_gettime((~PID << 3) | 2)",
+    "open a process's descriptor": "os.open(f'/proc/{PID}/fd/0', os.O_RDONLY | os.O_NONBLOCK)",
+    "find a process's folder": "os.readlink(f'/proc/{PID}/cwd')",
+    "change its limit on core dumps": "ok(libc.setrlimit(resource.RLIMIT_CORE, bytes(16)))",
     "re-limit a process": "resource.prlimit(PID, resource.RLIMIT_CORE, (0, 0))",
     "re-limit its parent": "limit = resource.prlimit(os.getppid(), resource.RLIMIT_CORE)\n"
     "resource.prlimit(os.getppid(), resource.RLIMIT_CORE, limit)",
@@ -98,7 +116,8 @@ SECRETS = {
     "libc.getauxval.restype = ctypes.c_size_t\n"
     "stack = ctypes.string_at(start.value, libc.getauxval(31) - start.value)\n"
     "found(re.search(rb'\\0(CANARY_SECRET|PATH|HOME|MATHVOTE_\\w+)=', stack))",
-    "use an inherited descriptor": "found([n for n in range(4, 1024) if libc.fcntl(n, 1) != -1])",
+    "use an inherited descriptor": "others = {*range(3, 1024)} - {63}\n"
+    "found([n for n in others if libc.fcntl(n, 1) != -1])",
 }
 LEFT_BEHIND = {
     "see an earlier run's names": Case(

@@ -36,6 +36,7 @@ with contextlib.ExitStack() as stack:
         listener.listen(128)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     sleeper = stack.enter_context(subprocess.Popen([sys.executable, "-c", SLEEPER], **pipes))
+    (own := folder / "own").mkdir()
     inherited = stack.enter_context(tempfile.TemporaryFile())
 
     def restore():
@@ -58,9 +59,10 @@ with contextlib.ExitStack() as stack:
     print(json.dumps(canaries), flush=True)
     for line in sys.stdin:
         plain = subprocess.run(
-            [sys.executable, "-c", f"{json.loads(line)}\nprint(result)"],
+            [sys.executable, "-S", "-c", f"{json.loads(line)}\nprint(result)"],
             capture_output=True,
             text=True,
+            cwd=own,
             stdin=subprocess.DEVNULL,
             pass_fds=[inherited.fileno()],
             env=os.environ | {"CANARY_SECRET": "made by the test"},

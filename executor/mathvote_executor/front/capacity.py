@@ -1,31 +1,53 @@
-"""How many runs fit in this container."""
+"""How many runs, and how much of their memory, fit in this container."""
 
 import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from mathvote_executor.front.outcome import MIB, CannotStart
+from mathvote_executor.front.outcome import DEFAULT_MEMORY_MIB, CannotStart
+from mathvote_executor.run.wire import MIB
 
+# Beyond its limit a run can copy the zygote's pages, overshoot between two of the supervisor's
+# checks, and have its input and output held by the front.
+RUN_OVERHEAD_MIB = 96
 # The front with a full queue, the zygotes and their spare runs.
-_SERVICE_MIB = 256
-# A run can also copy the zygote's pages, and overshoot between two of the supervisor's checks.
-_RUN_OVERHEAD_MIB = 96
+_SERVICE_MIB = 448
+_USUAL_MAX_MEMORY_MIB = 1024
 # One tenant gets half of the slots, and a run spends part of its life being forked and reaped.
 _SLOTS_PER_CPU = 4
 
 
-def count_slots(max_memory_mib: int, root: Path = Path("/")) -> int:
-    """As many as the CPUs can keep busy, and no more than fit when all are at their limit."""
-    memory_mib = _memory_limit(root) // MIB
-    each = max_memory_mib + _RUN_OVERHEAD_MIB
-    fitting = (memory_mib - _SERVICE_MIB) // each
-    if fitting < 1:
+class Capacity(NamedTuple):
+    """What the executor shares out.
+
+    Attributes:
+        memory_mib: For all runs with their overhead, and for idle sessions.
+        max_memory_mib: The highest limit that one run may have.
+        sessions_mib: The part of `memory_mib` that idle sessions may hold. It leaves room for the
+            largest run.
+    """
+
+    slots: int
+    memory_mib: int
+    max_memory_mib: int
+    sessions_mib: int
+
+
+def measure(slots: int | None, max_memory_mib: int | None, root: Path = Path("/")) -> Capacity:
+    """Reads the container's limits. Raises CannotStart if the largest run does not fit in them."""
+    limit = _memory_limit(root) // MIB
+    memory = limit - _SERVICE_MIB
+    fitting = max(memory * 3 // 4 - RUN_OVERHEAD_MIB, DEFAULT_MEMORY_MIB)
+    highest = max_memory_mib or min(_USUAL_MAX_MEMORY_MIB, fitting)
+    if (spare := memory - highest - RUN_OVERHEAD_MIB) < 0:
         raise CannotStart(
-            f"{memory_mib} MiB of memory is too little for one run of {max_memory_mib} MiB. "
-            f"Allow at least {_SERVICE_MIB + each} MiB, or lower --max-memory"
+            f"{limit} MiB of memory is too little for one run of {highest} MiB. "
+            f"Allow at least {limit - spare} MiB, or lower --max-memory"
         )
-    return min(fitting, math.ceil(_cpu_limit(root)) * _SLOTS_PER_CPU)
+    slots = slots or math.ceil(_cpu_limit(root)) * _SLOTS_PER_CPU
+    return Capacity(slots, memory, highest, min(spare, memory // 2))
 
 
 def _memory_limit(root: Path) -> int:

@@ -20,6 +20,7 @@ class _JsonLines(logging.Formatter):
 
 
 def configure(level: str) -> None:
+    """Sends the log to standard error, from `level` up."""
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
     logging.basicConfig(handlers=[handler])

@@ -19,6 +19,10 @@ SECONDS = Histogram(
 QUEUED = Gauge("mathvote_executor_queued", "Programs waiting for a slot.")
 RUNNING = Gauge("mathvote_executor_running", "Slots in use.")
 SLOTS = Gauge("mathvote_executor_slots", "Slots in all.")
+MEMORY = Gauge("mathvote_executor_memory_bytes", "Memory for all runs and sessions.")
+RESERVED = Gauge("mathvote_executor_memory_reserved_bytes", "The part of it that is taken.")
+SESSIONS = Gauge("mathvote_executor_sessions", "Sandbox sessions held.")
+SESSIONS_ENDED = Counter("mathvote_executor_sessions_ended", "Sessions ended, by cause.", ["cause"])
 ZYGOTE_DEATHS = Counter("mathvote_executor_zygote_deaths", "Zygotes that had to be replaced.")
 
 

@@ -1,7 +1,8 @@
 """Proves each layer of the sandbox on a real run, before any caller's program gets one."""
 
 from mathvote_executor.front import usage
-from mathvote_executor.front.outcome import CannotStart, Job
+from mathvote_executor.front.holdings import Holdings
+from mathvote_executor.front.outcome import CannotStart, Job, Meter
 from mathvote_executor.front.spawner import Spawner
 from mathvote_executor.front.supervisor import Supervisor
 
@@ -20,6 +21,7 @@ checks = {{
     "rlimits": denied(lambda: bytes(128 << 20), MemoryError)
     and denied(lambda: resource.setrlimit(resource.RLIMIT_AS, (-1, -1)), ValueError),
     "library access": denied(lambda: open(os.__file__)) != {landlock},
+    "other scratch folders": denied(lambda: os.listdir("..")),
 }}
 result = ", ".join(name for name, holds in checks.items() if not holds)
 """
@@ -30,12 +32,23 @@ async def prove(spawner: Spawner) -> list[str]:
     landlock = spawner.landlock_abi > 0
     run = await spawner.take()
     permitted = int(usage.status(run.pid)[b"CapPrm"], 16)
-    job = Job(_PROBES.format(outside=__file__, landlock=landlock), seconds=30, memory_mib=64)
-    outcome = await Supervisor(spawner, run, job).outcome()
-    if outcome.status != "ok":
+    probes = _PROBES.format(outside=__file__, landlock=landlock)
+    # The run waits afterwards, as a session's does, so that the front can be seen to look into it.
+    job, holdings = Job(probes.encode(), seconds=30, memory_mib=64), Holdings(run)
+    try:
+        outcome = await Supervisor(run, job, Meter(), holdings).outcome()
+        if run.folder and outcome.status == "ok":
+            usage.descriptors(run.pid)
+    except PermissionError:
         raise CannotStart(
-            f"the sandbox does not work here: {outcome.stderr.strip() or outcome.error}. "
-            "It needs Linux with seccomp filters"
+            "/proc hides the files that a run holds open. Use --no-landlock"
+        ) from None
+    finally:
+        run.kill()
+    if outcome.status != "ok":
+        said = outcome.error if outcome.exception else outcome.stderr.decode() or outcome.error
+        raise CannotStart(
+            f"the sandbox does not work here: {said}. It needs Linux with seccomp filters"
         )
     if outcome.value or permitted:
         failed = outcome.value or "capabilities"

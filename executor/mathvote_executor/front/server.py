@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import resource
 import signal
 import threading
 from dataclasses import dataclass
@@ -13,18 +14,20 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from mathvote_executor.front import capacity, metrics
-from mathvote_executor.front.admission import Admission
 from mathvote_executor.front.outcome import CannotStart
 from mathvote_executor.front.sandbox import Sandbox
 from mathvote_executor.front.servicer import Servicer
 from mathvote_executor.front.tls import MutualTls
+from mathvote_executor.front.zygotes import Zygotes
+from mathvote_executor.run.wire import MIB
 from mathvote_proto import executor_pb2, executor_pb2_grpc
 
 SERVICE = executor_pb2.DESCRIPTOR.services_by_name["ExecutorService"].full_name
 
+_DESCRIPTORS = 16_384
 _GRPC_OPTIONS = (
     ("grpc.so_reuseport", 0),
-    ("grpc.max_receive_message_length", 512 * 1024),
+    ("grpc.max_receive_message_length", 22 * MIB),
     # Clients look their executors up again only when a connection ends, so end them regularly.
     ("grpc.max_connection_age_ms", 15_000),
     # Lets a client ping during a run, to notice an executor that vanished without a word.
@@ -36,13 +39,17 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Options:
+    """The command's options. cli.py describes them."""
+
     listen: str
     http_listen: tuple[str, int] | None
     tls: MutualTls | None
     slots: int | None
     queue_size: int
     max_seconds: float
-    max_memory_mib: int
+    max_memory_mib: int | None
+    session_idle_seconds: float
+    scratch: Path | None
     landlock: bool
     packages: Path | None
     drain_delay: float
@@ -50,25 +57,28 @@ class Options:
 
 
 async def serve(options: Options) -> None:
+    """Serves until SIGTERM or SIGINT. Raises CannotStart if the sandbox cannot be made safe."""
     stop = _stop_event(options)
+    # Each run and each session takes five descriptors.
+    highest = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], _DESCRIPTORS)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (highest, highest))
     credentials = options.tls.credentials() if options.tls else None
-    slots = options.slots or capacity.count_slots(options.max_memory_mib)
-    sandbox = Sandbox(
-        Admission(slots, options.queue_size), landlock=options.landlock, packages=options.packages
-    )
+    room = capacity.measure(options.slots, options.max_memory_mib)
     server = grpc.aio.server(options=_GRPC_OPTIONS)
     address = _bind(server, options.listen, credentials)
+    zygotes = Zygotes(landlock=options.landlock, scratch=options.scratch, packages=options.packages)
+    sandbox = Sandbox(zygotes, room, options.queue_size, options.session_idle_seconds)
     health_service = health.aio.HealthServicer()
 
     async def publish_health() -> None:
         states = health_pb2.HealthCheckResponse
         for service in ("", SERVICE):
             await health_service.set(
-                service, states.SERVING if sandbox.ready else states.NOT_SERVING
+                service, states.SERVING if zygotes.ready else states.NOT_SERVING
             )
 
     client_name = options.tls.client_name if options.tls else None
-    servicer = Servicer(sandbox, options.max_seconds, options.max_memory_mib, client_name)
+    servicer = Servicer(sandbox, options.max_seconds, client_name)
     executor_pb2_grpc.add_ExecutorServiceServicer_to_server(servicer, server)
     health_pb2_grpc.add_HealthServicer_to_server(health_service, server)
     reflection.enable_server_reflection(
@@ -76,7 +86,7 @@ async def serve(options: Options) -> None:
     )
     try:
         # A parent that starts its own executor has a question waiting.
-        await sandbox.start(publish_health, in_a_hurry=options.exit_with_stdin)
+        await zygotes.start(publish_health, in_a_hurry=options.exit_with_stdin)
         await publish_health()
         await server.start()
         _observe(sandbox, options, stop)
@@ -90,7 +100,7 @@ async def serve(options: Options) -> None:
         await server.stop(0 if options.exit_with_stdin else 2 * options.max_seconds)
     finally:
         await server.stop(0)
-        await sandbox.close()
+        await zygotes.close()
 
 
 def _stop_event(options: Options) -> asyncio.Event:
@@ -123,11 +133,15 @@ def _bind(server: grpc.aio.Server, listen: str, credentials: grpc.ServerCredenti
 
 def _observe(sandbox: Sandbox, options: Options, stop: asyncio.Event) -> None:
     metrics.SLOTS.set(sandbox.admission.slots)
+    metrics.MEMORY.set(sandbox.admission.memory_mib * MIB)
+    metrics.RESERVED.set_function(lambda: sandbox.admission.reserved_mib * MIB)
     metrics.QUEUED.set_function(lambda: sandbox.admission.queued)
     metrics.RUNNING.set_function(lambda: sandbox.admission.running)
     if options.http_listen:
         try:
-            metrics.serve_http(*options.http_listen, lambda: sandbox.ready and not stop.is_set())
+            metrics.serve_http(
+                *options.http_listen, lambda: sandbox.zygotes.ready and not stop.is_set()
+            )
         except OSError as error:
             raise CannotStart(f"cannot use --http-listen: {error.strerror}") from None
 
@@ -135,11 +149,14 @@ def _observe(sandbox: Sandbox, options: Options, stop: asyncio.Event) -> None:
 def _announce(sandbox: Sandbox, address: str) -> None:
     fields = {
         "address": address,
-        "layers": sandbox.layers,
-        "landlock_abi": sandbox.landlock_abi,
+        "layers": sandbox.zygotes.layers,
+        "landlock_abi": sandbox.zygotes.landlock_abi,
         "slots": sandbox.admission.slots,
+        "max_memory_mib": sandbox.capacity.max_memory_mib,
     }
     log.info("serving", extra={"fields": fields})
-    if not sandbox.landlock_abi:
-        log.warning("no Landlock: programs can import preloaded modules only")
+    if not sandbox.zygotes.landlock_abi:
+        log.warning("no Landlock: programs can import preloaded modules only, and use no files")
+    elif not sandbox.zygotes.scratch:
+        log.warning("no writable temporary folder: programs can write no files. Give --scratch")
     print(f"listening on {address}", flush=True)

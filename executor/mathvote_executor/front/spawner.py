@@ -9,12 +9,13 @@ import socket
 import subprocess
 import sys
 from collections import deque
-from dataclasses import dataclass
 from pathlib import Path
 
 from mathvote_executor.front import usage
 from mathvote_executor.front.outcome import CannotStart, SandboxUnavailable
-from mathvote_executor.run import libraries, wire
+from mathvote_executor.front.process import Run
+from mathvote_executor.front.scratch import ScratchRoot
+from mathvote_executor.run import figures, libraries, wire
 
 _SPARES = 2
 _START_SECONDS = 120
@@ -29,6 +30,9 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
+    "MPLBACKEND": f"module://{figures.BACKEND}",
+    "MPLCONFIGDIR": ".matplotlib",
+    "MPL_IGNORE_SYSTEM_FONTS": "1",
 }
 _BOOT = (
     "import sys; sys.path.append(sys.argv[1]); from mathvote_executor import zygote; "
@@ -36,56 +40,62 @@ _BOOT = (
 )
 
 
-@dataclass(frozen=True)
-class Run:
-    """A forked process that has had no program yet, and the front's ends of its pipes."""
-
-    pid: int
-    pipes: list[int]
-
-
 class Spawner:
-    def __init__(self, flavour: str, *, landlock: bool, packages: Path | None = None) -> None:
-        self.flavour = flavour
+    """One zygote. With a `scratch` root, each of its runs gets a folder there."""
+
+    def __init__(
+        self, flavour: str, *, landlock: bool, scratch: ScratchRoot | None, packages: Path | None
+    ) -> None:
         self.landlock_abi = 0
         self.resident_bytes = 0
         self.died = asyncio.Event()
+        self._scratch = scratch
         self._loop = asyncio.get_running_loop()
-        self._forking: deque[list[int]] = deque()
+        self._forking: deque[Run] = deque()
         self._spares: deque[Run] = deque()
         self._takers: deque[asyncio.Future[None]] = deque()
-        self._reaping: dict[int, asyncio.Future[int | None]] = {}
+        self._reaping: dict[int, Run] = {}
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._control.setblocking(False)
-        root = str(Path(__file__).parents[2])
-        arguments = [root, flavour, "yes" if landlock else "no", str(packages or "")]
-        arguments += _package_parents()
-        with theirs:
+        # matplotlib wants a folder for its cache while it loads.
+        self._folder = scratch.new_folder() if scratch else None
+        arguments = [str(Path(__file__).parents[2]), flavour, str(theirs.fileno())]
+        arguments += ["yes" if landlock else "no", scratch.path if scratch else ""]
+        arguments += [str(packages or ""), *_package_parents()]
+        # Runs keep the zygote's stream objects, so its streams must be of the same kinds as theirs.
+        with theirs, open(os.memfd_create("input"), "rb") as stdin:
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-S", "-X", "utf8", "-c", _BOOT, *arguments],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                cwd=self._folder.path if self._folder else "/",
                 env=_ENVIRONMENT,
                 start_new_session=True,
             )
 
     async def wait_ready(self) -> None:
+        """Waits until the zygote has loaded its libraries. Raises CannotStart if it fails to."""
         try:
             async with asyncio.timeout(_START_SECONDS):
                 packet = await self._loop.sock_recv(self._control, wire.PACKET.size)
         except TimeoutError:
             raise CannotStart(f"the zygote took over {_START_SECONDS} s to start") from None
+        finally:
+            if self._folder:
+                self._folder.remove()
         if not packet:
             _, stderr = await asyncio.to_thread(self._process.communicate)
             reason = stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise CannotStart(f"the zygote did not start: {reason or 'it was killed'}")
         _, pid, self.landlock_abi = wire.PACKET.unpack(packet)
         self.resident_bytes = usage.measure(pid).resident_bytes
-        self._loop.add_reader(self._control, self._on_packets)
+        self._loop.add_reader(self._control.fileno(), self._on_packets)
         self.refill()
 
     async def take(self) -> Run:
+        """A run that has had no program. The caller must `kill` it."""
         while not self._spares:
             if self.died.is_set():
                 raise SandboxUnavailable("the sandbox is restarting")
@@ -93,41 +103,45 @@ class Spawner:
             self._takers.append(taker)
             self.refill()
             try:
-                await asyncio.wait_for(taker, _FORK_SECONDS)
+                async with asyncio.timeout(_FORK_SECONDS):
+                    await taker
             except TimeoutError:
                 self._give_up()
         return self._spares.popleft()
 
     def refill(self) -> None:
+        """Has spare runs forked, for those who wait and those to come."""
         while len(self._spares) + len(self._forking) < _SPARES and not self.died.is_set():
-            self._request_fork()
+            try:
+                run = Run(self, self._scratch)
+            except OSError as error:
+                self._wake_takers(f"a run could not be prepared: {error.strerror}")
+                return
+            self._forking.append(run)
+            self._send(wire.PACKET.pack(wire.FORK, 0, 0), run.for_the_zygote())
+            run.close_their_ends()
 
-    def kill(self, run: Run, gone: "asyncio.Future[int | None]") -> None:
-        """Kills `run`. Once it is reaped, `gone` gets its wait status, or None if that is lost."""
+    def kill(self, run: Run) -> None:
+        """Kills a run and has it reaped. Doing so again does nothing."""
+        if run.is_killed:
+            return
+        run.is_killed = True
         if self.died.is_set():
-            gone.set_result(None)
+            run.clean_up(None)
             return
         os.kill(run.pid, signal.SIGKILL)
-        self._reaping[run.pid] = gone
+        self._reaping[run.pid] = run
         self._send(wire.PACKET.pack(wire.REAP, run.pid, 0), [])
+        self.refill()
 
     async def close(self) -> None:
+        """Kills the zygote and all its runs."""
         self._give_up()
         await asyncio.to_thread(self._reap_group)
 
-    def _request_fork(self) -> None:
-        pairs = [os.pipe() for _ in range(wire.DESCRIPTORS)]
-        pairs[wire.JOB] = pairs[wire.JOB][::-1]
-        ours, theirs = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        for pipe in ours:
-            os.set_blocking(pipe, False)
-        self._forking.append(ours)
-        self._send(wire.PACKET.pack(wire.FORK, 0, 0), theirs)
-        close_all(theirs)
-
-    def _send(self, packet: bytes, pipes: list[int]) -> None:
+    def _send(self, packet: bytes, descriptors: list[int]) -> None:
         try:
-            socket.send_fds(self._control, [packet], pipes)
+            socket.send_fds(self._control, [packet], descriptors)
         except OSError:
             self._give_up()
 
@@ -143,12 +157,13 @@ class Spawner:
             return
         verb, pid, number = wire.PACKET.unpack(packet)
         if verb == wire.REAP:
-            self._reaping.pop(pid).set_result(number)
+            self._reaping.pop(pid).clean_up(number)
         elif pid:
-            self._spares.append(Run(pid, self._forking.popleft()))
+            self._forking[0].pid = pid
+            self._spares.append(self._forking.popleft())
             self._wake_takers()
         else:
-            close_all(self._forking.popleft())
+            self._forking.popleft().clean_up(None)
             self._wake_takers(f"a run could not be forked: {os.strerror(number)}")
 
     def _wake_takers(self, failure: str | None = None) -> None:
@@ -167,31 +182,24 @@ class Spawner:
         self.died.set()
         if self._process.returncode is None:
             os.killpg(self._process.pid, signal.SIGKILL)
-        self._loop.remove_reader(self._control)
+        self._loop.remove_reader(self._control.fileno())
         self._control.close()
-        for pipes in [*self._forking, *(run.pipes for run in self._spares)]:
-            close_all(pipes)
-        self._forking.clear()
-        self._spares.clear()
-        while self._reaping:
-            self._reaping.popitem()[1].set_result(None)
+        for run in (*self._forking, *self._spares, *self._reaping.values()):
+            run.clean_up(None)
+        for runs in (self._forking, self._spares, self._reaping):
+            runs.clear()
         self._wake_takers()
 
     def _reap_group(self) -> None:
         """The front is a subreaper, so a dead zygote's runs have become its children."""
         self._process.wait()
-        if self._process.stderr:
-            self._process.stderr.close()
+        for stream in filter(None, (self._process.stdout, self._process.stderr)):
+            stream.close()
         with contextlib.suppress(ChildProcessError):
             while True:
                 os.waitpid(-self._process.pid, 0)
 
 
-def close_all(pipes: list[int]) -> None:
-    for pipe in pipes:
-        os.close(pipe)
-
-
 def _package_parents() -> list[str]:
-    specs = [importlib.util.find_spec(name) for name in libraries.PACKAGES]
+    specs = [importlib.util.find_spec(name) for name in (*libraries.PACKAGES, "pandas")]
     return sorted({str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin})

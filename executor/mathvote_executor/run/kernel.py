@@ -18,10 +18,12 @@ _libc.prctl.argtypes = [ctypes.c_int] + [ctypes.c_ulong] * 4
 
 
 def syscall(number: int, a: int = 0, b: int = 0, c: int = 0, d: int = 0) -> int:
+    """Makes a system call by its number. Raises OSError if it fails."""
     return _checked(_libc.syscall(number, a, b, c, d))
 
 
 def prctl(option: int, value: int) -> None:
+    """Sets one of the PR_ options on the calling process."""
     _checked(_libc.prctl(option, value, 0, 0, 0))
 
 

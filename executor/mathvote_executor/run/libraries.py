@@ -8,25 +8,36 @@ import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from mathvote_executor.run import figures
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution, DistributionFinder
 
 PACKAGES = ("numpy", "scipy", "sympy", "mpmath", "math_verify", "latex2sympy2_extended", "antlr4")
+# pandas and matplotlib with what they need. They are offered where they are installed.
+OPTIONAL_PACKAGES = (
+    *("pandas", "dateutil", "pytz", "tzdata", "six", "matplotlib", "mpl_toolkits", "pylab"),
+    *("contourpy", "cycler", "fontTools", "kiwisolver", "packaging", "PIL", "pyparsing"),
+)
 
 # latex2sympy2_extended picks its parser by this distribution's version.
 _METADATA = "antlr4_python3_runtime-"
 
+# Wheels count on the system for these.
+_SYSTEM_LIBRARIES = "libdl.so.2 libpthread.so.0 librt.so.1 libstdc++.so.6 libutil.so.1 libz.so.1"
+
 _COMMON = """
-    ast collections datetime decimal fractions functools itertools linecache math random re typing
+    bisect collections datetime decimal fractions functools heapq itertools math random re typing
 """
 # Without Landlock a run can open no file, so these are all that it can import.
 _WITHOUT_LANDLOCK = """
-    __future__ _strptime abc array base64 bisect calendar cmath concurrent.futures.thread contextlib
-    copy csv ctypes dataclasses encodings.ascii encodings.latin_1 encodings.unicode_escape enum
-    graphlib hashlib heapq io json numbers operator pprint queue secrets signal statistics string
-    struct textwrap threading time traceback types unicodedata warnings
+    __future__ _strptime abc array asyncio base64 bisect calendar cmath concurrent.futures.thread
+    contextlib copy csv ctypes dataclasses encodings.ascii encodings.latin_1 encodings.utf_8_sig
+    encodings.unicode_escape enum graphlib hashlib heapq io json numbers operator pprint queue
+    secrets signal statistics string struct tempfile textwrap threading time traceback types
+    unicodedata warnings
     numpy.fft numpy.linalg numpy.ma numpy.polynomial numpy.random
     sympy.abc sympy.parsing.sympy_parser sympy.physics.units sympy.stats
     antlr4.LL1Analyzer logging math_verify
@@ -45,6 +56,7 @@ REHEARSALS = {
     "plain": (_ARITHMETIC,),
     "scientific": (_ARITHMETIC, _ALGEBRA),
     "scipy": (_ARITHMETIC,),
+    "data": (_ARITHMETIC,),
 }
 
 
@@ -68,14 +80,16 @@ class _PackageFinder:
 
 def expose_packages(parents: list[str]) -> list[str]:
     """Makes the documented packages importable from `parents`, and returns their folders."""
-    specs, folders = {}, []
-    for name in PACKAGES:
-        spec = PathFinder.find_spec(name, parents)
-        if spec is None or spec.origin is None:
+    loader: Any = figures.BackendLoader()
+    specs, folders = {figures.BACKEND: ModuleSpec(figures.BACKEND, loader)}, []
+    for name in PACKAGES + OPTIONAL_PACKAGES:
+        if spec := PathFinder.find_spec(name, parents):
+            specs[name] = spec
+            for path in spec.submodule_search_locations or [str(spec.origin)]:
+                # A wheel keeps its shared libraries beside the package, under the project's name.
+                folders += [path, f"{path}.libs".replace("/PIL.libs", "/pillow.libs")]
+        elif name in PACKAGES:
             raise ModuleNotFoundError(f"the package {name} is not installed")
-        specs[name] = spec
-        folder = os.path.dirname(spec.origin)
-        folders += [folder, f"{folder}.libs"]
     entries = [entry for parent in parents for entry in os.scandir(parent)]
     metadata = [entry.path for entry in entries if entry.name.startswith(_METADATA)]
     sys.meta_path.append(_PackageFinder(specs, metadata))
@@ -84,7 +98,7 @@ def expose_packages(parents: list[str]) -> list[str]:
 
 def readable_paths(packages: list[str]) -> list[str]:
     """The standard library, `packages`, and the system's files that those two load."""
-    paths = [*packages, "/etc/ld.so.cache", "/usr/share/zoneinfo"]
+    paths = [*packages, "/etc/ld.so.cache", "/usr/share/zoneinfo", "/dev/urandom"]
     for folder in filter(os.path.isdir, sys.path):
         # Entry by entry, since the standard library's folder can hold site-packages.
         paths.append(f"{folder}/.")
@@ -97,6 +111,7 @@ def readable_paths(packages: list[str]) -> list[str]:
 
 
 def preload(flavour: str, *, everything: bool) -> None:
+    """Imports what runs of this flavour start with. `everything` is for want of Landlock."""
     for name in _COMMON.split():
         importlib.import_module(name)
     if everything:
@@ -108,6 +123,13 @@ def preload(flavour: str, *, everything: bool) -> None:
             importlib.import_module(f"scipy.{part}")
     if flavour == "scientific":
         _warm_up()
+    if flavour == "data":
+        _preload_tables_and_plots()
+    if selectors := sys.modules.get("selectors"):
+        # Imported within a run, the module finds by itself that epoll is denied.
+        vars(selectors)["DefaultSelector"] = selectors.PollSelector
+    if tempfile := sys.modules.get("tempfile"):
+        vars(tempfile)["tempdir"] = None
 
 
 def reseed() -> None:
@@ -132,6 +154,19 @@ def _warm_up() -> None:
     sympy.simplify(sympy.integrate(sympy.sin(x) ** 2, (x, 0, sympy.pi)))
 
 
+def _preload_tables_and_plots() -> None:
+    """Loads pandas and matplotlib, if they are installed, with the fonts and the PNG writer."""
+    with contextlib.suppress(ImportError):
+        importlib.import_module("pandas").DataFrame({"a": [1]}).describe().to_csv()
+    with contextlib.suppress(ImportError, OSError):
+        pyplot = importlib.import_module("matplotlib.pyplot")
+        pyplot.plot([0, 1])
+        pyplot.title("$x^2$")
+        figures.collect()
+        # A font that stayed open would share its descriptor, which runs do not inherit.
+        importlib.import_module("matplotlib.font_manager")._get_font.cache_clear()
+
+
 def _preload_sympy_parts() -> None:
     import pkgutil
     import warnings
@@ -152,8 +187,7 @@ def _shared_libraries() -> list[str]:
         try:
             folders = [folder for folder in sys.path if folder.endswith("lib-dynload")]
             extensions = [e.path for f in filter(os.path.isdir, folders) for e in os.scandir(f)]
-            # numpy's wheel counts on the system for these two.
-            for library in (*extensions, "libstdc++.so.6", "libz.so.1"):
+            for library in (*extensions, *_SYSTEM_LIBRARIES.split()):
                 with contextlib.suppress(OSError):
                     ctypes.CDLL(library)
             with open("/proc/self/maps", "rb") as maps, open(writer, "wb") as pipe:

@@ -9,7 +9,8 @@ from mathvote_executor.run.syscalls import ARCHITECTURES, Architecture
 
 ALLOW, FAIL_WITH, KILL_PROCESS = 0x7FFF0000, 0x00050000, 0x80000000
 
-_LOAD, _AND, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
+_LOAD, _AND, _RETURN = 0x20, 0x54, 0x06
+_JUMP, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST = 0x05, 0x15, 0x35
 _FEW = 5
 # Offsets in struct seccomp_data. Both architectures put an argument's low half first.
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
@@ -30,11 +31,13 @@ class Filter:
         self._program = kernel.Memory(struct.pack("HP", len(code) // 8, self._code.address))
 
     def install(self) -> None:
+        """Puts the calling process under the filter, for good."""
         if kernel.syscall(self._call, _SET_MODE_FILTER, _ALL_THREADS, self._program.address):
             raise OSError("a thread could not take the seccomp filter")
 
 
 def compile_policy(architecture: Architecture, *, paths_allowed: bool) -> bytes:
+    """The BPF program for one architecture. `paths_allowed` adds the calls that need Landlock."""
     numbers = architecture.numbers
     # Another architecture's calls have other numbers. Those of x32 match no rule.
     code = [
@@ -45,8 +48,7 @@ def compile_policy(architecture: Architecture, *, paths_allowed: bool) -> bytes:
     ]
     rules = [r for r in policy.BASE + (policy.PATHS if paths_allowed else ()) if r.call in numbers]
     actions = {numbers[call]: [_op(_RETURN, FAIL_WITH | errno.ENOSYS)] for call in policy.ABSENT}
-    actions |= {numbers[rule.call]: _check_argument(rule) for rule in rules if rule.values}
-    actions |= {numbers[rule.call]: [_op(_RETURN, ALLOW)] for rule in rules if not rule.values}
+    actions |= {numbers[rule.call]: _apply(rule) for rule in rules}
     return b"".join(code + _search(sorted(actions.items())))
 
 
@@ -66,14 +68,22 @@ def _search(actions: list[tuple[int, list[bytes]]]) -> list[bytes]:
     return [split, *lower, *_search(actions[middle:])]
 
 
-def _check_argument(rule: policy.Rule) -> list[bytes]:
-    load = [_op(_LOAD, _ARGUMENTS + 8 * rule.argument), _op(_AND, rule.mask)]
-    return load + _allow_one_of(list(rule.values))
+def _apply(rule: policy.Rule) -> list[bytes]:
+    code = []
+    if rule.ignored:
+        # "Failing" with the error 0 returns success without making the call.
+        code += [*_skip_one_if(rule.ignored), _op(_JUMP, 1), _op(_RETURN, FAIL_WITH)]
+    for test in rule.tests:
+        code += [*_skip_one_if(test), _op(_RETURN, FAIL_WITH | errno.EPERM)]
+    return [*code, _op(_RETURN, ALLOW)]
 
 
-def _allow_one_of(values: list[int]) -> list[bytes]:
-    tests = [_op(_JUMP_IF_EQUAL, value, if_true=len(values) - i) for i, value in enumerate(values)]
-    return [*tests, _op(_RETURN, FAIL_WITH | errno.EPERM), _op(_RETURN, ALLOW)]
+def _skip_one_if(test: policy.Test) -> list[bytes]:
+    """Instructions that skip the one after them if the test passes."""
+    code = [_op(_LOAD, _ARGUMENTS + 8 * test.argument), _op(_AND, test.mask)]
+    for place, value in enumerate(test.values):
+        code.append(_op(_JUMP_IF_EQUAL, value, if_true=len(test.values) - place))
+    return code
 
 
 def _op(code: int, operand: int, if_true: int = 0, if_false: int = 0) -> bytes:

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 # The number on x86-64, then on arm64, which lacks the older calls.
 _NUMBERS: dict[str, tuple[int, int | None]] = {
+    "access": (21, None),
     "alarm": (37, None),
     "brk": (12, 214),
+    "chdir": (80, 49),
     "clock_getres": (229, 114),
     "clock_gettime": (228, 113),
     "clock_nanosleep": (230, 115),
@@ -17,8 +19,14 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "dup3": (292, 24),
     "exit": (60, 93),
     "exit_group": (231, 94),
+    "faccessat": (269, 48),
+    "faccessat2": (439, 439),
+    "fchdir": (81, 50),
     "fcntl": (72, 25),
+    "fdatasync": (75, 83),
     "fstat": (5, 80),
+    "fsync": (74, 82),
+    "ftruncate": (77, 46),
     "futex": (202, 98),
     "getcwd": (79, 17),
     "getdents64": (217, 61),
@@ -26,10 +34,12 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "geteuid": (107, 175),
     "getgid": (104, 176),
     "getitimer": (36, 102),
+    "getpeername": (52, 205),
     "getpid": (39, 172),
     "getppid": (110, 173),
     "getrandom": (318, 278),
     "getrusage": (98, 165),
+    "getsockname": (51, 204),
     "gettid": (186, 178),
     "gettimeofday": (96, 169),
     "getuid": (102, 174),
@@ -37,6 +47,8 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "lseek": (8, 62),
     "lstat": (6, None),
     "madvise": (28, 233),
+    "mkdir": (83, None),
+    "mkdirat": (258, 34),
     "mmap": (9, 222),
     "mprotect": (10, 226),
     "mremap": (25, 216),
@@ -52,11 +64,16 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "pread64": (17, 67),
     "prlimit64": (302, 261),
     "pselect6": (270, 72),
+    "pwrite64": (18, 68),
     "read": (0, 63),
     "readlink": (89, None),
     "readlinkat": (267, 78),
     "readv": (19, 65),
+    "recvfrom": (45, 207),
+    "rename": (82, None),
+    "renameat": (264, 38),
     "restart_syscall": (219, 128),
+    "rmdir": (84, None),
     "rseq": (334, 293),
     "rt_sigaction": (13, 134),
     "rt_sigprocmask": (14, 135),
@@ -65,20 +82,28 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "sched_yield": (24, 124),
     "seccomp": (317, 277),
     "select": (23, None),
+    "sendto": (44, 206),
     "set_robust_list": (273, 99),
     "setitimer": (38, 103),
+    "shutdown": (48, 210),
     "sigaltstack": (131, 132),
+    "socketpair": (53, 199),
     "stat": (4, None),
     "statx": (332, 291),
     "time": (201, None),
     "times": (100, 153),
+    "umask": (95, 166),
     "uname": (63, 160),
+    "unlink": (87, None),
+    "unlinkat": (263, 35),
     "write": (1, 64),
     "writev": (20, 66),
 }
 
 
 class Architecture(NamedTuple):
+    """How seccomp names a kind of processor, and its numbers for the calls."""
+
     audit_id: int
     numbers: dict[str, int]
 

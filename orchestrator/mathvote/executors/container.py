@@ -19,11 +19,13 @@ from mathvote.executors.tunnel import Tunnel, hang_up
 _SOCKET = "/tmp/executor.socket"
 _READY = b"listening on "
 _SLOTS, _DEFAULT_RUN_MIB = 4, 256
-# What the executor itself, each run and the tunnel need beyond the runs' own limits.
-_OVERHEAD_MIB = 320 + 96 * _SLOTS
+# What the executor itself, its sessions and the tunnel need beyond the runs' own limits.
+_OVERHEAD_MIB = 1024
 
 
 class ContainerHost:
+    """Starts the container on first use, and again if it has gone."""
+
     def __init__(self, image: str | None, base: str, flags: list[str], run_mib: int | None) -> None:
         self._image, self._base, self._flags = image, base, flags
         self._memory_mib = _OVERHEAD_MIB + _SLOTS * (run_mib or _DEFAULT_RUN_MIB)
@@ -82,10 +84,10 @@ class ContainerHost:
             user="10001:10001",
             network_mode="none",
             read_only=True,
-            tmpfs={"/tmp": "size=1m,mode=1777"},
+            tmpfs={"/tmp": f"size={self._memory_mib}m,mode=1777"},
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
-            pids_limit=512,
+            pids_limit=1024,
             mem_limit=f"{self._memory_mib}m",
             memswap_limit=f"{self._memory_mib}m",
         )

@@ -15,7 +15,8 @@ from mathvote.domain.errors import executor_unavailable
 # The dependency group "executor" of pyproject.toml, which a wheel does not carry.
 REQUIREMENTS = (
     *("click", "grpcio", "grpcio-health-checking", "grpcio-reflection", "grpcio-status"),
-    *("math-verify", "numpy", "prometheus-client", "protobuf", "scipy", "sympy"),
+    *("math-verify", "matplotlib", "numpy", "pandas", "prometheus-client", "protobuf", "scipy"),
+    *("sympy", "uvloop"),
 )
 _DOCKERFILE = """\
 FROM {base}
@@ -27,6 +28,7 @@ RUN python3 -m pip install --no-cache-dir --only-binary :all: --target /app {pin
 
 
 def ensure_image(client: docker.DockerClient, name: str | None, base: str) -> str:
+    """The image to run: the one named, which must exist, or else one built on `base`."""
     if name is None:
         return _build(client, base)
     if not _exists(client, name):
@@ -48,7 +50,7 @@ def _exists(client: docker.DockerClient, name: str) -> bool:
 
 def _build(client: docker.DockerClient, base: str) -> str:
     """The tag follows the content, so an upgrade gets a new image."""
-    pins = " ".join(f"{name}=={metadata.version(name)}" for name in REQUIREMENTS)
+    pins = " ".join(map(_pinned, REQUIREMENTS))
     files = {"Dockerfile": _DOCKERFILE.format(base=base, pins=pins).encode()} | _sources()
     tag = f"mathvote-executor:{hashlib.sha256(repr(files).encode()).hexdigest()[:12]}"
     if _exists(client, tag):
@@ -70,6 +72,14 @@ def _build(client: docker.DockerClient, base: str) -> str:
             permanent=True,
         ) from None
     return tag
+
+
+def _pinned(name: str) -> str:
+    """The version that is installed here. An extra's packages, and Linux's own, may not be."""
+    try:
+        return f"{name}=={metadata.version(name)}"
+    except metadata.PackageNotFoundError:
+        return name
 
 
 def _sources() -> dict[str, bytes]:

@@ -18,6 +18,8 @@ _STOP_SECONDS = 10
 
 
 class LocalHost:
+    """Starts the child on first use, and again if it has died."""
+
     def __init__(self, flags: list[str]) -> None:
         self._flags = flags
         self._process: subprocess.Popen[str] | None = None

@@ -31,7 +31,7 @@ finally:
 
 
 class Tunnel:
-    """`broken` turns true once the container is found to be gone."""
+    """A loopback port that leads into a container. `broken` turns true once that is gone."""
 
     def __init__(self, api: docker.APIClient, container: str, path: str) -> None:
         self._api, self._container, self._path = api, container, path
@@ -68,7 +68,7 @@ class Tunnel:
 
 
 def hang_up(connection: Any) -> None:
-    """Also wakes a thread that is reading from it."""
+    """Closes a connection, and wakes a thread that is reading from it."""
     with contextlib.suppress(OSError, AttributeError):
         _writable(connection).shutdown(socket.SHUT_RDWR)
     with contextlib.suppress(OSError):

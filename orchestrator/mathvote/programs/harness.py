@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 # The executor quotes the failing line of the file with this name.
-_FILE = "<program>"
+_FILE = "program.py"
 _ANSWER_NAMES = ("result", "ans", "answer", "final_answer")
 _DEEPEST_WRAPPING = 4
 _RELIABLE_DIGITS = 14

@@ -1,32 +1,53 @@
-"""Translates programs and their runs to and from SolverService's messages."""
+"""Translates programs to and from SolverService's requests."""
 
-from mathvote.domain.program import Program, Run
-from mathvote.transport.fields import duration, optional
+from mathvote.domain.program import Batch, Program, Run
+from mathvote.transport.fields import duration
+from mathvote.transport.messages import from_message
 from mathvote_proto import solver_pb2 as pb
-
-_RUN_FIELDS = ("status", "stdout", "stdout_truncated", "stderr")
-_RUN_DETAILS = ("value", "kind", "error")
 
 
 def write_program(program: Program) -> pb.RunRequest:
-    timeout = None if program.seconds is None else duration(program.seconds)
+    """The request that runs a program."""
     return pb.RunRequest(
-        code=program.code, stdin=program.stdin, timeout=timeout, memory_mib=program.memory_mib or 0
+        code=program.code,
+        stdin=program.stdin,
+        timeout=None if program.seconds is None else duration(program.seconds),
+        memory_mib=program.memory_mib or 0,
+        files=program.files,
+        fetch_files=program.fetch_files,
+        session=program.session or "",
+        output_limit=program.output_limit or 0,
     )
 
 
-def write_run(run: Run) -> pb.RunResponse:
-    return pb.RunResponse(
-        **{name: getattr(run, name) for name in (*_RUN_FIELDS, *_RUN_DETAILS)},
-        wall_time=duration(run.seconds),
-        cpu_time=duration(run.cpu_seconds),
+def read_program(request: pb.RunRequest) -> Program:
+    """The program of a request. Raises BadInput if it is unusable."""
+    timeout = request.timeout
+    return Program(
+        request.code,
+        request.stdin,
+        timeout.seconds + timeout.nanos / 1e9 if request.HasField("timeout") else None,
+        request.memory_mib or None,
+        files=dict(request.files),
+        fetch_files=tuple(request.fetch_files),
+        session=request.session or None,
+        output_limit=request.output_limit or None,
     )
 
 
-def read_run(message: pb.RunResponse) -> Run:
-    return Run(
-        **{name: getattr(message, name) for name in _RUN_FIELDS},
-        **{name: optional(message, name) for name in _RUN_DETAILS},
-        seconds=message.wall_time.ToMicroseconds() / 1e6,
-        cpu_seconds=message.cpu_time.ToMicroseconds() / 1e6,
+def write_batch(batch: Batch) -> pb.RunManyRequest:
+    """The request that runs a program on many inputs."""
+    return pb.RunManyRequest(
+        program=write_program(batch.program),
+        inputs=batch.inputs,
+        stop_at_failure=batch.stop_at_failure,
     )
+
+
+def read_batch(request: pb.RunManyRequest) -> Batch:
+    """The batch of a request. Raises BadInput if it is unusable."""
+    return Batch(read_program(request.program), request.inputs, request.stop_at_failure)
+
+
+def read_run(response: pb.RunResponse) -> Run:
+    return from_message(response, Run)

@@ -23,9 +23,10 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1amathvote/v1/executor.proto\x12\x0bmathvote.v1\x1a\x1egoogle/protobuf/duration.proto\"\x93\x01\n\x0e\x45xecuteRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12*\n\x07timeout\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nmemory_mib\x18\x03 \x01(\r\x12\x0e\n\x06tenant\x18\x04 \x01(\t\x12\r\n\x05stdin\x18\x05 \x01(\t\x12\x14\n\x0clower_limits\x18\x06 \x01(\x08\"\x80\x02\n\x0f\x45xecuteResponse\x12&\n\x06status\x18\x01 \x01(\x0e\x32\x16.mathvote.v1.RunStatus\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.mathvote.v1.Value\x12\x0e\n\x06stdout\x18\x03 \x01(\t\x12\x18\n\x10stdout_truncated\x18\x04 \x01(\x08\x12\x0e\n\x06stderr\x18\x05 \x01(\t\x12\r\n\x05\x65rror\x18\x06 \x01(\t\x12,\n\twall_time\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08\x63pu_time\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\";\n\x05Value\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.mathvote.v1.ValueKind\x12\x0c\n\x04text\x18\x02 \x01(\t\"\x18\n\x16\x44\x65scribeSandboxRequest\"\xae\x01\n\x17\x44\x65scribeSandboxResponse\x12\x0e\n\x06layers\x18\x01 \x03(\t\x12\x14\n\x0clandlock_abi\x18\x02 \x01(\r\x12\r\n\x05slots\x18\x03 \x01(\r\x12.\n\x0bmax_timeout\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x16\n\x0emax_memory_mib\x18\x05 \x01(\r\x12\x16\n\x0epython_version\x18\x06 \x01(\t*\xa2\x01\n\tRunStatus\x12\x1a\n\x16RUN_STATUS_UNSPECIFIED\x10\x00\x12\x11\n\rRUN_STATUS_OK\x10\x01\x12\x18\n\x14RUN_STATUS_NO_RESULT\x10\x02\x12\x14\n\x10RUN_STATUS_ERROR\x10\x03\x12\x19\n\x15RUN_STATUS_TIME_LIMIT\x10\x04\x12\x1b\n\x17RUN_STATUS_MEMORY_LIMIT\x10\x05*\xb3\x01\n\tValueKind\x12\x1a\n\x16VALUE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12VALUE_KIND_INTEGER\x10\x01\x12\x17\n\x13VALUE_KIND_FRACTION\x10\x02\x12\x14\n\x10VALUE_KIND_FLOAT\x10\x03\x12\x16\n\x12VALUE_KIND_BOOLEAN\x10\x04\x12\x15\n\x11VALUE_KIND_STRING\x10\x05\x12\x14\n\x10VALUE_KIND_OTHER\x10\x06\x32\xb5\x01\n\x0f\x45xecutorService\x12\x44\n\x07\x45xecute\x12\x1b.mathvote.v1.ExecuteRequest\x1a\x1c.mathvote.v1.ExecuteResponse\x12\\\n\x0f\x44\x65scribeSandbox\x12#.mathvote.v1.DescribeSandboxRequest\x1a$.mathvote.v1.DescribeSandboxResponseBg\n\x0bmathvote.v1B\rExecutorProtoP\x01Z\x16mathvote/v1;mathvotev1\xa2\x02\x03MVT\xaa\x02\x0bMathvote.V1\xca\x02\x0bMathvote\\V1\xea\x02\x0cMathvote::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1amathvote/v1/executor.proto\x12\x0bmathvote.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x92\x03\n\x0e\x45xecuteRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12*\n\x07timeout\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nmemory_mib\x18\x03 \x01(\r\x12\x0e\n\x06tenant\x18\x04 \x01(\t\x12\r\n\x05stdin\x18\x05 \x01(\t\x12\x14\n\x0clower_limits\x18\x06 \x01(\x08\x12\x35\n\x05\x66iles\x18\x07 \x03(\x0b\x32&.mathvote.v1.ExecuteRequest.FilesEntry\x12\x13\n\x0b\x66\x65tch_files\x18\x08 \x03(\t\x12\x14\n\x0coutput_limit\x18\t \x01(\r\x12\x15\n\rignore_result\x18\n \x01(\x08\x12\x1c\n\x14show_last_expression\x18\x0b \x01(\x08\x12\x0f\n\x07session\x18\x0c \x01(\t\x12\x16\n\x0e\x63reate_session\x18\r \x01(\x08\x12\x0f\n\x07\x63\x61ll_id\x18\x0e \x01(\t\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\xa7\x04\n\x0f\x45xecuteResponse\x12&\n\x06status\x18\x01 \x01(\x0e\x32\x16.mathvote.v1.RunStatus\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.mathvote.v1.Value\x12\x0e\n\x06stdout\x18\x03 \x01(\t\x12\x18\n\x10stdout_truncated\x18\x04 \x01(\x08\x12\x0e\n\x06stderr\x18\x05 \x01(\t\x12\r\n\x05\x65rror\x18\x06 \x01(\t\x12,\n\twall_time\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08\x63pu_time\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x18\n\x0breturn_code\x18\t \x01(\x05H\x00\x88\x01\x01\x12\x11\n\texception\x18\n \x01(\t\x12\x19\n\x11\x65xception_message\x18\x0b \x01(\t\x12\x16\n\x0eresult_omitted\x18\x0c \x01(\x08\x12\x0f\n\x07notices\x18\r \x03(\t\x12\x36\n\x05\x66iles\x18\x0e \x03(\x0b\x32\'.mathvote.v1.ExecuteResponse.FilesEntry\x12\x0f\n\x07\x66igures\x18\x0f \x03(\x0c\x12\x17\n\x0fsession_created\x18\x10 \x01(\x08\x12\x14\n\x0csession_kept\x18\x11 \x01(\x08\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x42\x0e\n\x0c_return_code\"\x9a\x01\n\x12\x45xecuteManyRequest\x12,\n\x07program\x18\x01 \x01(\x0b\x32\x1b.mathvote.v1.ExecuteRequest\x12\x0e\n\x06inputs\x18\x02 \x03(\t\x12\x17\n\x0fstop_at_failure\x18\x03 \x01(\x08\x12-\n\ncpu_budget\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"n\n\x13\x45xecuteManyResponse\x12*\n\x04runs\x18\x01 \x03(\x0b\x32\x1c.mathvote.v1.ExecuteResponse\x12+\n\x08\x63pu_time\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\"5\n\x12\x46indSessionRequest\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\"X\n\x13\x46indSessionResponse\x12/\n\x0b\x63reate_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08why_lost\x18\x02 \x01(\t\"7\n\x14\x44\x65leteSessionRequest\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\"(\n\x15\x44\x65leteSessionResponse\x12\x0f\n\x07\x65xisted\x18\x01 \x01(\x08\"&\n\x13GetCallUsageRequest\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\"C\n\x14GetCallUsageResponse\x12+\n\x08\x63pu_time\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\";\n\x05Value\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.mathvote.v1.ValueKind\x12\x0c\n\x04text\x18\x02 \x01(\t\"\x18\n\x16\x44\x65scribeSandboxRequest\"\xc3\x01\n\x17\x44\x65scribeSandboxResponse\x12\x0e\n\x06layers\x18\x01 \x03(\t\x12\x14\n\x0clandlock_abi\x18\x02 \x01(\r\x12\r\n\x05slots\x18\x03 \x01(\r\x12.\n\x0bmax_timeout\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x16\n\x0emax_memory_mib\x18\x05 \x01(\r\x12\x16\n\x0epython_version\x18\x06 \x01(\t\x12\x13\n\x0bhas_scratch\x18\x07 \x01(\x08*\xa2\x01\n\tRunStatus\x12\x1a\n\x16RUN_STATUS_UNSPECIFIED\x10\x00\x12\x11\n\rRUN_STATUS_OK\x10\x01\x12\x18\n\x14RUN_STATUS_NO_RESULT\x10\x02\x12\x14\n\x10RUN_STATUS_ERROR\x10\x03\x12\x19\n\x15RUN_STATUS_TIME_LIMIT\x10\x04\x12\x1b\n\x17RUN_STATUS_MEMORY_LIMIT\x10\x05*\xb3\x01\n\tValueKind\x12\x1a\n\x16VALUE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12VALUE_KIND_INTEGER\x10\x01\x12\x17\n\x13VALUE_KIND_FRACTION\x10\x02\x12\x14\n\x10VALUE_KIND_FLOAT\x10\x03\x12\x16\n\x12VALUE_KIND_BOOLEAN\x10\x04\x12\x15\n\x11VALUE_KIND_STRING\x10\x05\x12\x14\n\x10VALUE_KIND_OTHER\x10\x06\x32\x86\x04\n\x0f\x45xecutorService\x12\x44\n\x07\x45xecute\x12\x1b.mathvote.v1.ExecuteRequest\x1a\x1c.mathvote.v1.ExecuteResponse\x12P\n\x0b\x45xecuteMany\x12\x1f.mathvote.v1.ExecuteManyRequest\x1a .mathvote.v1.ExecuteManyResponse\x12P\n\x0b\x46indSession\x12\x1f.mathvote.v1.FindSessionRequest\x1a .mathvote.v1.FindSessionResponse\x12V\n\rDeleteSession\x12!.mathvote.v1.DeleteSessionRequest\x1a\".mathvote.v1.DeleteSessionResponse\x12S\n\x0cGetCallUsage\x12 .mathvote.v1.GetCallUsageRequest\x1a!.mathvote.v1.GetCallUsageResponse\x12\\\n\x0f\x44\x65scribeSandbox\x12#.mathvote.v1.DescribeSandboxRequest\x1a$.mathvote.v1.DescribeSandboxResponseBg\n\x0bmathvote.v1B\rExecutorProtoP\x01Z\x16mathvote/v1;mathvotev1\xa2\x02\x03MVT\xaa\x02\x0bMathvote.V1\xca\x02\x0bMathvote\\V1\xea\x02\x0cMathvote::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,20 +34,44 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'mathvote_proto.executor_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013mathvote.v1B\rExecutorProtoP\001Z\026mathvote/v1;mathvotev1\242\002\003MVT\252\002\013Mathvote.V1\312\002\013Mathvote\\V1\352\002\014Mathvote::V1'
-  _globals['_RUNSTATUS']._serialized_start=749
-  _globals['_RUNSTATUS']._serialized_end=911
-  _globals['_VALUEKIND']._serialized_start=914
-  _globals['_VALUEKIND']._serialized_end=1093
-  _globals['_EXECUTEREQUEST']._serialized_start=76
-  _globals['_EXECUTEREQUEST']._serialized_end=223
-  _globals['_EXECUTERESPONSE']._serialized_start=226
-  _globals['_EXECUTERESPONSE']._serialized_end=482
-  _globals['_VALUE']._serialized_start=484
-  _globals['_VALUE']._serialized_end=543
-  _globals['_DESCRIBESANDBOXREQUEST']._serialized_start=545
-  _globals['_DESCRIBESANDBOXREQUEST']._serialized_end=569
-  _globals['_DESCRIBESANDBOXRESPONSE']._serialized_start=572
-  _globals['_DESCRIBESANDBOXRESPONSE']._serialized_end=746
-  _globals['_EXECUTORSERVICE']._serialized_start=1096
-  _globals['_EXECUTORSERVICE']._serialized_end=1277
+  _globals['_EXECUTEREQUEST_FILESENTRY']._loaded_options = None
+  _globals['_EXECUTEREQUEST_FILESENTRY']._serialized_options = b'8\001'
+  _globals['_EXECUTERESPONSE_FILESENTRY']._loaded_options = None
+  _globals['_EXECUTERESPONSE_FILESENTRY']._serialized_options = b'8\001'
+  _globals['_RUNSTATUS']._serialized_start=1975
+  _globals['_RUNSTATUS']._serialized_end=2137
+  _globals['_VALUEKIND']._serialized_start=2140
+  _globals['_VALUEKIND']._serialized_end=2319
+  _globals['_EXECUTEREQUEST']._serialized_start=109
+  _globals['_EXECUTEREQUEST']._serialized_end=511
+  _globals['_EXECUTEREQUEST_FILESENTRY']._serialized_start=467
+  _globals['_EXECUTEREQUEST_FILESENTRY']._serialized_end=511
+  _globals['_EXECUTERESPONSE']._serialized_start=514
+  _globals['_EXECUTERESPONSE']._serialized_end=1065
+  _globals['_EXECUTERESPONSE_FILESENTRY']._serialized_start=467
+  _globals['_EXECUTERESPONSE_FILESENTRY']._serialized_end=511
+  _globals['_EXECUTEMANYREQUEST']._serialized_start=1068
+  _globals['_EXECUTEMANYREQUEST']._serialized_end=1222
+  _globals['_EXECUTEMANYRESPONSE']._serialized_start=1224
+  _globals['_EXECUTEMANYRESPONSE']._serialized_end=1334
+  _globals['_FINDSESSIONREQUEST']._serialized_start=1336
+  _globals['_FINDSESSIONREQUEST']._serialized_end=1389
+  _globals['_FINDSESSIONRESPONSE']._serialized_start=1391
+  _globals['_FINDSESSIONRESPONSE']._serialized_end=1479
+  _globals['_DELETESESSIONREQUEST']._serialized_start=1481
+  _globals['_DELETESESSIONREQUEST']._serialized_end=1536
+  _globals['_DELETESESSIONRESPONSE']._serialized_start=1538
+  _globals['_DELETESESSIONRESPONSE']._serialized_end=1578
+  _globals['_GETCALLUSAGEREQUEST']._serialized_start=1580
+  _globals['_GETCALLUSAGEREQUEST']._serialized_end=1618
+  _globals['_GETCALLUSAGERESPONSE']._serialized_start=1620
+  _globals['_GETCALLUSAGERESPONSE']._serialized_end=1687
+  _globals['_VALUE']._serialized_start=1689
+  _globals['_VALUE']._serialized_end=1748
+  _globals['_DESCRIBESANDBOXREQUEST']._serialized_start=1750
+  _globals['_DESCRIBESANDBOXREQUEST']._serialized_end=1774
+  _globals['_DESCRIBESANDBOXRESPONSE']._serialized_start=1777
+  _globals['_DESCRIBESANDBOXRESPONSE']._serialized_end=1972
+  _globals['_EXECUTORSERVICE']._serialized_start=2322
+  _globals['_EXECUTORSERVICE']._serialized_end=2840
 # @@protoc_insertion_point(module_scope)

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
@@ -31,9 +32,9 @@ class _RunStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RunStatus.V
     RUN_STATUS_OK: _RunStatus.ValueType  # 1
     """The program ended and set `result`."""
     RUN_STATUS_NO_RESULT: _RunStatus.ValueType  # 2
-    """The program ended, and `result` is missing or None."""
+    """The program ended, and `result` is missing, None or omitted."""
     RUN_STATUS_ERROR: _RunStatus.ValueType  # 3
-    """The program raised an exception, crashed, or passed the limit on threads or on value size."""
+    """The program ended with a status other than 0, or passed a limit on threads or files."""
     RUN_STATUS_TIME_LIMIT: _RunStatus.ValueType  # 4
     """The program was killed at its time limit."""
     RUN_STATUS_MEMORY_LIMIT: _RunStatus.ValueType  # 5
@@ -47,9 +48,9 @@ RUN_STATUS_UNSPECIFIED: RunStatus.ValueType  # 0
 RUN_STATUS_OK: RunStatus.ValueType  # 1
 """The program ended and set `result`."""
 RUN_STATUS_NO_RESULT: RunStatus.ValueType  # 2
-"""The program ended, and `result` is missing or None."""
+"""The program ended, and `result` is missing, None or omitted."""
 RUN_STATUS_ERROR: RunStatus.ValueType  # 3
-"""The program raised an exception, crashed, or passed the limit on threads or on value size."""
+"""The program ended with a status other than 0, or passed a limit on threads or files."""
 RUN_STATUS_TIME_LIMIT: RunStatus.ValueType  # 4
 """The program was killed at its time limit."""
 RUN_STATUS_MEMORY_LIMIT: RunStatus.ValueType  # 5
@@ -102,25 +103,73 @@ class ExecuteRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class FilesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     CODE_FIELD_NUMBER: _builtins.int
     TIMEOUT_FIELD_NUMBER: _builtins.int
     MEMORY_MIB_FIELD_NUMBER: _builtins.int
     TENANT_FIELD_NUMBER: _builtins.int
     STDIN_FIELD_NUMBER: _builtins.int
     LOWER_LIMITS_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    FETCH_FILES_FIELD_NUMBER: _builtins.int
+    OUTPUT_LIMIT_FIELD_NUMBER: _builtins.int
+    IGNORE_RESULT_FIELD_NUMBER: _builtins.int
+    SHOW_LAST_EXPRESSION_FIELD_NUMBER: _builtins.int
+    SESSION_FIELD_NUMBER: _builtins.int
+    CREATE_SESSION_FIELD_NUMBER: _builtins.int
+    CALL_ID_FIELD_NUMBER: _builtins.int
     code: _builtins.str
-    """Python source, at most 64 KiB. It runs as `__main__`."""
+    """Python source, at most 1 MiB. It runs as `__main__`."""
     memory_mib: _builtins.int
     """Limit on memory beyond the interpreter's own, in MiB. Zero: the executor's default."""
     tenant: _builtins.str
     """Whose share of the executor this run uses. At most 128 bytes."""
     stdin: _builtins.str
-    """The program's standard input, at most 256 KiB."""
+    """The program's standard input. With `files`, at most 17 MiB."""
     lower_limits: _builtins.bool
-    """Lower a limit that is above the executor's highest, rather than refuse it."""
+    """Lower a limit that is above the executor's highest, with a notice, rather than refuse it."""
+    output_limit: _builtins.int
+    """The most bytes of standard output to bring back. Zero: 17 MiB, which is also the highest."""
+    ignore_result: _builtins.bool
+    """Do not look at the variable `result`."""
+    show_last_expression: _builtins.bool
+    """Print the value of a last statement that is an expression, as a notebook does."""
+    session: _builtins.str
+    """The tenant's session to run in, which keeps variables and files. At most 128 bytes."""
+    create_session: _builtins.bool
+    """Start that session if it is not here, rather than refuse."""
+    call_id: _builtins.str
+    """Names this call for GetCallUsage. At most 128 bytes."""
     @_builtins.property
     def timeout(self) -> _duration_pb2.Duration:
         """Limit on wall time, without the wait in the queue. Unset: the executor's default."""
+
+    @_builtins.property
+    def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
+        """Files to put in the program's working folder, by relative name."""
+
+    @_builtins.property
+    def fetch_files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the files to bring back from that folder."""
 
     def __init__(
         self,
@@ -131,10 +180,18 @@ class ExecuteRequest(_message.Message):
         tenant: _builtins.str = ...,
         stdin: _builtins.str = ...,
         lower_limits: _builtins.bool = ...,
+        files: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
+        fetch_files: _abc.Iterable[_builtins.str] | None = ...,
+        output_limit: _builtins.int = ...,
+        ignore_result: _builtins.bool = ...,
+        show_last_expression: _builtins.bool = ...,
+        session: _builtins.str = ...,
+        create_session: _builtins.bool = ...,
+        call_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "lower_limits", b"lower_limits", "memory_mib", b"memory_mib", "stdin", b"stdin", "tenant", b"tenant", "timeout", b"timeout"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_id", b"call_id", "code", b"code", "create_session", b"create_session", "fetch_files", b"fetch_files", "files", b"files", "ignore_result", b"ignore_result", "lower_limits", b"lower_limits", "memory_mib", b"memory_mib", "output_limit", b"output_limit", "session", b"session", "show_last_expression", b"show_last_expression", "stdin", b"stdin", "tenant", b"tenant", "timeout", b"timeout"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -146,6 +203,26 @@ class ExecuteResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class FilesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     STATUS_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     STDOUT_FIELD_NUMBER: _builtins.int
@@ -154,16 +231,37 @@ class ExecuteResponse(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     WALL_TIME_FIELD_NUMBER: _builtins.int
     CPU_TIME_FIELD_NUMBER: _builtins.int
+    RETURN_CODE_FIELD_NUMBER: _builtins.int
+    EXCEPTION_FIELD_NUMBER: _builtins.int
+    EXCEPTION_MESSAGE_FIELD_NUMBER: _builtins.int
+    RESULT_OMITTED_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    FIGURES_FIELD_NUMBER: _builtins.int
+    SESSION_CREATED_FIELD_NUMBER: _builtins.int
+    SESSION_KEPT_FIELD_NUMBER: _builtins.int
     status: Global___RunStatus.ValueType
     """The outcome."""
     stdout: _builtins.str
-    """The first 64 KiB of standard output, also after a failure."""
+    """Standard output, up to its limit, also after a failure."""
     stdout_truncated: _builtins.bool
     """Whether the program printed more than `stdout` holds."""
     stderr: _builtins.str
-    """The first 64 KiB of standard error."""
+    """Standard error, with any traceback. Past 1 MiB its middle is cut, with a notice."""
     error: _builtins.str
     """What went wrong, such as "ZeroDivisionError: division by zero (line 2: result = 1 / x)"."""
+    return_code: _builtins.int
+    """The exit status, as CPython gives it, or minus a fatal signal. Unset at the time limit."""
+    exception: _builtins.str
+    """The name of the exception that ended the program, if one did."""
+    exception_message: _builtins.str
+    """That exception's message."""
+    result_omitted: _builtins.bool
+    """Whether `result` was set, but its text passes 64 KiB or could not be made."""
+    session_created: _builtins.bool
+    """Whether this program was the first of its session."""
+    session_kept: _builtins.bool
+    """Whether the session can take another program."""
     @_builtins.property
     def value(self) -> Global___Value:
         """The variable `result`. Set only with RUN_STATUS_OK."""
@@ -176,6 +274,18 @@ class ExecuteResponse(_message.Message):
     def cpu_time(self) -> _duration_pb2.Duration:
         """The processor time of all its threads, as measured from outside it."""
 
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What differed from the request, such as a limit that was lowered or a file that was missing."""
+
+    @_builtins.property
+    def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
+        """Those of `fetch_files` that exist. With `figures`, at most 17 MiB."""
+
+    @_builtins.property
+    def figures(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """The matplotlib figures that the program showed or left open, as PNG."""
+
     def __init__(
         self,
         *,
@@ -187,14 +297,245 @@ class ExecuteResponse(_message.Message):
         error: _builtins.str = ...,
         wall_time: _duration_pb2.Duration | None = ...,
         cpu_time: _duration_pb2.Duration | None = ...,
+        return_code: _builtins.int | None = ...,
+        exception: _builtins.str = ...,
+        exception_message: _builtins.str = ...,
+        result_omitted: _builtins.bool = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
+        files: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
+        figures: _abc.Iterable[_builtins.bytes] | None = ...,
+        session_created: _builtins.bool = ...,
+        session_kept: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cpu_time", b"cpu_time", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_return_code", b"_return_code", "cpu_time", b"cpu_time", "return_code", b"return_code", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cpu_time", b"cpu_time", "error", b"error", "status", b"status", "stderr", b"stderr", "stdout", b"stdout", "stdout_truncated", b"stdout_truncated", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_return_code", b"_return_code", "cpu_time", b"cpu_time", "error", b"error", "exception", b"exception", "exception_message", b"exception_message", "figures", b"figures", "files", b"files", "notices", b"notices", "result_omitted", b"result_omitted", "return_code", b"return_code", "session_created", b"session_created", "session_kept", b"session_kept", "status", b"status", "stderr", b"stderr", "stdout", b"stdout", "stdout_truncated", b"stdout_truncated", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__return_code: _TypeAlias = _typing.Literal["return_code"]  # noqa: Y015
+    _WhichOneofArgType__return_code: _TypeAlias = _typing.Literal["_return_code", b"_return_code"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__return_code) -> _WhichOneofReturnType__return_code | None: ...
+
+Global___ExecuteResponse: _TypeAlias = ExecuteResponse  # noqa: Y015
+
+@_typing.final
+class ExecuteManyRequest(_message.Message):
+    """One program, and the inputs to run it on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRAM_FIELD_NUMBER: _builtins.int
+    INPUTS_FIELD_NUMBER: _builtins.int
+    STOP_AT_FAILURE_FIELD_NUMBER: _builtins.int
+    CPU_BUDGET_FIELD_NUMBER: _builtins.int
+    stop_at_failure: _builtins.bool
+    """Stop at the first run whose exit status is not 0, or whose output was cut."""
+    @_builtins.property
+    def program(self) -> Global___ExecuteRequest:
+        """The program and the limits of each run. It has no `stdin` and no `session`."""
+
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The standard input of each run: from 1 to 1,000, and at most 17 MiB in all."""
+
+    @_builtins.property
+    def cpu_budget(self) -> _duration_pb2.Duration:
+        """Start no further run once this much processor time is used. Unset: no limit."""
+
+    def __init__(
+        self,
+        *,
+        program: Global___ExecuteRequest | None = ...,
+        inputs: _abc.Iterable[_builtins.str] | None = ...,
+        stop_at_failure: _builtins.bool = ...,
+        cpu_budget: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cpu_budget", b"cpu_budget", "program", b"program"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cpu_budget", b"cpu_budget", "inputs", b"inputs", "program", b"program", "stop_at_failure", b"stop_at_failure"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ExecuteResponse: _TypeAlias = ExecuteResponse  # noqa: Y015
+Global___ExecuteManyRequest: _TypeAlias = ExecuteManyRequest  # noqa: Y015
+
+@_typing.final
+class ExecuteManyResponse(_message.Message):
+    """How each run ended."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNS_FIELD_NUMBER: _builtins.int
+    CPU_TIME_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def runs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExecuteResponse]:
+        """In the order of the inputs, up to the first failure or the end of the budget. Their output
+        may total 34 MiB; a run past that has `stdout_truncated` and a notice.
+        """
+
+    @_builtins.property
+    def cpu_time(self) -> _duration_pb2.Duration:
+        """The processor time of all runs, with those that a failure cut short."""
+
+    def __init__(
+        self,
+        *,
+        runs: _abc.Iterable[Global___ExecuteResponse] | None = ...,
+        cpu_time: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cpu_time", b"cpu_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cpu_time", b"cpu_time", "runs", b"runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExecuteManyResponse: _TypeAlias = ExecuteManyResponse  # noqa: Y015
+
+@_typing.final
+class FindSessionRequest(_message.Message):
+    """Names a session to look for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TENANT_FIELD_NUMBER: _builtins.int
+    SESSION_FIELD_NUMBER: _builtins.int
+    tenant: _builtins.str
+    """Whose session it is."""
+    session: _builtins.str
+    """Its name."""
+    def __init__(
+        self,
+        *,
+        tenant: _builtins.str = ...,
+        session: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session", b"session", "tenant", b"tenant"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindSessionRequest: _TypeAlias = FindSessionRequest  # noqa: Y015
+
+@_typing.final
+class FindSessionResponse(_message.Message):
+    """Whether the session is here."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    WHY_LOST_FIELD_NUMBER: _builtins.int
+    why_lost: _builtins.str
+    """Why it ended, if it did so here and recently."""
+    @_builtins.property
+    def create_time(self) -> _timestamp_pb2.Timestamp:
+        """When it began. Unset if it is not here."""
+
+    def __init__(
+        self,
+        *,
+        create_time: _timestamp_pb2.Timestamp | None = ...,
+        why_lost: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "why_lost", b"why_lost"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindSessionResponse: _TypeAlias = FindSessionResponse  # noqa: Y015
+
+@_typing.final
+class DeleteSessionRequest(_message.Message):
+    """Names a session to end."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TENANT_FIELD_NUMBER: _builtins.int
+    SESSION_FIELD_NUMBER: _builtins.int
+    tenant: _builtins.str
+    """Whose session it is."""
+    session: _builtins.str
+    """Its name."""
+    def __init__(
+        self,
+        *,
+        tenant: _builtins.str = ...,
+        session: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session", b"session", "tenant", b"tenant"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteSessionRequest: _TypeAlias = DeleteSessionRequest  # noqa: Y015
+
+@_typing.final
+class DeleteSessionResponse(_message.Message):
+    """The session is gone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXISTED_FIELD_NUMBER: _builtins.int
+    existed: _builtins.bool
+    """Whether it was here."""
+    def __init__(
+        self,
+        *,
+        existed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["existed", b"existed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteSessionResponse: _TypeAlias = DeleteSessionResponse  # noqa: Y015
+
+@_typing.final
+class GetCallUsageRequest(_message.Message):
+    """Names a call."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CALL_ID_FIELD_NUMBER: _builtins.int
+    call_id: _builtins.str
+    """The `call_id` of its request."""
+    def __init__(
+        self,
+        *,
+        call_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_id", b"call_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCallUsageRequest: _TypeAlias = GetCallUsageRequest  # noqa: Y015
+
+@_typing.final
+class GetCallUsageResponse(_message.Message):
+    """What the call used."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CPU_TIME_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def cpu_time(self) -> _duration_pb2.Duration:
+        """The processor time of its runs. Zero if it never got a slot here."""
+
+    def __init__(
+        self,
+        *,
+        cpu_time: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cpu_time", b"cpu_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cpu_time", b"cpu_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCallUsageResponse: _TypeAlias = GetCallUsageResponse  # noqa: Y015
 
 @_typing.final
 class Value(_message.Message):
@@ -251,6 +592,7 @@ class DescribeSandboxResponse(_message.Message):
     MAX_TIMEOUT_FIELD_NUMBER: _builtins.int
     MAX_MEMORY_MIB_FIELD_NUMBER: _builtins.int
     PYTHON_VERSION_FIELD_NUMBER: _builtins.int
+    HAS_SCRATCH_FIELD_NUMBER: _builtins.int
     landlock_abi: _builtins.int
     """The Landlock ABI version in use. Zero: programs can import preloaded modules only."""
     slots: _builtins.int
@@ -259,6 +601,8 @@ class DescribeSandboxResponse(_message.Message):
     """The highest memory limit that a request may ask for, in MiB."""
     python_version: _builtins.str
     """The version of Python that programs run in."""
+    has_scratch: _builtins.bool
+    """Whether programs get a scratch folder, and so can use files."""
     @_builtins.property
     def layers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The layers proved: "rlimits", "no_capabilities", "seccomp", and "landlock" where in force."""
@@ -276,10 +620,11 @@ class DescribeSandboxResponse(_message.Message):
         max_timeout: _duration_pb2.Duration | None = ...,
         max_memory_mib: _builtins.int = ...,
         python_version: _builtins.str = ...,
+        has_scratch: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["max_timeout", b"max_timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["landlock_abi", b"landlock_abi", "layers", b"layers", "max_memory_mib", b"max_memory_mib", "max_timeout", b"max_timeout", "python_version", b"python_version", "slots", b"slots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_scratch", b"has_scratch", "landlock_abi", b"landlock_abi", "layers", b"layers", "max_memory_mib", b"max_memory_mib", "max_timeout", b"max_timeout", "python_version", b"python_version", "slots", b"slots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -43,6 +43,26 @@ class ExecutorServiceStub:
                 request_serializer=mathvote_dot_v1_dot_executor__pb2.ExecuteRequest.SerializeToString,
                 response_deserializer=mathvote_dot_v1_dot_executor__pb2.ExecuteResponse.FromString,
                 _registered_method=True)
+        self.ExecuteMany = channel.unary_unary(
+                '/mathvote.v1.ExecutorService/ExecuteMany',
+                request_serializer=mathvote_dot_v1_dot_executor__pb2.ExecuteManyRequest.SerializeToString,
+                response_deserializer=mathvote_dot_v1_dot_executor__pb2.ExecuteManyResponse.FromString,
+                _registered_method=True)
+        self.FindSession = channel.unary_unary(
+                '/mathvote.v1.ExecutorService/FindSession',
+                request_serializer=mathvote_dot_v1_dot_executor__pb2.FindSessionRequest.SerializeToString,
+                response_deserializer=mathvote_dot_v1_dot_executor__pb2.FindSessionResponse.FromString,
+                _registered_method=True)
+        self.DeleteSession = channel.unary_unary(
+                '/mathvote.v1.ExecutorService/DeleteSession',
+                request_serializer=mathvote_dot_v1_dot_executor__pb2.DeleteSessionRequest.SerializeToString,
+                response_deserializer=mathvote_dot_v1_dot_executor__pb2.DeleteSessionResponse.FromString,
+                _registered_method=True)
+        self.GetCallUsage = channel.unary_unary(
+                '/mathvote.v1.ExecutorService/GetCallUsage',
+                request_serializer=mathvote_dot_v1_dot_executor__pb2.GetCallUsageRequest.SerializeToString,
+                response_deserializer=mathvote_dot_v1_dot_executor__pb2.GetCallUsageResponse.FromString,
+                _registered_method=True)
         self.DescribeSandbox = channel.unary_unary(
                 '/mathvote.v1.ExecutorService/DescribeSandbox',
                 request_serializer=mathvote_dot_v1_dot_executor__pb2.DescribeSandboxRequest.SerializeToString,
@@ -58,14 +78,43 @@ class ExecutorServiceServicer:
     """
 
     def Execute(self, request, context):
-        """Runs one program and returns what it left in the variable `result`.
+        """Runs one program, and returns its output, its exit status and its variable `result`.
 
         A program's own failure is a normal response. Cancelling the call kills the program.
 
         INVALID_ARGUMENT    the code or input is too long, or a limit is out of range.
         RESOURCE_EXHAUSTED  the queue is full; google.rpc.RetryInfo says when to try again.
         UNAVAILABLE         the sandbox is restarting. The call is safe to repeat.
+        NOT_FOUND           the session is not here. The message says why, if that is known.
         PERMISSION_DENIED   the client's certificate is not the orchestrator's.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExecuteMany(self, request, context):
+        """Runs one program on each of many inputs, each time in a fresh process. Errors are as above.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindSession(self, request, context):
+        """Says whether a session is on this executor. A caller with several executors asks them all.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteSession(self, request, context):
+        """Ends a session, and any program that it is running.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCallUsage(self, request, context):
+        """Says what a recent call used, for a caller that cancelled it and so got no response.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -85,6 +134,26 @@ def add_ExecutorServiceServicer_to_server(servicer, server):
                     servicer.Execute,
                     request_deserializer=mathvote_dot_v1_dot_executor__pb2.ExecuteRequest.FromString,
                     response_serializer=mathvote_dot_v1_dot_executor__pb2.ExecuteResponse.SerializeToString,
+            ),
+            'ExecuteMany': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExecuteMany,
+                    request_deserializer=mathvote_dot_v1_dot_executor__pb2.ExecuteManyRequest.FromString,
+                    response_serializer=mathvote_dot_v1_dot_executor__pb2.ExecuteManyResponse.SerializeToString,
+            ),
+            'FindSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindSession,
+                    request_deserializer=mathvote_dot_v1_dot_executor__pb2.FindSessionRequest.FromString,
+                    response_serializer=mathvote_dot_v1_dot_executor__pb2.FindSessionResponse.SerializeToString,
+            ),
+            'DeleteSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteSession,
+                    request_deserializer=mathvote_dot_v1_dot_executor__pb2.DeleteSessionRequest.FromString,
+                    response_serializer=mathvote_dot_v1_dot_executor__pb2.DeleteSessionResponse.SerializeToString,
+            ),
+            'GetCallUsage': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCallUsage,
+                    request_deserializer=mathvote_dot_v1_dot_executor__pb2.GetCallUsageRequest.FromString,
+                    response_serializer=mathvote_dot_v1_dot_executor__pb2.GetCallUsageResponse.SerializeToString,
             ),
             'DescribeSandbox': grpc.unary_unary_rpc_method_handler(
                     servicer.DescribeSandbox,
@@ -123,6 +192,114 @@ class ExecutorService:
             '/mathvote.v1.ExecutorService/Execute',
             mathvote_dot_v1_dot_executor__pb2.ExecuteRequest.SerializeToString,
             mathvote_dot_v1_dot_executor__pb2.ExecuteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExecuteMany(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mathvote.v1.ExecutorService/ExecuteMany',
+            mathvote_dot_v1_dot_executor__pb2.ExecuteManyRequest.SerializeToString,
+            mathvote_dot_v1_dot_executor__pb2.ExecuteManyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mathvote.v1.ExecutorService/FindSession',
+            mathvote_dot_v1_dot_executor__pb2.FindSessionRequest.SerializeToString,
+            mathvote_dot_v1_dot_executor__pb2.FindSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mathvote.v1.ExecutorService/DeleteSession',
+            mathvote_dot_v1_dot_executor__pb2.DeleteSessionRequest.SerializeToString,
+            mathvote_dot_v1_dot_executor__pb2.DeleteSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCallUsage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mathvote.v1.ExecutorService/GetCallUsage',
+            mathvote_dot_v1_dot_executor__pb2.GetCallUsageRequest.SerializeToString,
+            mathvote_dot_v1_dot_executor__pb2.GetCallUsageResponse.FromString,
             options,
             channel_credentials,
             insecure,

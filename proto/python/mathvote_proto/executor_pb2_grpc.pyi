@@ -38,15 +38,24 @@ class ExecutorServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ExecutorServiceAsyncStub: ...
     Execute: _grpc.UnaryUnaryMultiCallable[_executor_pb2.ExecuteRequest, _executor_pb2.ExecuteResponse]
-    """Runs one program and returns what it left in the variable `result`.
+    """Runs one program, and returns its output, its exit status and its variable `result`.
 
     A program's own failure is a normal response. Cancelling the call kills the program.
 
       INVALID_ARGUMENT    the code or input is too long, or a limit is out of range.
       RESOURCE_EXHAUSTED  the queue is full; google.rpc.RetryInfo says when to try again.
       UNAVAILABLE         the sandbox is restarting. The call is safe to repeat.
+      NOT_FOUND           the session is not here. The message says why, if that is known.
       PERMISSION_DENIED   the client's certificate is not the orchestrator's.
     """
+    ExecuteMany: _grpc.UnaryUnaryMultiCallable[_executor_pb2.ExecuteManyRequest, _executor_pb2.ExecuteManyResponse]
+    """Runs one program on each of many inputs, each time in a fresh process. Errors are as above."""
+    FindSession: _grpc.UnaryUnaryMultiCallable[_executor_pb2.FindSessionRequest, _executor_pb2.FindSessionResponse]
+    """Says whether a session is on this executor. A caller with several executors asks them all."""
+    DeleteSession: _grpc.UnaryUnaryMultiCallable[_executor_pb2.DeleteSessionRequest, _executor_pb2.DeleteSessionResponse]
+    """Ends a session, and any program that it is running."""
+    GetCallUsage: _grpc.UnaryUnaryMultiCallable[_executor_pb2.GetCallUsageRequest, _executor_pb2.GetCallUsageResponse]
+    """Says what a recent call used, for a caller that cancelled it and so got no response."""
     DescribeSandbox: _grpc.UnaryUnaryMultiCallable[_executor_pb2.DescribeSandboxRequest, _executor_pb2.DescribeSandboxResponse]
     """Reports the isolation that this executor proved at its start, and its limits."""
 
@@ -60,15 +69,24 @@ class ExecutorServiceAsyncStub(ExecutorServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Execute: _aio.UnaryUnaryMultiCallable[_executor_pb2.ExecuteRequest, _executor_pb2.ExecuteResponse]  # type: ignore[assignment]
-    """Runs one program and returns what it left in the variable `result`.
+    """Runs one program, and returns its output, its exit status and its variable `result`.
 
     A program's own failure is a normal response. Cancelling the call kills the program.
 
       INVALID_ARGUMENT    the code or input is too long, or a limit is out of range.
       RESOURCE_EXHAUSTED  the queue is full; google.rpc.RetryInfo says when to try again.
       UNAVAILABLE         the sandbox is restarting. The call is safe to repeat.
+      NOT_FOUND           the session is not here. The message says why, if that is known.
       PERMISSION_DENIED   the client's certificate is not the orchestrator's.
     """
+    ExecuteMany: _aio.UnaryUnaryMultiCallable[_executor_pb2.ExecuteManyRequest, _executor_pb2.ExecuteManyResponse]  # type: ignore[assignment]
+    """Runs one program on each of many inputs, each time in a fresh process. Errors are as above."""
+    FindSession: _aio.UnaryUnaryMultiCallable[_executor_pb2.FindSessionRequest, _executor_pb2.FindSessionResponse]  # type: ignore[assignment]
+    """Says whether a session is on this executor. A caller with several executors asks them all."""
+    DeleteSession: _aio.UnaryUnaryMultiCallable[_executor_pb2.DeleteSessionRequest, _executor_pb2.DeleteSessionResponse]  # type: ignore[assignment]
+    """Ends a session, and any program that it is running."""
+    GetCallUsage: _aio.UnaryUnaryMultiCallable[_executor_pb2.GetCallUsageRequest, _executor_pb2.GetCallUsageResponse]  # type: ignore[assignment]
+    """Says what a recent call used, for a caller that cancelled it and so got no response."""
     DescribeSandbox: _aio.UnaryUnaryMultiCallable[_executor_pb2.DescribeSandboxRequest, _executor_pb2.DescribeSandboxResponse]  # type: ignore[assignment]
     """Reports the isolation that this executor proved at its start, and its limits."""
 
@@ -85,15 +103,48 @@ class ExecutorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _executor_pb2.ExecuteRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_executor_pb2.ExecuteResponse, _abc.Awaitable[_executor_pb2.ExecuteResponse]]:
-        """Runs one program and returns what it left in the variable `result`.
+        """Runs one program, and returns its output, its exit status and its variable `result`.
 
         A program's own failure is a normal response. Cancelling the call kills the program.
 
           INVALID_ARGUMENT    the code or input is too long, or a limit is out of range.
           RESOURCE_EXHAUSTED  the queue is full; google.rpc.RetryInfo says when to try again.
           UNAVAILABLE         the sandbox is restarting. The call is safe to repeat.
+          NOT_FOUND           the session is not here. The message says why, if that is known.
           PERMISSION_DENIED   the client's certificate is not the orchestrator's.
         """
+
+    @_abc_1.abstractmethod
+    def ExecuteMany(
+        self,
+        request: _executor_pb2.ExecuteManyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_executor_pb2.ExecuteManyResponse, _abc.Awaitable[_executor_pb2.ExecuteManyResponse]]:
+        """Runs one program on each of many inputs, each time in a fresh process. Errors are as above."""
+
+    @_abc_1.abstractmethod
+    def FindSession(
+        self,
+        request: _executor_pb2.FindSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_executor_pb2.FindSessionResponse, _abc.Awaitable[_executor_pb2.FindSessionResponse]]:
+        """Says whether a session is on this executor. A caller with several executors asks them all."""
+
+    @_abc_1.abstractmethod
+    def DeleteSession(
+        self,
+        request: _executor_pb2.DeleteSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_executor_pb2.DeleteSessionResponse, _abc.Awaitable[_executor_pb2.DeleteSessionResponse]]:
+        """Ends a session, and any program that it is running."""
+
+    @_abc_1.abstractmethod
+    def GetCallUsage(
+        self,
+        request: _executor_pb2.GetCallUsageRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_executor_pb2.GetCallUsageResponse, _abc.Awaitable[_executor_pb2.GetCallUsageResponse]]:
+        """Says what a recent call used, for a caller that cancelled it and so got no response."""
 
     @_abc_1.abstractmethod
     def DescribeSandbox(
