@@ -1,73 +1,93 @@
-"""What a solved problem costs beside the first release, and what is served under overload."""
+"""What one replica serves as its load rises to five times its capacity, and how fast it refuses.
 
-import asyncio
+Requests arrive at a fixed rate, whatever becomes of the earlier ones. The model is scripted, and
+takes 1 s a call. Each rate is counted over a window that opens once the load is steady.
+"""
+
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+import time
+from dataclasses import dataclass, field
+from functools import partial
 from statistics import median
+from typing import Any
 
 import grpc
 
-from benchmarks.service import Load, cpu_seconds
+from benchmarks.measures import p99
+from benchmarks.service import cpu_seconds
+from mathvote_proto import solver_pb2 as pb
 from mathvote_proto.solver_pb2_grpc import SolverServiceStub
-from tests.compatibility.versions import RELEASES, TODAY, Version, released
 from tests.support import scripted
-from tests.support.processes import Service, start_executor, start_orchestrator
+from tests.support.processes import Service, eventually, start_executor, start_orchestrator
 
-SECONDS = 6
-RISING_RATES = (100, 125, 150, 200)
-
-
-@contextmanager
-def pair(version: Version, url: str) -> Iterator[tuple[Service, Service]]:
-    with (
-        start_executor(env=version.environment) as executor,
-        start_orchestrator(url, "--executor", executor.address, env=version.environment) as server,
-    ):
-        yield server, executor
+LEAD_SECONDS, WINDOW_SECONDS = 3, 8
+RISING_RATES = (60, 90, 120, 150, 200)
+REQUEST = pb.SolveRequest(question="20 and 22")
 
 
-async def cpu_for_a_problem(services: tuple[Service, Service]) -> list[float]:
-    """Milliseconds in each service, with 40 callers."""
-    async with grpc.aio.insecure_channel(services[0].address) as channel:
-        await Load(SolverServiceStub(channel), "").by_callers(8, 1)
-        load, before = Load(SolverServiceStub(channel), ""), list(map(cpu_seconds, services))
-        await load.by_callers(40, SECONDS)
-    spent = (cpu_seconds(each) - start for each, start in zip(services, before, strict=True))
-    return [1000 * seconds / len(load.delays) for seconds in spent]
+@dataclass
+class Outcomes:
+    """The delays of the calls that ended in the window."""
+
+    served: list[float] = field(default_factory=list)
+    refused: list[float] = field(default_factory=list)
+    others: int = 0
 
 
-async def overload(server: Service) -> None:
-    async def served(rate: float) -> float:
-        async with grpc.aio.insecure_channel(server.address) as channel:
-            load, started = Load(SolverServiceStub(channel), ""), asyncio.get_running_loop().time()
-            await load.at_rate(rate, SECONDS)
-            # The last request begins a model call's time before the end.
-            seconds = max(asyncio.get_running_loop().time() - started - 1.5, SECONDS)
-        print(
-            f"Offered {rate:.0f} a second: served {len(load.delays) / seconds:.0f}, "
-            f"in a median of {median(load.delays):.2f} s; refused {dict(load.codes)}"
-        )
-        return len(load.delays) / seconds
+def offer(stub: Any, rate: float, window: float = WINDOW_SECONDS) -> Outcomes:
+    outcomes, ended, begun = Outcomes(), [], time.perf_counter()
 
-    peak = max([await served(rate) for rate in RISING_RATES])
-    print(f"At five times the saturating load: {await served(5 * peak) / peak:.0%} of the peak")
+    def note(started: float, call: Any) -> None:
+        now = time.perf_counter()
+        if LEAD_SECONDS <= now - begun < LEAD_SECONDS + window:
+            if call.code() is grpc.StatusCode.RESOURCE_EXHAUSTED:
+                outcomes.refused.append(now - started)
+            elif call.code() is grpc.StatusCode.OK and call.result().answer == "42":
+                outcomes.served.append(now - started)
+            else:
+                outcomes.others += 1
+        ended.append(now)
+
+    count = int(rate * (LEAD_SECONDS + window))
+    for number in range(count):
+        due = begun + number / rate  # Delays count from here, even if this process is late.
+        time.sleep(max(due - time.perf_counter(), 0))
+        stub.Solve.future(REQUEST).add_done_callback(partial(note, due))
+    eventually(lambda: len(ended) == count)
+    return outcomes
+
+
+def measure(server: Service) -> None:
+    with grpc.insecure_channel(server.address) as channel:
+        stub = SolverServiceStub(channel)
+
+        def served(rate: float) -> float:
+            before = cpu_seconds(server)
+            outcomes = offer(stub, rate)
+            cpu = (cpu_seconds(server) - before) / (LEAD_SECONDS + WINDOW_SECONDS)
+            refusals = outcomes.refused if len(outcomes.refused) > 1 else [0.0, 0.0]
+            print(
+                f"| {rate:.0f} | {len(outcomes.served) / WINDOW_SECONDS:.0f} "
+                f"| {median(outcomes.served):.2f} s | {len(outcomes.refused) / WINDOW_SECONDS:.0f} "
+                f"| {1000 * median(refusals):.0f} ms, {1000 * p99(refusals):.0f} ms "
+                f"| {outcomes.others} | {cpu:.0%} |",
+                flush=True,
+            )
+            return len(outcomes.served) / WINDOW_SECONDS
+
+        offer(stub, 10, window=0)
+        print("| Offered a second | Served | Median delay | Refused | Median, p99 | Failed | CPU |")
+        peak = max(served(float(rate)) for rate in sys.argv[1:] or RISING_RATES)
+        print(f"At five times its capacity it serves {served(5 * peak) / peak:.0%} of it")
 
 
 def main() -> None:
-    command = [sys.executable, scripted.__file__, "127.0.0.1", 0, 1]
-    with tempfile.TemporaryDirectory() as folder, Service(command) as model:
-        totals = []
-        for name, version in (("release", released(RELEASES[0], Path(folder))), ("today", TODAY)):
-            with pair(version, model.address) as services:
-                server, executor = asyncio.run(cpu_for_a_problem(services))
-                totals.append(server + executor)
-                print(f"{name}: orchestrator {server:.1f} ms, executor {executor:.1f} ms")
-                if version is TODAY:
-                    print(f"CPU for a problem: {totals[1] / totals[0]:.2f} times the release's")
-                    asyncio.run(overload(services[0]))
+    with (
+        Service([sys.executable, scripted.__file__, "127.0.0.1", 0, 1]) as model,
+        start_executor() as executor,
+        start_orchestrator(model.address, "--executor", executor.address) as server,
+    ):
+        measure(server)
 
 
 if __name__ == "__main__":
