@@ -20,11 +20,13 @@ from mathvote.gateway.memory import MemoryBudget
 from mathvote.gateway.overload import Overload
 from mathvote.gateway.proxies import Network, client_address
 from mathvote.gateway.quotas.enforcement import Quotas
+from mathvote.gateway.quotas.ledger import sandbox_name
 from mathvote.gateway.record import Record
 from mathvote.gateway.refusals import for_tenant
-from mathvote.gateway.runs import Runs, ledger_name
+from mathvote.gateway.runs import Runs
 from mathvote.gateway.usage.records import NO_MODEL
 from mathvote.models.backend import Backend
+from mathvote.solver.conversation import NO_PROBLEM, Conversation
 from mathvote.solver.core import Caller, Core
 from mathvote.solver.solving import Role, Solving
 from mathvote.telemetry import metrics
@@ -116,7 +118,7 @@ class Gateway:
         await self._brake.slow_down(f"quota of {tenant.name}")
         limits, used = tenant.limits.model_dump(), (await ledger.standing(tenant.name))._asdict()
         if tenant.sandbox:
-            runs, _, milliseconds = await ledger.standing(ledger_name(tenant))
+            runs, _, milliseconds = await ledger.standing(sandbox_name(tenant.name))
             limits |= tenant.sandbox.model_dump()
             used |= {"runs_per_minute": runs, "cpu_seconds_per_day": -(-milliseconds // 1_000)}
         quota: dict[str, Any] = {"tenant": tenant.name}
@@ -157,6 +159,27 @@ class Gateway:
             metrics.VERDICTS.labels(result.verdict).inc()
             return result
 
+    async def chat(
+        self,
+        record: Record,
+        conversation: Conversation,
+        choices: Mapping[str, Any],
+        on_question: Callable[[str], Awaitable[None]],
+        on_attempt: OnAttempt | None = None,
+    ) -> Solution:
+        """Solves the whole question that a chat's last message asks, after telling it."""
+        async with (
+            self.as_tenant(record, "solve") as tenant,
+            self._solving(
+                record, tenant, conversation.opening_question, choices, private=conversation.text
+            ) as solving,
+        ):
+            if not await solving.take_up(conversation):
+                record.count(solution := solving.with_totals(NO_PROBLEM))
+                return solution
+            await on_question(solving.question)
+            return await _follow(solving, record, on_attempt)
+
     async def grade(self, record: Record, answer: str, key: str, question: str | None) -> Grade:
         """Marks an answer against a key. It counts as a request, and calls no model."""
         async with self.as_tenant(record, "grade") as tenant:
@@ -196,9 +219,18 @@ class Gateway:
 
     @asynccontextmanager
     async def _solving(
-        self, record: Record, tenant: Tenant, question: Question, choices: Mapping[str, Any]
+        self,
+        record: Record,
+        tenant: Tenant,
+        question: Question,
+        choices: Mapping[str, Any],
+        *,
+        private: str = "",
     ) -> AsyncIterator[Solving]:
-        """Admits a problem, and begins it with each model call charged to the tenant."""
+        """Admits a problem, and begins it with each model call charged to the tenant.
+
+        `private` is the caller's text that must stay out of the log, if more than the question.
+        """
         method = choose_method(choices, self._core)
         if self._log_questions:
             record.fields["question"] = question
@@ -214,7 +246,7 @@ class Gateway:
             request_id=record.request_id,
             wrap=wrap,
             all_or_nothing=bool(record.job),
-            reword=functools.partial(for_tenant, record.request_id, question),
+            reword=functools.partial(for_tenant, record.request_id, private or question),
         )
         model = self._core.model_for(method.tools[-1], method).model
         async with self._admitted(record, tenant, model):
