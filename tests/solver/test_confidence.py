@@ -187,7 +187,8 @@ def test_the_stored_sample_opens():
     [
         ({}, True),
         ({"max_calls": 3, "escalate_to": "none", "tools": "cot,code,math"}, True),
-        ({"priority": "code"}, False),
+        ({"priority": "code"}, True),
+        ({"priority": "cot"}, False),
         ({"strategy": "paper"}, False),
         ({"tools": "cot"}, False),
         ({"shots": 1}, False),
@@ -201,7 +202,7 @@ def test_the_built_in_profile_fits_todays_prompts_and_steps_aside(changes, appli
     settings = Settings(**{"model": DEFAULT} | changes)
     method = Profiles(settings).apply(Method.of(settings))
     assert method.profile is (built_in() if applies else None)
-    assert (method.escalate_to == THINKING) == (not changes)
+    assert (method.escalate_to == THINKING) == (applies and "escalate_to" not in changes)
 
 
 def test_one_call_can_change_the_method(wiring, model, profile):

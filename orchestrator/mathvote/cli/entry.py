@@ -25,6 +25,7 @@ _COMMANDS = {
     "calibrate": ("evaluate:calibrate", "Fit a profile, which gives each answer a confidence."),
     "report": ("evaluate:report", "Score a run again, with no model call."),
     "compare": ("evaluate:compare", "Compare two runs of a file, problem by problem."),
+    "jobs": ("jobs:jobs", "List, follow, fetch and cancel the jobs on a server."),
     "exec": ("execute:execute", "Run a Python program in the sandbox."),
     "doctor": ("doctor:doctor", "Check the model, the sandbox and the settings."),
     "serve": ("serve:serve", "Serve gRPC, HTTP, the OpenAI API, MCP and the web page."),

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result", Solution, Check)
 
 _FILE_ONLY = (
-    *("limit", "dry_run", "token_cap"),
+    *("limit", "dry_run", "token_cap", "detach"),
     *("question_column", "sheet", "encoding", "decimal", "key_form", "working"),
 )
 _NO_OPTION = re.compile(r"-(?:[^-a-zA-Z]|[a-zA-Z]+[^a-zA-Z=])")
@@ -47,6 +47,7 @@ class _TakesNegativeNumbers(click.Command):
 @click.option("--out", type=options.PATH, metavar="OUT", help="A copy of IN, with the answers.")
 @click.option("--expected", metavar="COLUMN", help="Check the answer key in this column.")
 @click.option("--working", metavar="COLUMN", help="And find the first wrong step in this one.")
+@click.option("--detach", is_flag=True, help="Hand the file to --server URL as a job, and leave.")
 @options.explain
 @options.group(options.batch, options.model, options.method, options.executor, options.server)
 @options.group(options.config, options.as_json)

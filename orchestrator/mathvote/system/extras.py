@@ -5,7 +5,7 @@ import importlib.util
 _MODULES = {
     "local": ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "psutil"),
     "parquet": ("pyarrow",),
-    "web": ("dbos", "fastapi", "latex2mathml", "mcp", "uvicorn"),
+    "web": ("dbos", "fastapi", "mcp", "uvicorn"),
 }
 
 
