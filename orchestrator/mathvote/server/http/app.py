@@ -16,6 +16,8 @@ from mathvote.gateway.gateway import Gateway
 from mathvote.server.http.guard import Guard, Rules
 from mathvote.server.http.policy import Policy
 from mathvote.server.http.routes import json_routes
+from mathvote.server.jobs import routes as job_api
+from mathvote.server.jobs.service import Jobs
 from mathvote.server.openai import routes as openai
 from mathvote.server.page import routes as page
 from mathvote.server.sandbox import routes as sandbox
@@ -25,7 +27,7 @@ from mathvote.system.addresses import is_loopback
 _MCP = "/mcp"
 
 
-def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp) -> ASGIApp:
+def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp, jobs: Jobs) -> ASGIApp:
     async def refuse(request: Request, error: Exception) -> NoReturn:
         """Hands the framework's own refusals to the guard, which words them all."""
         async with gateway.screening(request.state.record, "request"):
@@ -45,7 +47,9 @@ def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp) -> ASGIApp
     )
     for routes in (json_routes, openai.openai_routes, sandbox.sandbox_routes, page.page_routes):
         app.include_router(routes(gateway))
+    app.include_router(job_api.job_routes(gateway, jobs))
     policies = {
+        **job_api.POLICIES,
         "/openapi.json": Policy(is_public=True),
         _MCP: Policy(takes_programs=True),
     }
@@ -53,9 +57,6 @@ def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp) -> ASGIApp
         shapes = getattr(protocol, "SHAPES", {})
         policies |= {path: Policy(shape=shape) for path, shape in shapes.items()}
         policies |= getattr(protocol, "POLICIES", {})
-    if not hasattr(page, "POLICIES"):
-        policies |= dict.fromkeys(page.FILES, Policy(is_public=True))
-        policies[page.WORKSHEET] = Policy(body="bytes", largest_body=5 * 2**20)
     rules = Rules(
         origins=settings.allow_origins,
         has_keys=settings.tenants is not None,

@@ -15,6 +15,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from mathvote.domain.errors import BadInput
 from mathvote.gateway.gateway import Gateway
 from mathvote.server.http.app import make_app
+from mathvote.server.jobs.service import Jobs
 from mathvote.server.mcp.http import McpEndpoint
 from mathvote.server.settings import ServeSettings
 from mathvote.system import addresses
@@ -73,6 +74,7 @@ class WebListener:
 
     def __init__(self, gateway: Gateway, settings: ServeSettings) -> None:
         self._mcp = McpEndpoint(gateway)
+        self._jobs = Jobs(gateway, settings)
         tls = (
             _renewable(TlsFiles(key=settings.tls_key, certificate=settings.tls_cert))
             if settings.tls_cert
@@ -82,7 +84,7 @@ class WebListener:
         for library in ("uvicorn", "mcp"):
             logging.getLogger(library).setLevel(logging.CRITICAL)
         config = uvicorn.Config(
-            make_app(gateway, settings, self._mcp),
+            make_app(gateway, settings, self._mcp, self._jobs),
             interface="asgi3",
             http=_Protocol,
             ws="none",
@@ -102,7 +104,7 @@ class WebListener:
 
     @contextlib.asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
-        async with self._mcp.running():
+        async with self._mcp.running(), self._jobs.running():
             self._serving = asyncio.create_task(self._server.serve([self._socket]))
             try:
                 yield
@@ -113,7 +115,7 @@ class WebListener:
         """Refuses new requests, and gives those in flight `seconds` to end."""
         self._server.config.timeout_graceful_shutdown = math.ceil(seconds)
         self._server.should_exit = True
-        await self._serving
+        await asyncio.gather(self._serving, self._jobs.stop(seconds))
 
 
 def _bind(address: str) -> socket.socket:
