@@ -78,6 +78,11 @@ class Agreement:
         several = _several(answer)
         return several is not None and (several.form.isalpha() or any(several.labels))
 
+    def takes_unit(self, answer: Answer) -> bool:
+        """Whether the answer is a number or a formula that could have a unit, and has none."""
+        is_number = answer.kind != "text" or is_formula(answer.written)
+        return is_number and not (answer.unit or answer.is_percentage)
+
     def parts_of(self, answer: Answer) -> list[Answer]:
         """The parts of an answer that has several, and otherwise none."""
         several = _several(answer)

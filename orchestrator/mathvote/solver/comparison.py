@@ -24,7 +24,7 @@ class Comparison:
 
     def __init__(self, question: str, run: RunProgram) -> None:
         self.agreement = Agreement(Question.of(question))
-        self._run = run
+        self.run = run
         self._compared: set[_Pair] = set()
 
     async def add(self, answers: Iterable[Answer | None]) -> None:
@@ -53,7 +53,7 @@ class Comparison:
         places = rounding.places if rounding and not rounding.figures else None
         texts = [(first.kind, first.written, second.written) for first, second in pairs]
         try:
-            verdicts = (await self._run(calling("comparison", texts, places))).stdout.split()
+            verdicts = (await self.run(calling("comparison", texts, places))).stdout.split()
         except BadInput:
             verdicts = []
         judged = zip(pairs, verdicts, strict=False)
