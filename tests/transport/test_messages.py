@@ -12,6 +12,7 @@ from mathvote import (
     Check,
     Decision,
     Grade,
+    Run,
     Solution,
     Step,
     Usage,
@@ -30,6 +31,7 @@ TWINS = {
     Answer: pb.Answer,
     Step: pb.Step,
     Usage: pb.Usage,
+    Run: pb.RunResponse,
 }
 
 texts = st.text(min_size=1, max_size=8)

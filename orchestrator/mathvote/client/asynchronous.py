@@ -10,14 +10,14 @@ from mathvote.answers.question import Question, check_question
 from mathvote.checking.check import Submission, solve_and_check
 from mathvote.checking.explanation import explained
 from mathvote.checking.grading import grade
+from mathvote.client.sandbox import AsyncPrograms, GuestSandbox
 from mathvote.domain.keywords import Keywords, MethodKeywords
-from mathvote.domain.program import Program, Run
 from mathvote.domain.results import Attempt, Check, Grade, Solution
 from mathvote.domain.settings import Settings, amend
 from mathvote.solver.core import Caller, Core, verdict
 
 
-class Asynchronous(ABC):
+class Asynchronous(AsyncPrograms, ABC):
     """What the local solver and the client have in common."""
 
     @abstractmethod
@@ -45,15 +45,6 @@ class Asynchronous(ABC):
     @abstractmethod
     async def grade(self, answer: str, key: str, question: str | None = None) -> Grade:
         """Marks a bare answer or a whole reply against a key. No model is called."""
-
-    @abstractmethod
-    async def run(
-        self, code: str, stdin: str = "", *, timeout: float | None = None, memory: int | None = None
-    ) -> Run:
-        """Runs a Python program in the sandbox, within `timeout` seconds and `memory` MiB.
-
-        A limit above the executor's is lowered to it. A program's own failure is a normal result.
-        """
 
     @abstractmethod
     async def close(self) -> None:
@@ -84,6 +75,7 @@ class AsyncSolver(Asynchronous):
 
     def __init__(self, settings: Settings | None = None, **changes: Unpack[Keywords]) -> None:
         self._core = Core(amend(settings, changes))
+        self.sandbox = GuestSandbox(self._core.executor)
         self._turns = asyncio.Semaphore(self._core.concurrency)
 
     async def stream(
@@ -114,13 +106,6 @@ class AsyncSolver(Asynchronous):
     async def grade(self, answer: str, key: str, question: str | None = None) -> Grade:
         asked = check_question(question) if question else Question()
         return await grade(answer, key, asked, self._core.executor.run)
-
-    async def run(
-        self, code: str, stdin: str = "", *, timeout: float | None = None, memory: int | None = None
-    ) -> Run:
-        return await self._core.executor.execute(
-            Program(code, stdin, timeout, memory), as_guest=True
-        )
 
     async def close(self) -> None:
         await self._core.close()

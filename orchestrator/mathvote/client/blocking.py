@@ -9,20 +9,20 @@ from queue import SimpleQueue
 from typing import Any, Self, TypeVar, Unpack
 
 from mathvote.client.asynchronous import Asynchronous, AsyncSolver
+from mathvote.client.sandbox import BlockingPrograms
 from mathvote.domain.errors import BadInput
 from mathvote.domain.keywords import Keywords, MethodKeywords
-from mathvote.domain.program import Run
 from mathvote.domain.results import Attempt, Check, Grade, Solution
 from mathvote.domain.settings import Settings
 
 _T = TypeVar("_T")
 
 
-class Blocking:
+class Blocking(BlockingPrograms):
     """What the local solver and the client have in common. Threads may share one."""
 
     def __init__(self, twin: Asynchronous) -> None:
-        self._twin = twin
+        self._twin: Asynchronous = twin
         self._loop = asyncio.new_event_loop()
         closing = asyncio.Event()
         self._thread = threading.Thread(
@@ -81,15 +81,6 @@ class Blocking:
             work.result()
         finally:
             work.cancel()
-
-    def run(
-        self, code: str, stdin: str = "", *, timeout: float | None = None, memory: int | None = None
-    ) -> Run:
-        """Runs a Python program in the sandbox, within `timeout` seconds and `memory` MiB.
-
-        A limit above the executor's is lowered to it. A program's own failure is a normal result.
-        """
-        return self._wait(self._twin.run(code, stdin, timeout=timeout, memory=memory))
 
     def close(self) -> None:
         """Stops and releases all that was started."""

@@ -7,8 +7,8 @@ from mathvote.checking.check import Submission
 from mathvote.client.asynchronous import Asynchronous
 from mathvote.client.blocking import Blocking
 from mathvote.client.connection import Connection
+from mathvote.client.sandbox import RemoteSandbox
 from mathvote.domain.keywords import MethodKeywords, RemoteKeywords
-from mathvote.domain.program import Program, Run
 from mathvote.domain.results import Attempt, Check, Grade, Solution
 from mathvote.domain.settings import Settings, amend
 
@@ -27,6 +27,7 @@ class AsyncClient(Asynchronous):
     ) -> None:
         address = {"server": server} if server else {}
         self._connection = Connection(amend(settings, {**changes, **address}))
+        self.sandbox = RemoteSandbox(self._connection)
 
     def stream(
         self, question: str, **changes: Unpack[MethodKeywords]
@@ -48,11 +49,6 @@ class AsyncClient(Asynchronous):
 
     async def grade(self, answer: str, key: str, question: str | None = None) -> Grade:
         return await self._connection.grade(answer, key, question)
-
-    async def run(
-        self, code: str, stdin: str = "", *, timeout: float | None = None, memory: int | None = None
-    ) -> Run:
-        return await self._connection.run(Program(code, stdin, timeout, memory))
 
     async def close(self) -> None:
         await self._connection.close()

@@ -11,12 +11,11 @@ from mathvote.answers.question import check_question
 from mathvote.checking.check import Submission
 from mathvote.domain.errors import BadInput, MathvoteError, Unavailable
 from mathvote.domain.options import NONE, Options
-from mathvote.domain.program import Program, Run
 from mathvote.domain.results import Attempt, Check, Grade, Solution
 from mathvote.domain.settings import Settings, for_one_call
 from mathvote.system import addresses
 from mathvote.system.retries import Retry, RetryPolicy
-from mathvote.transport import messages, programs
+from mathvote.transport import messages
 from mathvote.transport.channels import Channel, TlsFiles, error_details
 from mathvote_proto import solver_pb2 as pb
 from mathvote_proto.solver_pb2_grpc import SolverServiceStub
@@ -87,9 +86,6 @@ class Connection:
     async def grade(self, answer: str, key: str, question: str | None) -> Grade:
         request = pb.GradeRequest(answer=answer, key=key, question=question)
         return messages.from_message(await self.call("Grade", request), Grade)
-
-    async def run(self, program: Program) -> Run:
-        return programs.read_run(await self.call("Run", programs.write_program(program)))
 
     async def call(self, name: str, request: object, *, repeatable: bool = True) -> Any:
         """Makes one unary call. If it is `repeatable`, again when a replica drops it."""

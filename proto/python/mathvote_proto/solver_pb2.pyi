@@ -296,6 +296,7 @@ class RunResponse(_message.Message):
     FILES_FIELD_NUMBER: _builtins.int
     FIGURES_FIELD_NUMBER: _builtins.int
     SESSION_FIELD_NUMBER: _builtins.int
+    NEW_SESSION_FIELD_NUMBER: _builtins.int
     status: _builtins.str
     """"ok", "no_result", "error", "time_limit" or "memory_limit"."""
     value: _builtins.str
@@ -322,6 +323,8 @@ class RunResponse(_message.Message):
     """Whether `result` was set, but was too large or could not be written as text."""
     session: _builtins.str
     """The session to name next time. Unset without one, or if this program ended it."""
+    new_session: _builtins.bool
+    """Whether this program was the first of its session."""
     @_builtins.property
     def wall_time(self) -> _duration_pb2.Duration:
         """How long the program ran."""
@@ -362,10 +365,11 @@ class RunResponse(_message.Message):
         files: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
         figures: _abc.Iterable[_builtins.bytes] | None = ...,
         session: _builtins.str | None = ...,
+        new_session: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_exception", b"_exception", "_exception_message", b"_exception_message", "_kind", b"_kind", "_return_code", b"_return_code", "_session", b"_session", "_value", b"_value", "cpu_time", b"cpu_time", "error", b"error", "exception", b"exception", "exception_message", b"exception_message", "kind", b"kind", "return_code", b"return_code", "session", b"session", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_exception", b"_exception", "_exception_message", b"_exception_message", "_kind", b"_kind", "_return_code", b"_return_code", "_session", b"_session", "_value", b"_value", "cpu_time", b"cpu_time", "error", b"error", "exception", b"exception", "exception_message", b"exception_message", "figures", b"figures", "files", b"files", "kind", b"kind", "notices", b"notices", "result_omitted", b"result_omitted", "return_code", b"return_code", "session", b"session", "status", b"status", "stderr", b"stderr", "stdout", b"stdout", "stdout_truncated", b"stdout_truncated", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_exception", b"_exception", "_exception_message", b"_exception_message", "_kind", b"_kind", "_return_code", b"_return_code", "_session", b"_session", "_value", b"_value", "cpu_time", b"cpu_time", "error", b"error", "exception", b"exception", "exception_message", b"exception_message", "figures", b"figures", "files", b"files", "kind", b"kind", "new_session", b"new_session", "notices", b"notices", "result_omitted", b"result_omitted", "return_code", b"return_code", "session", b"session", "status", b"status", "stderr", b"stderr", "stdout", b"stdout", "stdout_truncated", b"stdout_truncated", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015

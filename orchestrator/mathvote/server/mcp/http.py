@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from mcp.server.mcpserver import Context
@@ -12,10 +11,11 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Receive, Scope, Send
 
 from mathvote.checking.check import Submission
-from mathvote.domain.program import Program, Run
+from mathvote.domain.program import Sandbox
 from mathvote.domain.results import Check, Grade, Solution
 from mathvote.gateway.gateway import Gateway, OnAttempt
 from mathvote.gateway.record import Record
+from mathvote.gateway.sandbox import TenantSandbox
 from mathvote.server.mcp.tools import make_server
 
 
@@ -37,8 +37,9 @@ class _AsTenant:
     async def grade(self, answer: str, key: str, question: str | None) -> Grade:
         return await self.gateway.grade(self.record, answer, key, question)
 
-    async def run(self, code: str, stdin: str) -> Run:
-        return await self.gateway.run(self.record, partial(Program, code, stdin))
+    @property
+    def sandbox(self) -> Sandbox:
+        return TenantSandbox(self.gateway, self.record)
 
 
 class McpEndpoint:

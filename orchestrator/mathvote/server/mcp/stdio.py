@@ -9,7 +9,7 @@ from mathvote.client.asynchronous import Asynchronous
 from mathvote.client.shortcut import open_solver
 from mathvote.domain.errors import BadInput
 from mathvote.domain.options import NONE
-from mathvote.domain.program import Run
+from mathvote.domain.program import Sandbox
 from mathvote.domain.results import Attempt, Check, Grade, Solution
 from mathvote.domain.settings import Settings
 from mathvote.gateway.gateway import OnAttempt
@@ -41,8 +41,9 @@ class _AsUser:
     async def grade(self, answer: str, key: str, question: str | None) -> Grade:
         return await self.solver.grade(answer, key, question)
 
-    async def run(self, code: str, stdin: str) -> Run:
-        return await self.solver.run(code, stdin)
+    @property
+    def sandbox(self) -> Sandbox:
+        return self.solver.sandbox
 
 
 def _within_reach(options: Mapping[str, Any]) -> Mapping[str, Any]:
