@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mathvote import Answer, Attempt, Decision
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.question import Question
-from mathvote.answers.whole import read_whole
+from mathvote.answers.reading import read_key
 from mathvote.voting.vote import Vote
 from tests.support.needs import cases
 
@@ -21,14 +21,14 @@ def take(attempts, priority="code", min_agreement=1, question=""):
 
 NEAR = ["1/8", "0.12", "0.13", "0.125", "12.5%", "12.5", "1/3", "0.33", "33%", "33", "7", "12:30"]
 NEAR += ["7 m", "7 cm", "700 cm", "0.13 m"]
-answers = st.sampled_from(NEAR).map(read_whole)
+answers = st.sampled_from(NEAR).map(lambda text: read_key(text, Question()))
 ballots = st.lists(st.builds(Attempt, tool=st.sampled_from(TOOLS), value=answers), max_size=7)
 priorities = st.sampled_from([*TOOLS, "none"])
 
 
 def as_given_by(tool, text):
     if tool == "cot":
-        return read_whole(text)
+        return read_key(text, Question())
     return Answer.from_float(Decimal(text)) if "." in text else Answer.exact(Fraction(text))
 
 
@@ -99,6 +99,9 @@ def test_the_winner_is_an_answer_that_was_given(cast, priority):
     ],
 )
 def test_units_in_the_vote(question, given, verdict):
-    cast = [Attempt(tool=t, value=read_whole(text)) for t, text in zip(TOOLS, given, strict=True)]
+    cast = [
+        Attempt(tool=t, value=read_key(text, Question()))
+        for t, text in zip(TOOLS, given, strict=True)
+    ]
     solution = take(cast, question=question)
     assert (solution.answer, solution.unit, solution.decision) == verdict

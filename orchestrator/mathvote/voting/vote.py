@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.display import display
-from mathvote.answers.formulas import is_formula
 from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
 from mathvote.domain.results import Attempt, Candidate, Decision, Solution, usage_by_model
@@ -149,16 +148,14 @@ def _with_known_units(answers: Sequence[Answer]) -> list[Answer]:
 
     Otherwise a bare 50 would have the support of both 50 m and 50 cm.
     """
-    found = {}
+    found: list[Answer] = []
     for answer in answers:
         bare = answer.with_unit(None)
-        is_number = answer.kind != "text" or is_formula(answer.written)
-        lenders = answers if is_number and not (answer.unit or answer.is_percentage) else ()
+        lenders = answers if Agreement().takes_unit(answer) else ()
         units: list[str | None] = [
             each.unit
             for each in lenders
             if each.unit and Agreement().holds(bare, each.with_unit(None))
         ]
-        for unit in units or [answer.unit]:
-            found[answer, unit] = answer.with_unit(unit)
-    return list(found.values())
+        found += map(answer.with_unit, units or [answer.unit])
+    return list(dict.fromkeys(found))
