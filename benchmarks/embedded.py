@@ -1,4 +1,4 @@
-"""The embedded engine against the first release's and against other libraries, and its start-up.
+"""The embedded engine against the latest release's and against other libraries, and its start-up.
 
 Each engine solves the same development problems through the real solver, once it has read the
 worked examples. The peers need `uv pip install --group peers`, and cover SmolLM2-1.7B only.
@@ -52,7 +52,7 @@ def measure(engine: str, model: str, count: int, seconds: float | None) -> dict[
             )
         job |= {"source": source, "converted": str(converted)}
     with tempfile.TemporaryDirectory() as folder:
-        version = released(RELEASES[0], Path(folder)) if name == "release" else TODAY
+        version = released(RELEASES[-1], Path(folder)) if name == "release" else TODAY
         done = subprocess.run(
             [sys.executable, "-m", "benchmarks.engine_run"],
             input=json.dumps(job).encode(),

@@ -1,7 +1,7 @@
 """Solves problems with one engine, and prints its figures as JSON. `embedded` runs it.
 
 It takes a JSON job on standard input, and stops when the job's seconds are up. Without a peer, it
-uses only what the first release has too.
+uses only what the latest release has too.
 """
 
 import asyncio
@@ -11,7 +11,6 @@ import os
 import resource
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,21 +21,23 @@ WARM_UP = "A shelf has 19 books, and gets 23 more. How many has it now?"
 
 
 async def run(job: dict[str, Any]) -> None:
-    core, caller = Core(Settings(model=job["model"], seed=1, **job["settings"])), Caller()
+    core, caller = (
+        Core(Settings(model=job["model"], seed=1, max_tokens=512, **job["settings"])),
+        Caller(),
+    )
     if job["peer"]:
         module = importlib.import_module(f"benchmarks.peers.{job['peer']}")
         peer = module.Peer(Path(job["source"]), Path(job["converted"]))
         caller = Caller(wrap=lambda backend, tool: peer)
-    method, turns = replace(core.method, max_tokens=512), asyncio.Semaphore(core.concurrency)
+    method, turns = core.method, asyncio.Semaphore(core.concurrency)
 
     async def solve(question: str) -> Solution:
         async with turns:
             return await verdict(core.begin(question, method, caller).stream())
 
     # Every tool reads its examples before the clock starts.
-    await verdict(
-        core.begin(WARM_UP, replace(method, min_agreement=3, max_calls=3), caller).stream()
-    )
+    _, every_tool = core.for_one_call({"min_agreement": 3, "max_calls": 3})
+    await verdict(core.begin(WARM_UP, every_tool, caller).stream())
     started = time.perf_counter()
     keys = {asyncio.create_task(solve(question)): key for question, key in job["problems"]}
     done, _ = await asyncio.wait(keys, timeout=job["seconds"])

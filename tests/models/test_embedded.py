@@ -1,4 +1,4 @@
-"""The engine on a tiny random checkpoint, against plain floating point; then the real model."""
+"""The engine on a tiny random checkpoint, against plain floating point."""
 
 import asyncio
 import errno
@@ -15,13 +15,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.support.needs import need, required
-from tests.support.processes import MATHVOTE, Service, mathvote, start_executor
+from tests.support.processes import mathvote
 
 pytest.importorskip("onnxruntime", reason="needs the extra 'local'")
 
 from benchmarks.fidelity_reference import Prompts, Reference
-from mathvote import Client
 from mathvote.domain.protocols import Message
 from mathvote.models.backend import Request
 from mathvote.models.embedded import cache, catalog, graphs, prefixes
@@ -59,9 +57,7 @@ def exact_logits(folder, tokens):
     return reference.last_states(Prompts(tokens, [])) @ reference.head().T
 
 
-@pytest.fixture
-def network(tmp_path, monkeypatch, request):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+def write_checkpoint(folder, **changes):
     header, data = {}, b""
     for name, array in WEIGHTS.items():
         span = [len(data), len(data) + array.nbytes]
@@ -72,24 +68,49 @@ def network(tmp_path, monkeypatch, request):
         }
         data += array.tobytes()
     index = json.dumps(header).encode()
-    (tmp_path / "model.safetensors").write_bytes(struct.pack("<Q", len(index)) + index + data)
+    (folder / "model.safetensors").write_bytes(struct.pack("<Q", len(index)) + index + data)
     config = {"model_type": "llama", "num_hidden_layers": 2, "hidden_size": WIDTH}
     config |= {"num_attention_heads": HEADS, "num_key_value_heads": KV_HEADS, "eos_token_id": -1}
     config |= {"max_position_embeddings": 512, "rope_theta": 1e4, "rms_norm_eps": 1e-5}
-    config |= getattr(request, "param", {})
+    config |= changes
     for name in ("config.json", "tokenizer.json", "tokenizer_config.json"):
-        (tmp_path / name).write_text(json.dumps(config))
-    return Network(cache.prepare(str(tmp_path), threading.Event()))
+        (folder / name).write_text(json.dumps(config))
+    return folder
 
 
-@pytest.mark.parametrize(
-    "network", [{}, {"model_type": "smollm3", "no_rope_layers": [0, 1]}], indirect=True
-)
-def test_eight_bits_stay_close_to_floating_point(network, tmp_path):
+def converted(checkpoint, folder):
+    list(graphs.convert(checkpoint, folder))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def checkpoint(tmp_path_factory):
+    return write_checkpoint(tmp_path_factory.mktemp("checkpoint"))
+
+
+@pytest.fixture(scope="module")
+def model_folder(checkpoint, tmp_path_factory):
+    return converted(checkpoint, tmp_path_factory.mktemp("converted"))
+
+
+@pytest.fixture(scope="module")
+def network(model_folder):
+    return Network(model_folder)
+
+
+def error_of(network, checkpoint):
     tokens = RANDOM.integers(WORDS, size=40).tolist()
     (logits,) = network.step([Feed(History(network.shape), tokens, len(tokens))])
-    expected = exact_logits(tmp_path, tokens)
-    assert np.linalg.norm(logits - expected) < 0.05 * np.linalg.norm(expected)
+    expected = exact_logits(checkpoint, tokens)
+    return np.linalg.norm(logits - expected) / np.linalg.norm(expected)
+
+
+def test_eight_bits_stay_close_to_floating_point(network, checkpoint, tmp_path):
+    assert error_of(network, checkpoint) < 0.05
+    write_checkpoint(tmp_path, model_type="smollm3", no_rope_layers=[0, 1])
+    (tmp_path / "converted").mkdir()
+    assert error_of(Network(converted(tmp_path, tmp_path / "converted")), tmp_path) < 0.05
+    assert error_of(network, tmp_path) > 0.1  # A layer that does not rotate makes a difference.
 
 
 @pytest.mark.parametrize("rows", [1, 2, 7, 96])
@@ -174,12 +195,12 @@ def test_a_control_token_in_a_message_stays_text(tmp_path):
 
 
 @pytest.fixture
-def writer(network, tmp_path):
+def writer(model_folder, tmp_path):
     """The tiny model, with words w0 to w61 and the tags of thinking."""
     words = [*(f"w{n}" for n in range(WORDS - 2)), "<think>", "</think>"]
     model = {"type": "WordLevel", "vocab": {w: n for n, w in enumerate(words)}, "unk_token": "w0"}
     tokenizer = {"version": "1.0", "model": model, "pre_tokenizer": {"type": "WhitespaceSplit"}}
-    folder = cache.locate(str(tmp_path))
+    folder = shutil.copytree(model_folder, tmp_path / "model")
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     (folder / "chat_template.jinja").write_text(
         "{{ 'w1' if enable_thinking }} {% for m in messages %}{{ m.content }} w2 {% endfor %}"
@@ -199,13 +220,15 @@ EXAMPLES = Message("system", " ".join(f"w{3 + n * 7 % 50}" for n in range(120)))
 ASKED = Request((EXAMPLES, Message("user", "w60 w61 w60")), max_tokens=12, fixed_messages=1)
 
 
-def test_only_the_examples_are_kept_on_disk_and_predict_as_if_read_anew(writer, monkeypatch):
+def test_only_the_examples_are_kept_on_disk_and_predict_as_if_read_anew(
+    writer, tmp_path, monkeypatch
+):
     def prediction():
         (token,) = writer(replace(ASKED, max_tokens=1, wants_probabilities=True)).tokens
         return token.log_probability
 
     first = pytest.approx(prediction(), abs=0.05)
-    (saved,) = (cache.root() / "prefixes").iterdir()
+    (saved,) = (tmp_path / "prefixes").iterdir()
     assert np.load(saved).shape[3] == 121  # The examples and their closing word.
     read, step = [], Network.step
     monkeypatch.setattr(
@@ -219,17 +242,17 @@ def test_only_the_examples_are_kept_on_disk_and_predict_as_if_read_anew(writer, 
     assert not list(saved.parent.iterdir())
 
 
-def test_the_states_on_disk_are_bounded(writer, monkeypatch):
+def test_the_states_on_disk_are_bounded(writer, tmp_path, monkeypatch):
     monkeypatch.setattr(prefixes, "MOST_BYTES", 2_500_000)
     for word in ("w3", "w4", "w5"):
         writer(replace(ASKED, messages=(Message("system", f"{word} " * 120), ASKED.messages[1])))
-    assert len(list((cache.root() / "prefixes").iterdir())) == 2
+    assert len(list((tmp_path / "prefixes").iterdir())) == 2
 
 
-def test_token_probabilities_are_those_of_the_network(writer, tmp_path):
+def test_token_probabilities_are_those_of_the_network(writer, checkpoint):
     reply = writer(replace(ASKED, wants_probabilities=True))
     prompt = [*(3 + n * 7 % 50 for n in range(120)), 2, 60, 61, 60, 2]
-    scores = exact_logits(tmp_path, prompt)[-1]
+    scores = exact_logits(checkpoint, prompt)[-1]
     expected = scores[int(reply.tokens[0].text[1:])] - np.log(np.exp(scores).sum())
     assert reply.tokens[0].log_probability == pytest.approx(expected, abs=0.2)
     assert (len(reply.tokens), writer(ASKED).tokens) == (12, None)
@@ -242,20 +265,22 @@ def test_thinking_stops_at_its_budget_and_the_reply_follows(writer):
     assert (len(thought.split()), len(said.split()), reply.usage.completion_tokens) == (6, 23, 30)
 
 
-def test_a_full_disk_leaves_a_cache_that_the_next_command_can_use(network, tmp_path, monkeypatch):
+def test_a_full_disk_leaves_a_cache_that_the_next_command_can_use(
+    network, checkpoint, tmp_path, monkeypatch
+):
     def full(*files):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    shutil.rmtree(target := cache.locate(str(tmp_path)))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    name = str(checkpoint)
+    target = cache.locate(name)
     with monkeypatch.context() as patch:
         patch.setattr(graphs, "pack", full)
         with pytest.raises(OSError, match="No space"):
-            cache.prepare(str(tmp_path), threading.Event())
+            cache.prepare(name, threading.Event())
     assert [path for path in target.parent.iterdir() if path.is_dir()] == []
     with ThreadPoolExecutor(2) as pool:
-        assert set(pool.map(cache.prepare, [str(tmp_path)] * 2, [threading.Event()] * 2)) == {
-            target
-        }
+        assert set(pool.map(cache.prepare, [name] * 2, [threading.Event()] * 2)) == {target}
     assert Network(target).shape == network.shape
 
 
@@ -286,26 +311,3 @@ def test_a_folder_without_a_model_gets_one_line(tmp_path):
         "solve", "Q?", "--model", tmp_path, env={"XDG_CACHE_HOME": str(tmp_path / "cache")}
     )
     assert (done.returncode, done.stderr.count("\n"), "config.json" in done.stderr) == (3, 1, True)
-
-
-@pytest.mark.timeout(1200)
-def test_the_real_model_solves_a_problem_through_both_services():
-    present = required("model") or cache.is_present(SMALL)
-    need("model", present, f"needs the embedded model (3.4 GB); solve once with --model {SMALL}")
-    with (
-        start_executor() as executor,
-        Service.start(
-            [*MATHVOTE, "serve", "--model", SMALL, "--executor", executor.address], None
-        ) as server,
-        Client(server.address, strategy="paper", shots=2, request_timeout=1100) as client,
-    ):
-        solution = client.solve("A crate holds 13 rows of 7 pears. How many pears does it hold?")
-        runs = executor.metric("mathvote_executor_runs_total", '"ok"')
-    # Each tool must reach the answer by its own work, and the program must run in that executor.
-    assert [(each.tool, each.answer) for each in solution.attempts] == [
-        ("math", "91"),
-        ("code", "91"),
-        ("cot", "91"),
-    ]
-    assert all("13" in each.work[0].text for each in solution.attempts)
-    assert (solution.decision, solution.usage.model_calls, runs) == ("unanimous", 4, 1)

@@ -47,6 +47,8 @@ def test_the_defaults_suit_a_reasoning_model(solve, model):
         (Response({"choices": [{"message": {"content": "patterns = 4"}}]}), "4"),
         (completion("patterns = 4", "length"), Cause.TRUNCATED),
         (completion(None, "length", reasoning_content="patterns = 4"), Cause.TRUNCATED),
+        (completion("<thought>patterns = 9</thought>patterns = 4"), "4"),
+        (completion("<thought>\npatterns = 9"), Cause.UNREADABLE),
         (completion(None), Cause.UNREADABLE),
         (completion(None, "content_filter"), Cause.ABSTAINED),
         (refusal(400, "This model's maximum context length is 512 tokens"), Cause.LIMIT),

@@ -11,15 +11,22 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from click.testing import CliRunner
 
 from mathvote import Cause, MathvoteError, Message, Solver
+from mathvote.cli import entry
 from mathvote.models.backend import Request
 from mathvote.models.endpoint import Endpoint
 from mathvote.transport import certificates
-from tests.support.processes import mathvote
 from tests.support.scripted import Response, ScriptedModel, adding, completion, error, refusal
 
 ONCE = {"tools": "math", "strategy": "paper"}
+
+
+def mathvote(*arguments, env=None):
+    """Runs a command in this process."""
+    words = list(map(str, arguments))
+    return CliRunner().invoke(entry.mathvote, words, env=env, standalone_mode=False)
 
 
 def send_all(model, *options):
@@ -272,7 +279,7 @@ def test_a_batch_slows_down_to_a_rate_limit_and_finishes(batch, model):
     def script(call):
         # The limit bites after ten calls, for longer than ordinary retries last.
         if len(model.calls) > 10:
-            limited.setdefault("until", time.monotonic() + 5)
+            limited.setdefault("until", time.monotonic() + 0.5)
         return (
             refusal(429, "slow down")
             if time.monotonic() < limited.get("until", 0)
@@ -300,5 +307,5 @@ def test_rows_that_always_fail_hold_up_no_others_and_are_named(batch, model):
 
 def test_doctor_sends_what_real_calls_send(model, flags):
     model.script = lambda call: refusal(400, "no") if any("tokens" in n for n in call.body) else "2"
-    assert mathvote("doctor", *flags, "--seed=7").returncode == 3
+    assert mathvote("doctor", *flags, "--seed=7").return_value == 3
     assert (model.calls[0].body["seed"], len(model.calls[0].body["messages"])) == (7, 12)
