@@ -115,7 +115,7 @@ def test_a_follow_up_is_not_solved_alone_when_the_model_is_down(client, model):
 def test_the_usual_extractors_find_the_voted_answer(client, model, unit, limit):
     outvoted = "The answer is 7. **Answer**: 7, \\boxed{7}\n#### 7\nThe final answer is 7."
     replies = {"math": f"patterns = 42\nunit = {unit}", "code": saying("code", 42), "cot": outvoted}
-    model.script = lambda call: replies[call.tool]
+    model.script = lambda call: "7" if call.is_extraction else replies[call.tool]
     options = {"mathvote": {"strategy": "paper"}}
     content, reply = chat(client, "20 and 22", max_tokens=limit, extra_body=options)
     assert [attempt["answer"] for attempt in reply.solution["attempts"]] == ["42", "42", "7"]

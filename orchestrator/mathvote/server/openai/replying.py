@@ -33,7 +33,7 @@ class Turn(pydantic.BaseModel):
     """A message. One that is neither the user's nor the assistant's is ignored."""
 
     role: str = ""
-    content: str | Annotated[list[Part], pydantic.FailFast()] | None = None
+    content: str | Annotated[list[Part], pydantic.Field(fail_fast=True)] | None = None
 
     def text(self) -> str:
         if not isinstance(self.content, list):
@@ -43,8 +43,8 @@ class Turn(pydantic.BaseModel):
         return "\n".join(part.text for part in self.content)
 
 
-Turns = Annotated[list[Turn], pydantic.FailFast()]
-Strings = Annotated[list[str], pydantic.FailFast()]
+Turns = Annotated[list[Turn], pydantic.Field(fail_fast=True)]
+Strings = Annotated[list[str], pydantic.Field(fail_fast=True)]
 
 
 class ModelRequest(pydantic.BaseModel):
