@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from mathvote.answers.values import with_unit
+from mathvote.answers.display import with_unit
 from mathvote.checking.verdict import why_no_answer
 from mathvote.domain.results import Attempt, Solution, StepKind
 from mathvote.models.backend import estimate_tokens
