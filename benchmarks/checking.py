@@ -5,22 +5,14 @@ It takes the first --rows of the reporting rows of each set, or with --develop o
 
 import argparse
 import asyncio
-import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from benchmarks.working import is_for_tuning, rows_of, show
 from mathvote import AsyncSolver
-from mathvote.evaluation.intervals import wilson
-from tests.support.needs import DATA
 
-SETS = {"missing_premise/gsm8k_first300.jsonl": 150, "wrong_working/stepwise.jsonl": 300}
-
-
-def show(what: str, outcomes: Iterable[object]) -> None:
-    found = list(map(bool, outcomes))
-    low, high = wilson(sum(found), len(found))
-    print(f"{what}: {sum(found)} of {len(found)} ({low:.1%} to {high:.1%})", flush=True)
+_KEPT_FOR_DEVELOPING = 150
 
 
 async def refusing(solver: AsyncSolver, rows: Sequence[dict[str, Any]]) -> None:
@@ -67,13 +59,13 @@ async def main() -> None:
     parser.add_argument("--rows", type=int, default=100)
     parser.add_argument("--develop", action="store_true")
     options = parser.parse_args()
+    questions = rows_of("missing_premise/gsm8k_first300.jsonl")
+    part = slice(_KEPT_FOR_DEVELOPING) if options.develop else slice(_KEPT_FOR_DEVELOPING, None)
+    workings = rows_of("wrong_working/stepwise.jsonl")
+    workings = [row for row in workings if is_for_tuning(row["problem"]) == options.develop]
     async with AsyncSolver(seed=1, concurrency=32) as solver:
-        for measure, (name, kept_for_developing) in zip(
-            (refusing, checking), SETS.items(), strict=True
-        ):
-            rows = list(map(json.loads, (DATA / name).read_bytes().splitlines()))
-            part = rows[:kept_for_developing] if options.develop else rows[kept_for_developing:]
-            await measure(solver, part[: options.rows])
+        await refusing(solver, questions[part][: options.rows])
+        await checking(solver, workings[: options.rows])
 
 
 if __name__ == "__main__":

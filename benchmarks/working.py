@@ -44,10 +44,17 @@ class Working:
 
 
 def rows_of(name: str) -> list[dict[str, Any]]:
+    """The rows of a file of public data."""
     return [json.loads(line) for line in (DATA / name).read_bytes().splitlines()]
 
 
+def is_for_tuning(problem: str) -> bool:
+    """Two problems in five are for tuning, with all their workings."""
+    return zlib.crc32(problem.encode()) % 5 < 2
+
+
 def show(what: str, outcomes: Iterable[object]) -> None:
+    """Prints a row of the table: how many outcomes are true, with a 95% interval."""
     found = list(map(bool, outcomes))
     low, high = wilson(sum(found), len(found))
     share = f"{sum(found) / len(found):.1%} ({low:.1%} to {high:.1%})"
@@ -60,7 +67,7 @@ def workings(develop: bool) -> dict[str, list[Working]]:
 
     def chosen(name: str) -> Iterator[tuple[Question, dict[str, Any]]]:
         for row in rows_of(name):
-            if (zlib.crc32(row["problem"].encode()) % 5 < 2) == develop:
+            if is_for_tuning(row["problem"]) == develop:
                 yield Question(row["problem"].strip()), row
 
     pupils = [

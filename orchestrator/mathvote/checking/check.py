@@ -1,5 +1,6 @@
 """Checks someone's answer and working against a vote that was taken without sight of them."""
 
+import asyncio
 import math
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -9,7 +10,7 @@ from typing import Self
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.display import written_in_full
 from mathvote.answers.question import Question, check_question
-from mathvote.answers.reading import read_answer
+from mathvote.checking import grading
 from mathvote.checking.explanation import explain, right_steps, winning_work
 from mathvote.checking.hints import as_hint
 from mathvote.checking.verdict import is_exact, judge
@@ -115,7 +116,8 @@ async def check(submission: Submission, solution: Solution, solving: Solving) ->
         reviewer = None if submission.hint else Reviewer(solving.ask, work.text if work else "")
         fault = await first_fault(lines, _route(solution, agreement), reviewer)
     else:
-        fault = first_slip(lines, submission.question)
+        # The longest working takes about a second, which the event loop cannot spare.
+        fault = await asyncio.to_thread(first_slip, lines, submission.question) if lines else None
     if fault:
         result = replace(
             result,
@@ -125,7 +127,8 @@ async def check(submission: Submission, solution: Solution, solving: Solving) ->
         )
     if submission.hint:
         result = replace(result, solution=solving.with_totals(solution))
-        return as_hint(result, _route(solution, agreement), submission.written, lines)
+        route = _route(solution, agreement)
+        return await asyncio.to_thread(as_hint, result, route, submission.written, lines)
     explanation = solution.explanation or await explain(solution, agreement, solving.ask)
     return replace(result, solution=solving.with_totals(replace(solution, explanation=explanation)))
 
@@ -134,10 +137,8 @@ async def _grade(submission: Submission, solution: Solution, solving: Solving) -
     """The answer's mark against the vote, or None if the vote has no answer."""
     if solution.value is None:
         return None
-    answer, question = submission.answer, submission.question
-    await solving.comparison.add([solution.value, read_answer(submission.written, question)])
-    equal = solving.comparison.agreement.equal
-    return mark(answer, solution.value, question, exact_key=is_exact(solution), equal=equal)
+    answer, question, run = submission.answer, submission.question, solving.comparison.run
+    return await grading.grade(answer, solution.value, question, run, exact_key=is_exact(solution))
 
 
 def _is_likely_wrong(submission: Submission, grade: Grade, result: Check) -> bool:

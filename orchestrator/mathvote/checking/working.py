@@ -1,5 +1,6 @@
 """Finds the first wrong line in someone's working."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -9,7 +10,7 @@ from mathvote.checking.prompts import FIRST_FAULT
 from mathvote.domain.answer import Answer
 from mathvote.marking.working.calculations import without_own_number
 from mathvote.marking.working.route import Route
-from mathvote.marking.working.slips import find_slips
+from mathvote.marking.working.slips import slips_by_line
 from mathvote.solver.review import Ask
 
 _LONGEST_REASON = 400
@@ -33,9 +34,8 @@ class Reviewer(NamedTuple):
 
 def first_slip(lines: Sequence[str], question: Question) -> Fault | None:
     """The first line with a sum that is certainly wrong."""
-    for number, line in enumerate(lines, start=1):
-        for slip in find_slips(line, question):
-            return Fault(number, str(slip), "calculator")
+    for number, slip in slips_by_line(lines, question):
+        return Fault(number, str(slip), "calculator")
     return None
 
 
@@ -47,10 +47,10 @@ async def first_fault(
     With no slip, it is the first line that leaves the route of the right attempts. The reviewer is
     asked only if there is no such line, or whether a wrong idea comes before a slip.
     """
-    slip = first_slip(lines, route.question)
+    slip = await asyncio.to_thread(first_slip, lines, route.question)
     if slip and slip.line == 1:
         return slip
-    stray = route.first_stray(lines) if route.calculations else None
+    stray = await asyncio.to_thread(route.first_stray, lines) if route.calculations else None
     if stray and not slip:
         reason = f"No right attempt comes to {Answer.exact(stray.number)} in this way."
         return Fault(stray.line, reason, "model")

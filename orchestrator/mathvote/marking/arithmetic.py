@@ -3,7 +3,7 @@
 from itertools import islice
 
 from mathvote.answers.question import Question
-from mathvote.marking.working import slips
+from mathvote.marking.working.slips import slips_by_line
 
 _TAIL = 4_000
 _MOST_SLIPS = 10
@@ -14,5 +14,5 @@ def find_slips(reasoning: str, question: Question) -> list[str]:
     tail = reasoning[-_TAIL:]
     if len(reasoning) > _TAIL:  # The cut may have fallen inside a sum.
         tail = tail.partition("=")[2]
-    found = (slip for line in tail.splitlines() for slip in slips.find_slips(line, question))
-    return [str(slip) for slip in islice(found, _MOST_SLIPS)]
+    found = slips_by_line(tail.splitlines(), question)
+    return [str(slip) for _, slip in islice(found, _MOST_SLIPS)]

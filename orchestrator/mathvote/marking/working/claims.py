@@ -9,18 +9,20 @@ from mathvote.answers.conversion import convert
 from mathvote.marking.working import grammar
 from mathvote.marking.working.grammar import Value
 from mathvote.marking.working.sides import Found, Side, Tokens
-from mathvote.marking.working.tokens import Kind
+from mathvote.marking.working.tokens import Kind, Token
 
 # How many of one unit make a larger one, for where only one side names a unit: 3 x 45 = £1.35.
 _STEPS = {
     "money": (100,),
     "time": (4, 5, 7, 12, 24, 30, 52, 60, 365, 1_440, 3_600),
     "length": (3, 10, 12, 36, 100, 1_000, 1_760, 5_280, 100_000),
-    "mass": (14, 16, 1_000, 2_000),
+    "mass": (14, 16, 100, 1_000, 2_000),  # A pound may be money.
     "volume": (2, 4, 8, 10, 16, 100, 128, 1_000),
     "degrees": (),
 }
 _OTHER_STEPS = (8, 100, 1_000, 1_024, 10_000, 1_000_000)
+# A word that is not known as a unit may be one in another language: 90 x 2 = 3 horas.
+_STEPS_OF_A_NOUN = (60, 100, 1_000)
 _DIVISIONS = (Kind.DIVIDE, Kind.COLON, Kind.FRACTION)
 # The ways to write a share of a whole: 10%, 1/4, (1/4) and \frac{1}{4}.
 _SHARES = {
@@ -68,15 +70,15 @@ class Claim:
             return any(_ends_so(value, result.number, *ending) for value, result in pairs)
         if not as_printed:
             values += _as_gaps(values, left) + _with_neighbour(values[0], self.left.neighbour)
+            values += _in_mixed_units(left, right)
             results += _with_neighbour(results[0], self.right.neighbour)
         for value, result in itertools.product(values, results):
             if any(self._rounds_to(each, result, left, right) for each in _in_units(value, result)):
                 return True
         if as_printed:
             return False
-        if _is_share(values[0], results[0], left, right) or _may_hide_a_rate(
-            values[0], results[0], left, right
-        ):
+        excuses = (_is_share, _may_hide_a_rate, _is_on_a_clock)
+        if any(excuse(values[0], results[0], left, right) for excuse in excuses):
             return True
         # After a change of unit, only a decimal may have been rounded: 50 minutes = 0.83 hours.
         may_round = any(each.places for each in right.tokens)
@@ -172,6 +174,36 @@ def _with_neighbour(value: Value, neighbour: Fraction | None) -> list[Value]:
     return [replace(value, number=each) for each in results]
 
 
+def _in_mixed_units(left: Side, right: Side) -> list[Value]:
+    """Two bare terms may count different units of the result's kind: 5 - 135 = £3.65."""
+    terms = [Side.of(each) for each in left.terms] if len(left.terms) == 2 else []
+    if left.units or not right.units or not terms or None in terms:
+        return []
+    first, second = (grammar.values(each.tree)[0].number for each in terms if each)
+    second *= -1 if left.tokens[len(left.terms[0])].kind is Kind.MINUS else 1
+    counts = [grammar.SMALL_CHANGE.get(family, 1) for family in right.families]
+    scales = [scale for count in counts for scale in (Fraction(count), Fraction(1, count))]
+    return [Value(n) for s in scales for n in (first * s + second, first + second * s)]
+
+
+def _is_on_a_clock(value: Value, result: Value, left: Side, right: Side) -> bool:
+    """Whether it holds with a point between hours and minutes: 9.40 + 35 minutes = 10.15."""
+
+    def minutes(number: Token) -> Fraction:
+        hours, rest = divmod(number.values[0], 1)
+        return 60 * hours + 100 * rest if number.places == 2 else number.values[0]
+
+    numbers = [*left.having(Kind.NUMBER), *right.having(Kind.NUMBER)]
+    if len(numbers) != 3 or len(left.terms) != 2 or (left.families | right.families) - {"time"}:
+        return False
+    if not any(each.places == 2 for each in numbers) or any(
+        n.values[0] % 1 >= 0.6 for n in numbers
+    ):
+        return False
+    first, second, total = map(minutes, numbers)
+    return total == (first - second if left.having(Kind.MINUS) else first + second)
+
+
 def _in_units(value: Value, result: Value) -> set[Fraction]:
     """The value's number as it stands, and in the result's unit."""
     if value.unit and result.unit and value.unit != result.unit and value.number != result.number:
@@ -191,6 +223,8 @@ def _factors(left: Side, right: Side) -> set[Fraction]:
         for step in _STEPS.get(family, _OTHER_STEPS)
         for power, sign in itertools.product(powers, (1, -1))
     }
+    if right.nouns - left.nouns:
+        factors |= {Fraction(1, step) for step in _STEPS_OF_A_NOUN}
     is_like_money = [each.places for each in right.having(Kind.NUMBER)] == [2]
     if is_like_money and not any(each.places for each in left.tokens):
         factors.add(Fraction(1, 100))
@@ -199,6 +233,9 @@ def _factors(left: Side, right: Side) -> set[Fraction]:
 
 def _is_share(value: Value, result: Value, left: Side, right: Side) -> bool:
     """Whether the left side is a share of a whole, and the right what it comes to: 1/4 = 5."""
+    is_part = 0 < value.number < 1 and left.having(*_DIVISIONS) and not left.having(Kind.LABEL)
+    if is_part and right.nouns and result.number > 1:  # 3 x 1/4 = 15 pupils
+        return True
     terms = [[each for each in term if each.kind is not Kind.LABEL] for term in left.terms]
     shapes = {tuple(t.kind for t in term) for term in terms if [t.text for t in term] != ["1"]}
     if not shapes or not shapes <= _SHARES or value.number <= 0 or right.having(Kind.PERCENT):

@@ -38,7 +38,7 @@ _GRAMMAR = """
 """
 _MOST_READINGS = 48
 # A bare number beside a unit may count a smaller one, of which so many make it: £2 - 45 = £1.55.
-_SMALL_CHANGE = {"money": 100, "time": 60, "length": 100, "mass": 1_000, "volume": 1_000}
+SMALL_CHANGE = {"money": 100, "time": 60, "length": 100, "mass": 1_000, "volume": 1_000}
 
 Side = lark.Tree[Any]
 
@@ -158,7 +158,10 @@ class _Readings:
             else:
                 after = children[place + 2]
                 operators.append(_Operator(child.value.kind, _is_tight(before, after, child.value)))
-        orders = self._orders if len(operators) > 1 else self._orders[:1]
+        # Whoever writes two fractions in a sum means them as fractions.
+        bars = sum(each.kind is Kind.DIVIDE and each.is_tight for each in operators)
+        is_plain = len(operators) < 2 or (bars > 1 and not all(each.is_tight for each in operators))
+        orders = self._orders[:1] if is_plain else self._orders
         return _distinct(each for order in orders for each in _fold(operands, operators, order))
 
     def _number(self, token: Token) -> Iterable[Value]:
@@ -254,7 +257,7 @@ def _sums(left: Value, right: Value) -> Iterator[Value]:
     for addend in addends:
         yield Value(left.number + addend, left.unit or right.unit, are_percentages)
     for large, small in ((left, right), (right, left)):
-        if large.unit and not small.unit and (count := _SMALL_CHANGE.get(large.unit.family)):
+        if large.unit and not small.unit and (count := SMALL_CHANGE.get(large.unit.family)):
             yield Value(large.number + small.number / count, large.unit)
     if right.is_percentage and not left.is_percentage:  # 80 + 10% = 88
         yield Value(left.number * (1 + right.number), left.unit)

@@ -20,6 +20,7 @@ _SUMS = (Kind.PLUS, Kind.MINUS)
 _OPERATORS = (*_SUMS, Kind.TIMES, Kind.DIVIDE, Kind.COLON, Kind.OF, Kind.MODULO)
 _CALCULATIONS = (*_OPERATORS, Kind.POWER, Kind.ROOT, Kind.FRACTION, Kind.BANG)
 _BOUNDARIES = (Kind.WORD, Kind.PAUSE, Kind.STOP, Kind.EQUALS, Kind.UNKNOWN)
+_ENDS_OF_PROSE = (Kind.OF, Kind.COLON, Kind.MINUS, Kind.OPEN)
 _BULLETS = ("*", "·", "-", ">", "#")
 
 
@@ -74,7 +75,7 @@ class Found:
     """The ways to read what stands on one side of an equals sign.
 
     Attributes:
-        sides: Each stretch that may be meant, the longest first.
+        sides: Each stretch that may be meant, the likeliest first.
         neighbour: The nearest number in the prose beyond, which the writer may be counting in.
         ending: The token and number that follow a result, as in "r 2" or "(mod 12)".
     """
@@ -119,8 +120,14 @@ def left_of(tokens: Tokens, equals: int) -> Found:
     before = tokens[max(start - _NEARBY, 0) : start]
     if _runs_into(before, side.tokens[0]):
         raise Unjudged
-    others = (Side.of(each) for each in _other_lefts(side.tokens, before))
-    return Found([side, *filter(None, others)], _nearest_number(before[::-1]))
+    sides: list[Side | None] = [side]
+    for place, is_likely in _later_starts(side.tokens, before):
+        sides.insert(0 if is_likely else len(sides), Side.of(side.tokens[place:]))
+    sides += map(Side.of, _regrouped(next(filter(None, sides)).tokens))
+    if len(before) > 1 and before[-1].text == ":" and before[-2].kind is Kind.NUMBER:
+        divided = [*before[:-1], replace(before[-1], kind=Kind.COLON), *side.tokens]  # 24: 2 + 2
+        sides.append(side_before(divided, len(divided)))
+    return Found(list(filter(None, sides)), _nearest_number(before[::-1]))
 
 
 def right_of(tokens: Tokens, equals: int) -> Found:
@@ -178,29 +185,44 @@ def _prose_runs_into(before: Tokens, first: Token) -> bool:
     return is_in_formula or is_variable or is_function or is_minuend or is_acting
 
 
-def _other_lefts(tokens: Tokens, before: Tokens) -> Iterator[Tokens]:
-    """A left side without what may be a bullet or a label, and with a root over all of it."""
+def _later_starts(tokens: Tokens, before: Tokens) -> Iterator[tuple[int, bool]]:
+    """Where a left side may begin, past a bullet, a label or prose, and whether it is likely."""
     first = tokens[0]
-    signs = [n for n, each in enumerate(tokens) if each.kind in _OPERATORS]
+    signs = [n for n, each in enumerate(tokens) if each.kind in _CALCULATIONS]
     if first.kind is Kind.MINUS:
-        has_negative = any(tokens[n + 1].kind is Kind.MINUS for n in signs if n)
-        if not (has_negative and first.end == tokens[1].start):
-            yield tokens[1:]
-    elif signs and tokens[signs[0]].kind in (Kind.MINUS, Kind.COLON):
+        is_spaced = first.end < tokens[1].start
+        if is_spaced or not any(
+            a.kind in _OPERATORS and b.kind is Kind.MINUS for a, b in pairwise(tokens)
+        ):
+            yield 1, is_spaced
+    elif signs[:1] == [1] and tokens[1].kind in (Kind.MINUS, Kind.COLON):
         is_named = bool(before) and before[-1].text.lower() in words.LABELS
         if is_named or len(signs) > 1:
-            yield tokens[signs[0] + 1 :]
+            yield 2, is_named
     if first.kind is Kind.OPEN and len(tokens) > 3 and tokens[2].kind is Kind.CLOSE:
-        yield tokens[3:]
-    if first.kind is Kind.ROOT and tokens[1].kind is not Kind.OPEN:
-        brackets = replace(first, kind=Kind.OPEN), replace(tokens[-1], kind=Kind.CLOSE)
-        yield [first, brackets[0], *tokens[1:], brackets[1]]
+        yield 3, False
     # Words after a number may be prose that leads to the sum: "4 pots for a total of 4 x 45".
     for place, (label, after) in enumerate(pairwise(tokens), start=1):
-        if label.kind is Kind.LABEL and after.kind in (Kind.OF, Kind.COLON, Kind.MINUS, Kind.OPEN):
-            start = place + (after.kind is not Kind.OPEN)
-            if signs and signs[-1] > start:
-                yield tokens[start:]
+        start = place + (after.kind is not Kind.OPEN)
+        is_word = label.kind is Kind.LABEL and label.text[0].isalpha()
+        if is_word and after.kind in _ENDS_OF_PROSE and signs and signs[-1] > start:
+            yield start, after.kind is not Kind.MINUS
+
+
+def _regrouped(tokens: Tokens) -> Iterator[Tokens]:
+    """A left side with brackets that typing may have lost: √9 + 16, 3√27 and 7.5/1/2."""
+
+    def bracketed(start: int) -> Tokens:
+        opening = replace(tokens[start], kind=Kind.OPEN, end=tokens[start].start)
+        return [*tokens[:start], opening, *tokens[start:], replace(tokens[-1], kind=Kind.CLOSE)]
+
+    for place, (root, after) in enumerate(pairwise(tokens), start=1):
+        if root.kind is Kind.ROOT and after.kind is not Kind.OPEN:
+            yield bracketed(place)
+    if len(tokens) > 2 and tokens[0].text in ("3", "4", "5") and tokens[1].text == "√":
+        yield [replace(tokens[1], values=tokens[0].values), *tokens[2:]]
+    if [each.text for each in tokens[-4::2]] == ["/", "/"]:
+        yield bracketed(len(tokens) - 3)
 
 
 def _runs_on(last: Token, after: Tokens) -> bool:
@@ -211,7 +233,9 @@ def _runs_on(last: Token, after: Tokens) -> bool:
         return True
     names = words_of(last) if last.kind is Kind.LABEL else []
     is_open = len(names) < 2 or names[-1] in words.CONNECTIVES
-    begins_a_sum = any(each.kind in _OPERATORS for each in after[1:2])
+    if after[0].text == "," and names and len(after) > 2 and after[2].kind is Kind.LABEL:
+        after = after[1:]  # 1 hour, 40 minutes
+    begins_a_sum = any(each.kind in _OPERATORS for each in after[1:3])
     return is_open and after[0].kind is Kind.NUMBER and not begins_a_sum
 
 
@@ -223,7 +247,7 @@ def _other_rights(tokens: Tokens, is_running: bool) -> Iterator[Tokens]:
     yield from (tokens[:cut] for cut in cuts[:4])
     if is_running:
         yield from (tokens[cut + 1 :] for cut in cuts[-2:])
-        yield tokens[:1]
+        yield from [[each] for each in tokens if each.kind is Kind.NUMBER][:4]
 
 
 def _is_fraction_bar(tokens: Tokens, place: int) -> bool:

@@ -3,9 +3,10 @@
 import functools
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
@@ -17,10 +18,13 @@ from mathvote.marking.working.sides import Side, left_of, right_of
 from mathvote.marking.working.tokens import Kind, Token, plain_text, split
 
 _MOST_CLAIMS = 40
+_SHOWN_PLACES = 8
 _QUESTION_TAIL = 1_000
 _DISOWNING_PHRASE = re.compile(
     r"\bbase[ -]?(?:\d|two|five|eight)|\bnot (?:true|right|correct)|[✗✘❌≠]", re.IGNORECASE
 )
+# A carry or a modulus that is not written just after a result may still apply to it.
+_WRAPPING = re.compile(r"\b(?:carr(?:y|ie)|mod(?:ulo)?(?![a-z])|übertrag)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,14 +49,28 @@ def find_slips(line: str, question: Question) -> Iterator[Slip]:
     if not said.isdisjoint(words.DISOWNED) or _DISOWNING_PHRASE.search(text):
         return
     is_rough = question.rounding is not None or not said.isdisjoint(words.ROUGHLY)
+    wraps_round = _WRAPPING.search(text) is not None
     signs = [place for place, token in enumerate(tokens) if token.kind is Kind.EQUALS]
     for place in signs[:_MOST_CLAIMS]:
         try:
             claim = Claim(left_of(tokens, place), right_of(tokens, place), is_rough)
+            if wraps_round and not (claim.right.ending or claim.left.sides[0].having(Kind.MODULO)):
+                continue
             if not claim.may_hold(as_printed=_is_copied(claim.left.sides[0], question)):
-                yield _described(claim, text, question)
+                yield _described(claim, text)
         except Unjudged:
             continue
+
+
+def slips_by_line(lines: Sequence[str], question: Question) -> Iterator[tuple[int, Slip]]:
+    """The slips of a working, each with its line, from 1."""
+    for number, (before, line) in enumerate(pairwise(["", *lines]), start=1):
+        found = list(find_slips(line, question))
+        # A line that opens with a minus sign may carry on from the number that ends the last.
+        if found and line.lstrip()[0] in "-−–" and before.rstrip()[-1:].isdigit():
+            carried_on = f"{before.rpartition('=')[2]} {line}"
+            found = found if any(find_slips(carried_on, question)) else []
+        yield from ((number, slip) for slip in found)
 
 
 def _is_copied(side: Side, question: Question) -> bool:
@@ -77,13 +95,10 @@ def _outline(tokens: Iterable[Token]) -> str:
     return f" {' '.join(each.text if each.values else each.kind for each in tokens)} "
 
 
-def _described(claim: Claim, text: str, question: Question) -> Slip:
-    """The slip, under the reading of its left side that comes nearest to the result."""
-    right = claim.right.sides[0]
-    result = grammar.values(right.tree)[0]
-    lefts = claim.left.sides[:1] if _is_copied(claim.left.sides[0], question) else claim.left.sides
-    readings = [(side, grammar.values(side.tree)[0]) for side in lefts]
-    left, value = min(readings, key=lambda reading: abs(reading[1].number - result.number))
+def _described(claim: Claim, text: str) -> Slip:
+    """The slip, under its likeliest reading."""
+    left, right = claim.left.sides[0], claim.right.sides[0]
+    value = grammar.values(left.tree)[0]
     written = _text_of(right, text)
     match claim.right.ending:
         case (Kind.REMAINDER, remainder) if value.divisor:
@@ -103,7 +118,11 @@ def _in_the_form_of(right: Side, value: Value, left: Side) -> str:
     """The value as a percentage or fraction if the result is one, with its unit if that differs."""
     if right.having(Kind.PERCENT) and (value.is_percentage or value.number < 1):
         return f"{_shown(value.number * 100)}%"
-    shown = _shown(value.number, as_fraction=bool(right.having(Kind.DIVIDE, Kind.FRACTION)))
+    has_decimals = any(each.places for each in (*left.tokens, *right.tokens))
+    if has_decimals:
+        shown = _as_decimal(value.number)
+    else:
+        shown = _shown(value.number, as_fraction=bool(right.having(Kind.DIVIDE, Kind.FRACTION)))
     if value.unit and right.units - {value.unit}:
         label = next(each for each in left.having(Kind.LABEL) if unit_of(each) == value.unit)
         return f"{shown} {label.text}"
@@ -118,7 +137,11 @@ def _text_of(side: Side, text: str) -> str:
     return text[tokens[0].start : max(each.end for each in tokens)]
 
 
+def _as_decimal(number: Fraction) -> str:
+    return str(Answer.exact(round(number, _SHOWN_PLACES) or number))
+
+
 def _shown(number: Fraction, as_fraction: bool = False) -> str:
     if number.denominator > 10**6:
-        return f"{float(number):.6g}" if abs(number) < 10**6 else str(Answer.exact(round(number)))
+        return _as_decimal(number)
     return str(number) if as_fraction else str(Answer.exact(number))
