@@ -1,6 +1,7 @@
 """What the tests of users' files share."""
 
 import csv
+import subprocess
 import zipfile
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from mathvote.cli import entry
 from mathvote.domain.errors import BadInput, MathvoteError
 from mathvote.tables.problems import ProblemFile
 from mathvote.tables.rows import ReadOptions
+from tests.support.needs import need_programs
 
 # What tells Strict Open XML from the usual kind.
 STRICT = (
@@ -31,10 +33,10 @@ class Done(NamedTuple):
     stderr: str
 
 
-def mathvote(*arguments, stdin=None):
+def mathvote(*arguments, input=None):
     """Runs a command in this process, which saves the time that a start takes."""
     words = list(map(str, arguments))
-    result = CliRunner().invoke(entry.mathvote, words, input=stdin, standalone_mode=False)
+    result = CliRunner().invoke(entry.mathvote, words, input=input, standalone_mode=False)
     match result.exception:
         case None:
             return Done(result.return_value or 0, result.stdout, result.stderr)
@@ -51,6 +53,15 @@ def problems_of(path, *, scored=True, **options):
 def rows_of(path, delimiter=","):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file, delimiter=delimiter))
+
+
+def through_libreoffice(path, kind):
+    need_programs("soffice")
+    folder = path.parent / "office"
+    profile = f"-env:UserInstallation={(path.parent / 'office-profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", kind, "--outdir", folder, path]
+    subprocess.run(command, check=True, capture_output=True)
+    return folder / f"{path.stem}.{kind}"
 
 
 def new_workbook(*rows):

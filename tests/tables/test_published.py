@@ -8,9 +8,9 @@ import pytest
 
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.choosing import as_choice
+from mathvote.answers.display import written_in_full
 from mathvote.answers.question import Question
 from mathvote.answers.reading import read_stated
-from mathvote.answers.values import written_in_full
 from mathvote.tables.problems import ProblemFile
 from mathvote.tables.rows import ReadOptions
 from tests.support.comparing import agreements

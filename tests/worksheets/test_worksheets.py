@@ -5,7 +5,6 @@ import gzip
 import json
 import random
 import resource
-import subprocess
 import zipfile
 
 import openpyxl
@@ -16,17 +15,14 @@ from openpyxl.worksheet.table import Table
 
 from mathvote.tables.workbook import Workbook
 from tests.support import processes
-from tests.support.needs import need_programs
-from tests.tables.support import STRICT, mathvote, new_workbook, rewrite, rows_of
-
-
-def through_libreoffice(path, kind):
-    need_programs("soffice")
-    folder = path.parent / "office"
-    profile = f"-env:UserInstallation={(path.parent / 'office-profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", kind, "--outdir", folder, path]
-    subprocess.run(command, check=True, capture_output=True)
-    return folder / f"{path.stem}.{kind}"
+from tests.tables.support import (
+    STRICT,
+    mathvote,
+    new_workbook,
+    rewrite,
+    rows_of,
+    through_libreoffice,
+)
 
 
 @pytest.fixture

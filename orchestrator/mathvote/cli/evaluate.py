@@ -22,16 +22,26 @@ from mathvote.cli.terminal import print_json
     metavar="N",
     help="Also run self-consistency, with up to N samples of reasoning.",
 )
+@click.option(
+    "--response-column",
+    metavar="NAME|none",
+    help="Score these responses, and call no model. Default: found by its usual names.",
+)
 @options.group(options.reuse, options.answer_column, options.group_by)
 @options.group(options.batch, options.model, options.method, options.executor, options.server)
 @options.group(options.config, options.as_json)
-def evaluate(file: Path, out: Path | None, as_json: bool, **flags: Any) -> int:
+def evaluate(
+    file: Path, out: Path | None, response_column: str | None, as_json: bool, **flags: Any
+) -> int:
     """Score a benchmark, and write a report.
 
     FILE is JSON Lines, JSON, CSV, TSV, Parquet or xlsx, with a question and an answer in each row.
+    If it also has a column of responses, those are scored, and no model is called.
     """
-    from mathvote.cli import batches
+    from mathvote.cli import batches, grade_responses
 
+    if column := grade_responses.column_to_score(file, out, response_column, flags):
+        return grade_responses.score(file, column, out, as_json, flags)
     return batches.evaluate(file, out, as_json, flags)
 
 
@@ -104,13 +114,19 @@ def compare(
 @click.option(
     "--escalate-tools", metavar="LIST", help="What the stronger model tries. Default: code,cot."
 )
+@click.option(
+    "--unlabelled",
+    is_flag=True,
+    default=None,
+    help="Fit from the questions alone, by how often the tools agree.",
+)
 @options.group(options.reuse, options.answer_column, options.batch, options.model)
 @options.group(options.attempts, options.executor, options.config, options.as_json)
 def calibrate(file: Path, out: Path | None, as_json: bool, **flags: Any) -> int:
     """Fit a profile, which gives each answer a confidence.
 
-    FILE has problems with their answers, as for `eval`: 300 are enough. Or it is the folder of a
-    run, and then no model is called.
+    FILE has problems, with their answers unless --unlabelled is given: 300 are enough. Or it is
+    the folder of a run, and then no model is called.
     """
     from mathvote.cli import calibration
 

@@ -16,6 +16,7 @@ _MOST_GROUPS = 50
 
 
 def show_summary(summary: dict[str, Any], folder: Path) -> None:
+    """Prints a run's tables, its cost, and where its report is."""
     out = console()
     if summary["paper_table"]:
         table = _table("", "Published, ERNIE-4.0")
@@ -41,6 +42,8 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
         facts.append(f"a calibration error of {summary['confidence']['calibration_error']:.3f}")
     if summary["median_seconds"] is not None:
         facts.append(f"a median of {summary['median_seconds']:.1f} s for a problem")
+    if summary["unsure"]:
+        facts.append(f"{summary['unsure']:,} that could not be marked and count as wrong")
     if summary["pending"]:
         facts.append(f"{summary['pending']:,} pending and not counted")
     if summary["older_prompts"]:
@@ -66,13 +69,29 @@ def _further_tables(summary: dict[str, Any]) -> Iterator[Table]:
             table.add_row(f"up to {samples}", *_cells(point), *cost, gains)
         yield table
     if summary["groups"]:
-        table = _table(printable(summary["group_by"]))
-        for name, rate in itertools.islice(summary["groups"].items(), _MOST_GROUPS):
-            table.add_row(printable(name[:40]), *_cells(rate))
-        yield table
+        yield _groups(summary)
+
+
+def _groups(summary: dict[str, Any]) -> Table:
+    table = _table(printable(summary["group_by"]))
+    for name, rate in itertools.islice(summary["groups"].items(), _MOST_GROUPS):
+        table.add_row(printable(name[:40]), *_cells(rate))
+    return table
+
+
+def show_responses(summary: dict[str, Any], folder: Path) -> None:
+    """Prints the score of a file's own responses."""
+    out, table = console(), _table("")
+    table.add_row(printable(summary["response_column"]), *_cells(summary), style="bold")
+    out.print(table)
+    if summary["groups"]:
+        out.print(_groups(summary))
+    verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in summary["verdicts"].items())
+    print(printable(f"{verdicts}, with no model call.\nReport: {folder / 'report.html'}"))
 
 
 def show_calibration(figures: dict[str, Any], target: float) -> None:
+    """Prints how a fitted profile does beside the plain votes."""
     table = _figures("", "Accuracy", "Calls", "Stronger calls", "Calibration error")
     for row in figures["rows"]:
         error = f"{row['confidence']['calibration_error']:.3f}" if row["confidence"] else ""
@@ -86,6 +105,7 @@ def show_calibration(figures: dict[str, Any], target: float) -> None:
 
 
 def show_comparison(result: dict[str, Any]) -> None:
+    """Prints two runs' accuracies, and the difference between them."""
     table = _table("", "Calls for a problem")
     for side in ("first", "second"):
         table.add_row(
@@ -103,6 +123,8 @@ def show_comparison(result: dict[str, Any]) -> None:
 
 
 def show_estimate(figures: dict[str, Any]) -> None:
+    """Prints the calls and tokens that a batch would take."""
+
     def span(name: str) -> str:
         return " to ".join(f"{end:,}" for end in dict.fromkeys(figures[name]))
 
@@ -126,5 +148,5 @@ def _cells(rate: dict[str, Any]) -> tuple[str, ...]:
     if not rate["problems"]:
         return "pending", "", ""
     low, high = rate["interval"]
-    count = f"{rate['right']:,} of {rate['problems']:,}"
+    count = f"{round(rate['right'], 1):,} of {rate['problems']:,}"
     return count, f"{rate['accuracy']:.1%}", f"{low:.1%} to {high:.1%}"

@@ -15,7 +15,7 @@ from mathvote.jobs.variants import BASELINE, BASELINE_TOOL, MAIN
 from mathvote.voting.experiments import SelfConsistency
 from mathvote.voting.fitted import Fitted
 from mathvote.voting.profile import Profile
-from mathvote.voting.replay import replay
+from mathvote.voting.rounds import replay
 from mathvote.voting.strategies import Adaptive, Strategy
 from mathvote.voting.vote import Vote
 
@@ -32,7 +32,7 @@ class _Point:
     lost: int = 0
 
     def add(self, solution: Solution, marked: Marked) -> None:
-        right = marked.is_right(solution.value)
+        right = marked.right if solution is marked.solution else marked.is_right(solution.value)
         self.rate.add(right)
         self.usage += solution.usage
         self.gained += marked.right and not right

@@ -10,13 +10,15 @@ _FEWEST_IN_A_POINT = 10
 
 
 class Line(NamedTuple):
-    """Each point is two shares of the plot's size, from its top left, and its words."""
+    """A line of a chart. A point is two shares of the plot, from its top left, and its words."""
 
     label: str
     points: list[tuple[float, float, str]]
 
 
 class Chart(NamedTuple):
+    """One chart, ready to be drawn."""
+
     title: str
     note: str
     x_label: str
@@ -27,6 +29,7 @@ class Chart(NamedTuple):
 
 
 def charts_of(summary: Mapping[str, Any]) -> list[Chart]:
+    """The charts for which a run's summary has figures."""
     charts = []
     if confidence := summary["confidence"]:
         error = confidence["calibration_error"]

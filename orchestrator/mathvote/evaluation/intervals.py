@@ -12,10 +12,12 @@ _EXACT_UP_TO = 2_000
 
 @dataclass
 class Rate:
-    right: int = 0
+    """How many problems were right, of how many. One can be right in part."""
+
+    right: float = 0
     total: int = 0
 
-    def add(self, right: bool) -> None:
+    def add(self, right: float) -> None:
         self.right += right
         self.total += 1
 
@@ -28,7 +30,7 @@ class Rate:
         }
 
 
-def wilson(right: int, total: int) -> tuple[float, float]:
+def wilson(right: float, total: int) -> tuple[float, float]:
     """Wilson's score interval, which stays sound near 0 and 1 and for few problems."""
     centre = (right + _Z**2 / 2) / (total + _Z**2)
     reach = _Z * math.sqrt(right * (total - right) / total + _Z**2 / 4) / (total + _Z**2)
@@ -55,6 +57,7 @@ def mcnemar(gained: int, lost: int) -> float:
 
 
 def describe_change(gained: int, lost: int, total: int) -> dict[str, Any]:
+    """The change in accuracy between two runs of the same problems, with its significance."""
     return {
         "gained": gained,
         "lost": lost,

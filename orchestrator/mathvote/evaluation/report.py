@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 
-from mathvote.answers.values import with_unit
+from mathvote.answers.display import with_unit
 from mathvote.evaluation.charts import charts_of
 from mathvote.evaluation.scoring import summarize
 from mathvote.jobs.marked import Rules, describe, mark_all
@@ -18,46 +18,61 @@ from mathvote.jobs.store import Store
 from mathvote.system.atomic import replacing
 from mathvote.tables.writers import write_records
 
-FILES = ("summary.json", "results.jsonl", "report.html")
+FILES = SUMMARY, RESULTS, PAGE = ("summary.json", "results.jsonl", "report.html")
 # A browser slows down with more. results.jsonl has them all.
 MOST_LISTED = 5_000
 
-_PAGE = resources.files("mathvote.evaluation") / "page"
+_TEMPLATES = resources.files("mathvote.evaluation") / "page"
 
 
 def publish(store: Store, vote: Rules, group_by: str | None = None) -> dict[str, Any]:
-    """Returns the summary."""
+    """Writes the files of a stored run under this vote, and returns the summary."""
     summary = summarize(store, vote, group_by)
-    summary_file, results_file, page_file = (store.folder / name for name in FILES)
-    with replacing(summary_file) as draft:
-        draft.write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
-    with replacing(results_file) as draft:
+    with replacing(store.folder / RESULTS) as draft:
         write_records(draft, itertools.starmap(describe, mark_all(store, vote)), as_list=False)
-    with replacing(page_file) as draft:
-        _write_page(draft, store, vote, summary)
-    return summary
-
-
-def _write_page(path: Path, store: Store, vote: Rules, summary: dict[str, Any]) -> None:
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
-    environment.filters["count"] = "{:,}".format
-    environment.filters["with_unit"] = with_unit
-    page, style, script = (
-        (_PAGE / f"report.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
-    )
     models = summary["settings"].get("model") or summary["settings"].get("server")
-    parts = environment.from_string(page).generate(
-        run=summary,
+    write_summary_and_page(
+        store.folder,
+        summary,
+        "report.html",
         charts=charts_of(summary),
         model=", ".join(dict.fromkeys(models.values())) if isinstance(models, dict) else models,
         problems=itertools.islice(mark_all(store, vote), MOST_LISTED),
         unlisted=max(store.count(store.facts()["limit"]) - MOST_LISTED, 0),
-        style=style,
+    )
+    return summary
+
+
+def write_summary_and_page(
+    folder: Path, summary: dict[str, Any], template: str, **values: object
+) -> None:
+    """Writes summary.json, and report.html from a template that is given `values` too."""
+    with replacing(folder / SUMMARY) as draft:
+        draft.write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_read),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    environment.filters["count"] = lambda count: f"{round(count, 1):,}"
+    environment.filters["with_unit"] = with_unit
+    script = _read("report.js")
+    parts = environment.get_template(template).generate(
+        run=summary,
+        style=_read("report.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **values,
     )
-    with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+    with (
+        replacing(folder / PAGE) as draft,
+        draft.open("w", encoding="utf-8", errors="replace", newline="\n") as file,
+    ):
         file.writelines(parts)
+
+
+def _read(name: str) -> str:
+    return (_TEMPLATES / name).read_text("utf-8")

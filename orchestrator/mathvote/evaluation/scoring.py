@@ -37,6 +37,7 @@ class _Tally:
     failures: Counter[tuple[str, str]] = field(default_factory=Counter)
     seconds: "array[float]" = field(default_factory=lambda: array("f"))
     calls: int = 0
+    unsure: int = 0
     judged: list[Judged] = field(default_factory=list)
     groups: defaultdict[str, Rate] = field(default_factory=lambda: defaultdict(Rate))
     unanswerable: Counter[str] = field(default_factory=Counter)
@@ -44,6 +45,7 @@ class _Tally:
     def add(self, marked: Marked, group_by: str | None) -> None:
         solution = marked.solution
         self.vote.add(marked.right)
+        self.unsure += bool(marked.grade and marked.grade.verdict == "unsure")
         self.decisions[solution.decision].add(marked.right)
         self.seconds.append(solution.seconds)
         self.calls += solution.usage.model_calls
@@ -67,7 +69,9 @@ def summarize(store: Store, vote: Rules, group_by: str | None = None) -> dict[st
     """The object that `mathvote eval --json` prints. docs/evaluation.md describes it."""
     facts, tally, pending = store.facts(), _Tally(), 0
     by_model: dict[str, Usage] = {}
-    group_by = group_by and find_group_column((p for p, _ in store.problems(_SEARCHED)), group_by)
+    group_by = group_by and find_group_column(
+        (problem for problem, _ in store.problems(_SEARCHED)), group_by
+    )
     table = {row: Rate() for row in paper.ROWS if facts["paper_table"]}
     prompts, older_prompts = facts["settings"].get("prompts"), 0
     wanted = set(paper.VARIANTS) if table else {MAIN}
@@ -86,6 +90,7 @@ def summarize(store: Store, vote: Rules, group_by: str | None = None) -> dict[st
     return {
         "version": FORMAT_VERSION,
         **tally.vote.to_dict(),
+        "unsure": tally.unsure,
         "pending": pending,
         "older_prompts": older_prompts,
         **asdict(sum(by_model.values(), Usage())),
@@ -122,9 +127,10 @@ def summarize(store: Store, vote: Rules, group_by: str | None = None) -> dict[st
     }
 
 
-def find_group_column(problems: Iterable[Problem], given: str) -> str:
-    """The other column that the user means, going by the first problems."""
-    names = dict.fromkeys(name for p in itertools.islice(problems, _SEARCHED) for name in p.columns)
+def find_group_column(rows: Iterable[Problem | Iterable[str]], given: str) -> str:
+    """The column that the user means, among the other columns of the first rows."""
+    first = (r.columns if isinstance(r, Problem) else r for r in itertools.islice(rows, _SEARCHED))
+    names = dict.fromkeys(itertools.chain.from_iterable(first))
     if found := columns.find(names, (), given):
         return found
     others = ", ".join(name[:30] for name in list(names)[:20]) or "none"

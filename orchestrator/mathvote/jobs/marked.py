@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +11,18 @@ from mathvote.answers.question import Question
 from mathvote.checking.verdict import judge
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput
-from mathvote.domain.results import Check, Solution
-from mathvote.domain.settings import NONE
+from mathvote.domain.options import NONE
+from mathvote.domain.results import Check, Grade, Solution
 from mathvote.jobs.recorded import conditions_of_run
 from mathvote.jobs.solved import Solved
 from mathvote.jobs.store import Store
 from mathvote.jobs.variants import MAIN
+from mathvote.marking import marker
 from mathvote.solver.method import check_agreement, check_priority
 from mathvote.tables.rows import Problem
 from mathvote.tools.registry import Toolbox
 from mathvote.voting.profile import read_profile
-from mathvote.voting.vote import Vote
-
-_IN_RESULTS = (
-    *("answer", "unit", "confidence", "unanswerable", "unanswerable_detail", "explanation"),
-    *("decision", "agreement", "attempts", "candidates", "usage", "usage_by_model", "seconds"),
-)
+from mathvote.voting.vote import Vote, displayed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +58,8 @@ def vote_of(
     named = read_profile(Path(profile)) if profile and profile != NONE else None
     if named and (difference := named.conditions.difference(conditions_of_run(store))):
         raise BadInput(f"the profile {profile} does not fit this run: it was fitted {difference}")
-    keeps_rankings = bool(facts.get("profile")) and not (priority or profile)
+    keeps_rankings = bool(facts.get("profile")) and not profile
+    keeps_rankings &= priority in (None, facts["priority"])
     if min_confidence and not (named or keeps_rankings):
         raise BadInput("a minimum confidence needs a profile. Name one with --profile")
     if min_confidence is None:
@@ -79,15 +77,23 @@ def vote_of(
 
 @dataclass(frozen=True)
 class Marked:
+    """A problem with the vote on it, which is marked against the problem's key."""
+
     problem: Problem
     solved: Solved
     solution: Solution
     agreement: Agreement
     rules: Rules
 
+    @cached_property
+    def grade(self) -> Grade | None:
+        """The mark of the voted answer. None if there is no answer, or no key."""
+        return self._grade(self.solution.value)
+
     def is_right(self, answer: Answer | None) -> bool:
-        expected = self.problem.expected
-        return bool(answer and expected and self.agreement.holds(answer, expected))
+        """Whether an answer, such as one tool's, is marked correct."""
+        grade = self.grade if answer is self.solution.value else self._grade(answer)
+        return grade is not None and grade.verdict == "correct"
 
     @property
     def right(self) -> bool:
@@ -96,28 +102,36 @@ class Marked:
             return self.solution.unanswerable is not None
         return self.is_right(self.solution.value)
 
+    def check(self, given: Answer | str, question: Question | None = None) -> Check:
+        """What the vote says about an answer. `question` can say how its numbers are written."""
+        agreement = replace(self.agreement, question=question or self.agreement.question)
+        target, tools = self.rules.target_confidence, self.rules.tools
+        return judge(given, self.solution, agreement, target=target, tools=tools)
+
     def outcome(self) -> Solution | Check:
         """What the vote says about the expected answer, if there is one."""
-        problem, solution, rules = self.problem, self.solution, self.rules
-        if problem.expected is None:
-            return solution
-        result = judge(
-            problem.expected,
-            solution,
-            self.agreement,
-            target=rules.target_confidence,
-            tools=rules.tools,
-        )
-        return replace(result, **self.solved.wrong_step)
+        if self.problem.expected is None:
+            return self.solution
+        return replace(self.check(self.problem.expected), **self.solved.wrong_step)
+
+    def _grade(self, answer: Answer | None) -> Grade | None:
+        question, key = self.agreement.question, self.problem.expected
+        if answer is None or key is None:
+            return None
+        if self.problem.expects_no_answer:
+            return Grade(verdict="incorrect")
+        return marker.mark(answer, key, question, equal=self.agreement.equal)
 
 
 def mark(problem: Problem, solved: Solved, rules: Rules) -> Marked:
-    agreement = Agreement(Question.of(problem.question), solved.equal)
+    """Takes the vote on a problem's stored attempts."""
+    agreement = Agreement(Question(problem.question), solved.equal)
     if rules.keeps_rankings and "confidence" in solved.verdict:
         solution = rules.decide(solved.attempts, solved.ranking, solved.verdict["confidence"])
     else:
         solution = rules.take(solved.attempts, agreement)
-    return Marked(problem, solved, solved.completing(solution), agreement, rules)
+    solution = displayed(solved.completing(solution), agreement.question)
+    return Marked(problem, solved, solution, agreement, rules)
 
 
 def mark_all(store: Store, rules: Rules) -> Iterator[tuple[Problem, Marked | None]]:
@@ -139,6 +153,7 @@ def describe(problem: Problem, marked: Marked | None) -> dict[str, Any]:
         "columns": problem.columns,
         "pending": marked is None,
         "right": marked and marked.right,
+        "grade": marked.grade.to_dict() if marked and marked.grade else None,
     }
     solution = marked.solution.to_dict() if marked else {}
-    return line | {name: solution[name] for name in _IN_RESULTS if name in solution}
+    return line | {name: value for name, value in solution.items() if name != "request_id"}

@@ -21,7 +21,23 @@ _SHOWS = {
     "point": re.compile(_NUMBER % r"[\d, ']*\.(?:\d\d?|\d{4,})|0\.\d+|\d+(?:,\d{3}){2,}|\d+,000"),
     "comma": re.compile(_NUMBER % r"[\d. ']*,(?:\d\d?|\d{4,})|0,\d+|\d+(?:\.\d{3}){2,}"),
 }
-_MISSING = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!)|n/?a|nan|null|-+|\?", re.IGNORECASE)
+_ERROR_VALUE = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|ERROR!)", re.IGNORECASE)
+_MISSING = re.compile(r"n/?a|nan|null|-+|\?", re.IGNORECASE)
+
+BECAME_A_DATE = (
+    "is the date or duration {}, which spreadsheets make of fractions and ratios. "
+    "Format the column as text, and type it again"
+)
+
+
+def is_error_value(text: str) -> bool:
+    """Whether a text is one that a spreadsheet shows for a formula that failed."""
+    return bool(_ERROR_VALUE.fullmatch(text.strip()))
+
+
+def has_two_readings(text: str) -> bool:
+    """Whether a text is a number such as 1.250, whose value depends on the decimal mark."""
+    return len(text) < 50 and bool(_EITHER.fullmatch(text.strip()))
 
 
 def decimal_mark(cells: Iterable[object], delimiter: str | None) -> str | None:
@@ -63,10 +79,7 @@ def _read(cell: object, mark: str | None, question: Question) -> Answer | None:
         case datetime.time():
             return Answer.text(f"{cell.hour}:{cell.minute:02}")
         case datetime.date() | datetime.timedelta():
-            raise ValueError(
-                f"it is the date or duration {cell}, which spreadsheets make of fractions and "
-                "ratios. Format the column as text, and type it again"
-            )
+            raise ValueError(f"it {BECAME_A_DATE.format(cell)}")
         case {"number": number, "spans": list(spans), "date": dict(date)}:  # DROP, in NumGLUE.
             return _read(
                 number or spans or " ".join(map(str, filter(None, date.values()))), mark, question
@@ -85,14 +98,14 @@ def _final_part(cell: str) -> str:
 
 def _read_text(cell: str, mark: str | None, question: Question) -> Answer | None:
     text = _final_part(cell)
-    if not text or _MISSING.fullmatch(text):
+    if not text or _MISSING.fullmatch(text) or is_error_value(text):
         return None
     if text.casefold() == UNANSWERABLE:
         return Answer.text(text)
     if re.fullmatch(r"\([$€£]?[\d.]+\)", text):
         raise ValueError(f"{text} could be negative, or an option. Write -N, or Option N")
     text = re.sub(r"^([\d.,]+)-$", r"-\1", text)
-    if mark is None and _EITHER.fullmatch(text):
+    if mark is None and has_two_readings(text):
         raise ValueError(f"{text} has two readings. Give --decimal point or --decimal comma")
     if "\\boxed{" in text:
         return read_answer(text, question)

@@ -64,7 +64,8 @@ class TableFile:
         """What the user should know about how the file is read, in whole sentences."""
         if self.options.encoding or self.encoding in (None, *CERTAIN):
             return []
-        return [f"The file is read as {self.encoding}. If that is wrong, save it as UTF-8."]
+        cure = "save it as UTF-8, or run the command with --encoding"
+        return [f"The file is read as {self.encoding}. If that is wrong, {cure}."]
 
     def data_rows(self) -> Iterator[Row]:
         """The rows that have fields, which leaves out titles, the header and blank lines."""

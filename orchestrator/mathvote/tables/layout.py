@@ -9,7 +9,7 @@ from typing import Any
 from mathvote.answers.options import LETTERS
 from mathvote.domain.errors import BadInput
 from mathvote.tables import columns
-from mathvote.tables.cells import is_blank
+from mathvote.tables.cells import UnsavedFormula, is_blank
 
 _BEFORE = ("passage", "context", "body")
 _TABLE = {"tabletitle": "Table title: ", "table": "Table:\n"}
@@ -23,6 +23,10 @@ _LOOKS_LIKE_A_PART = re.compile(
 _PLACEHOLDER = re.compile(r"\bnumber(\d{1,3})\b")
 _INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\0")
 _LONGEST_LIST_AS_TEXT = 16_000
+
+
+class UnsavedQuestion(BadInput):
+    """A part of a question is a formula with no saved value."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +58,9 @@ class Layout:
 
     def text(self, fields: Mapping[str, Any], shared: Mapping[str, str]) -> str:
         """The whole question. `shared` is the text that the file has outside its rows."""
+        for name in (*(name for _, name in self.parts), *self.options, self.numbers or ""):
+            if isinstance(cell := fields.get(name), UnsavedFormula):
+                raise UnsavedQuestion(f"the question {cell.fault}")
         lines = [
             _text(text)
             for name, text in shared.items()
@@ -64,6 +71,7 @@ class Layout:
         return _filled(text, fields[self.numbers]) if self.numbers else text
 
     def option_texts(self, fields: Mapping[str, Any]) -> list[str]:
+        """The row's options, in order."""
         if len(self.options) == 1:
             return _as_list(fields[self.options[0]])
         texts = [_text(fields[name]) for name in self.options]

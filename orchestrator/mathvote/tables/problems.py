@@ -12,11 +12,11 @@ from mathvote.answers.question import check_question
 from mathvote.checking.check import read_working
 from mathvote.domain.errors import BadInput
 from mathvote.tables import columns
-from mathvote.tables.cells import UnsavedFormula, is_blank, is_prose
+from mathvote.tables.cells import is_blank, is_prose
 from mathvote.tables.expected import decimal_mark, read_expected
 from mathvote.tables.files import TableFile
 from mathvote.tables.keys import as_key, find_key_form
-from mathvote.tables.layout import Layout, find_layout
+from mathvote.tables.layout import Layout, UnsavedQuestion, find_layout
 from mathvote.tables.nested import flatten
 from mathvote.tables.rows import MAX_ROWS, Problem, ReadOptions, Row, as_sentence
 
@@ -141,11 +141,6 @@ class ProblemFile(TableFile):
             n: _brief(cell) for n, cell in fields.items() if self._scored and n not in layout.used
         }
         problem = Problem(number, line, "", None, columns=others)
-        for name in (*(name for _, name in layout.parts), *layout.options, layout.numbers or ""):
-            if isinstance(cell := fields.get(name), UnsavedFormula):
-                if self._scored:
-                    raise BadInput(f"the question {cell.fault}")
-                return replace(problem, fault=as_sentence(f"the question {cell.fault}"))
         try:
             question = check_question(layout.text(fields, self.table.shared))
             problem = replace(problem, question=question)
@@ -153,7 +148,7 @@ class ProblemFile(TableFile):
             steps = _as_lines(fields[working]) if working else None
             problem = replace(problem, expected=read_expected(key, mark, question), working=steps)
         except BadInput as error:
-            if self._scored or not self._has_answers:
+            if self._scored or not (self._has_answers or isinstance(error, UnsavedQuestion)):
                 raise
             return replace(problem, fault=as_sentence(error))
         if self._scored and not problem.expected:

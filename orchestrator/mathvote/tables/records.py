@@ -27,6 +27,13 @@ def _finite(literal: str) -> float | str | None:
 _DECODER = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=_finite)
 
 
+def _is_a_field_of_a_row(name: str, sought: Sought) -> bool:
+    """Whether a top-level key shows that its object is a row. A plural can hold the rows."""
+    is_plural = name.endswith("s") and name != "messages"
+    is_usual = not is_plural and columns.find([name], (*columns.QUESTION, *sought.usual))
+    return bool(is_usual or columns.find([name], (), sought.given))
+
+
 class _Utf8:
     """A text file as the bytes that ijson wants."""
 
@@ -89,13 +96,7 @@ class Records:
             for prefix, event, key in ijson.parse(source, multiple_values=True):
                 if event == "start_map" and prefix.endswith(".item"):
                     return str(prefix)
-                is_top_key = event == "map_key" and not prefix
-                if (
-                    is_top_key
-                    and key != "questions"
-                    and key != "problems"
-                    and columns.find([key], sought.usual, sought.given)
-                ):
+                if event == "map_key" and not prefix and _is_a_field_of_a_row(key, sought):
                     break
         return "" if first.rstrip() == "{" else None
 

@@ -47,6 +47,8 @@ class Output:
             str(cells["check" if checking else "decision"]) for cells in self._results
         )
         self._names = ["answer", "decision", *(["check", "work"] if checking else [])]
+        if any(cells.get("display") != cells.get("answer") for cells in self._results):
+            self._names.append("display")
         self._names += [n for n in _OPTIONAL if any(c.get(n) is not None for c in self._results)]
 
     def write(self, target: Path) -> None:
@@ -71,6 +73,7 @@ class Output:
         cells: _Cells = {
             "answer": solution.answer,
             "decision": solution.decision.value,
+            "display": solution.display,
             "unit": solution.unit,
             "confidence": solution.confidence,
             "unanswerable": solution.unanswerable,
