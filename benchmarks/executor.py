@@ -1,162 +1,195 @@
-"""The executor over gRPC, beside `python -I -c` and other sandboxes. Run it as root.
+"""The executor over gRPC, beside `python -I` and a warm fork server, on programs that models wrote.
 
-The peers are left out unless they are installed: bubblewrap, and `uv pip install --group peers`.
+It needs the recorded programs (BENCHMARK_DATA), and root for its figure of memory. The fork server
+is sandlock's, and is left out unless it is installed: `uv pip install --group peers`.
 """
 
+import contextlib
 import importlib.util
 import json
-import shutil
+import random
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
 from benchmarks.measures import p99, pss_mib, timed
-from tests.compatibility.versions import RELEASES, released
+from mathvote_executor.run.libraries import REHEARSALS
+from tests.support import recorded
+from tests.support.needs import DATA
 from tests.support.processes import start_executor
 from tests.support.sandbox import Sandbox
 
-TWO_LINES = "a = 6\nresult = a * 7"
-SOLVE = "import sympy\nx = sympy.Symbol('x')\nresult = sympy.solve(7 * x - 294, x)[0]"
-BUBBLEWRAP = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--die-with-parent"]
+# Each figure is the median of its rounds, in which the ways take turns on the same programs.
+ROUNDS, SHORT_PROGRAMS, SYMPY_PROGRAMS, CALLERS = 5, 40, 3, 4
 # Lets each way finish its cleaning up, as between the requests of a service that is not saturated.
 PAUSE = 0.02
+ON_AN_INPUT = "print(sum(map(int, input().split())))"
 
-Runner = Callable[[str], None]
-# Milliseconds for two lines and for sympy.solve, and runs a second.
-Figures = tuple[float, float, float]
-
-
-def over_grpc(sandbox: Sandbox) -> Runner:
-    def run(code: str) -> None:
-        assert sandbox.run(code, tenant="calm").value.text == "42"
-
-    return run
+# Each program, with what it must print.
+Programs = Sequence[tuple[str, str]]
+Runner = Callable[[str], str]
 
 
-def as_process(*prefix: str) -> Runner:
-    def run(code: str) -> None:
-        command = [*prefix, sys.executable, "-I", "-c", f"{code}\nprint(result)"]
-        assert subprocess.check_output(command) == b"42\n"
+class ForkServer:
+    """sandlock's fork mode, with no RPC, warmed on the programs that our runs rehearse."""
 
-    return run
-
-
-def under_sandlock(code: str) -> None:
-    import sandlock
-
-    sandbox = sandlock.Sandbox(fs_readable=["/usr", "/lib", "/etc", sys.prefix, sys.base_prefix])
-    done = sandbox.run([sys.executable, "-I", "-c", f"{code}\nprint(result)"])
-    assert done.stdout == b"42\n", done
-
-
-def sandlock_forks() -> Figures:
-    def forks(code: str, times: int, at_once: int, pause: float) -> list[float]:
+    def __init__(self, stack: contextlib.ExitStack, flavour: str) -> None:
         script = Path(__file__).with_name("peers") / "sandlock_fork.py"
-        command = [sys.executable, "-I", str(script), code, str(times), str(at_once), str(pause)]
-        found: list[float] = json.loads(subprocess.check_output(command))
-        return found
+        command = [
+            sys.executable,
+            "-I",
+            str(script),
+            "import math, fractions",
+            *REHEARSALS[flavour],
+        ]
+        self._process = stack.enter_context(
+            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        )
+        self.delays([("print(1)", "1\n")], 1, 0)
 
-    short, solve = (median(forks(code, 60, 1, PAUSE)) for code in (TWO_LINES, SOLVE))
-    return 1000 * short, 1000 * solve, 4 * 200 / sum(forks(TWO_LINES, 200, 4, 0))
-
-
-def monty() -> Figures:
-    """It interprets a subset of Python, with no sympy, in workers that it uses again."""
-    import pydantic_monty
-
-    with pydantic_monty.Monty() as pool:
-
-        def run(code: str) -> None:
-            with pool.checkout() as session:
-                assert session.feed_run(f"{code}\nresult") == 42
-
-        return median(delays(run, TWO_LINES, 150)), float("nan"), runs_a_second(run)
-
-
-def first_release() -> Figures:
-    with tempfile.TemporaryDirectory() as folder:
-        environment = released(RELEASES[0], Path(folder)).environment
-        with start_executor(env=environment) as executor:
-            return measure(over_grpc(Sandbox(executor.address)), 60)
+    def delays(self, programs: Programs, at_once: int, pause: float) -> list[float]:
+        codes, expected = zip(*programs, strict=True)
+        request = json.dumps({"programs": codes, "at_once": at_once, "pause": pause})
+        print(request, file=self._process.stdin, flush=True)
+        assert self._process.stdout
+        delays, outputs = json.loads(self._process.stdout.readline())
+        assert tuple(outputs) == expected
+        return list(delays)
 
 
-def measure(run: Runner, solves: int = 7) -> Figures:
-    return (
-        median(delays(run, TWO_LINES, 100)),
-        median(delays(run, SOLVE, solves)),
-        runs_a_second(run),
+def in_a_new_python(code: str) -> str:
+    return subprocess.check_output([sys.executable, "-I", "-c", code], text=True)
+
+
+def sample(sandbox: Sandbox, *, with_sympy: bool) -> Iterator[tuple[str, str]]:
+    """Recorded programs in a seeded order, but for those that fail or run for seconds."""
+    codes = [f"{code}print(result)" for code in recorded.programs(DATA / "recorded")]
+    random.Random(0).shuffle(codes)
+    for code in codes:
+        if "solve(" in code and "sympy" in code if with_sympy else "import" not in code:
+            run = sandbox.run(code, 1)
+            if run.HasField("return_code") and run.return_code == 0:
+                yield code, run.stdout
+
+
+def delays(run: Runner, programs: Programs, pause: float = PAUSE) -> list[float]:
+    def once(code: str, expected: str) -> float:
+        time.sleep(pause)
+        started = time.perf_counter()
+        assert run(code) == expected
+        return time.perf_counter() - started
+
+    return [once(*program) for program in programs]
+
+
+def seconds_each(run: Runner, programs: Programs) -> float:
+    """With several callers that never pause."""
+    with ThreadPoolExecutor(CALLERS) as pool:
+        seconds = timed(lambda: list(pool.map(lambda each: delays(run, [each], 0), programs)))
+    return seconds / len(programs)
+
+
+def seconds_each_in_forks(servers: list[ForkServer], programs: Programs) -> float:
+    """With a server for each of two cores, and the better of one and several clones a call."""
+
+    def with_clones(at_once: int) -> float:
+        with ThreadPoolExecutor(len(servers)) as pool:
+            return timed(lambda: list(pool.map(lambda s: s.delays(programs, at_once, 0), servers)))
+
+    return min(map(with_clones, (1, CALLERS))) / (len(servers) * len(programs))
+
+
+def one_round(
+    sandbox: Sandbox, forks: list[ForkServer], short: Programs, algebra: Programs
+) -> dict[tuple[str, str], tuple[float, float]]:
+    """By the row of the table, our seconds and the other way's."""
+
+    def ours(code: str) -> str:
+        return str(sandbox.run(code).stdout)
+
+    def in_session(code: str) -> str:
+        # Each program must find `ans` unset, as in a fresh run.
+        return str(sandbox.run(f"ans = None\n{code}", session="a", create_session=True).stdout)
+
+    brief, solving = median(delays(ours, short)), median(delays(ours, algebra))
+    each, python = seconds_each(ours, [*short] * 8), "python -I"
+    rows = {
+        ("A short program", python): (brief, median(delays(in_a_new_python, short[:15]))),
+        ("A sympy program", python): (solving, median(delays(in_a_new_python, algebra))),
+        ("Each of many runs", python): (each, seconds_each(in_a_new_python, [*short] * 2)),
+    }
+    if forks:
+        *plain, scientific = forks
+        rows |= {
+            ("A short program", "sandlock"): (brief, median(plain[0].delays(short, 1, PAUSE))),
+            ("A sympy program", "sandlock"): (
+                solving,
+                median(scientific.delays(algebra, 1, PAUSE)),
+            ),
+            ("Each of many runs", "sandlock"): (each, seconds_each_in_forks(plain, [*short] * 2)),
+        }
+    inputs = [f"{number} 2" for number in range(100)]
+    rows["100 inputs in a call", "100 calls"] = (
+        timed(lambda: sandbox.run_many(ON_AN_INPUT, inputs)),
+        timed(lambda: [sandbox.run(ON_AN_INPUT, stdin=stdin) for stdin in inputs]),
     )
+    rows["In a session", "a fresh run"] = (
+        median(delays(in_session, short, 0)),
+        median(delays(ours, short, 0)),
+    )
+    rows["The same, after a pause", "a fresh run"] = (median(delays(in_session, short)), brief)
+    return rows
 
 
-def delays(run: Runner, code: str, count: int) -> list[float]:
-    def once() -> float:
-        time.sleep(PAUSE)
-        return 1000 * timed(lambda: run(code))
-
-    return [once() for _ in range(count)]
-
-
-def runs_a_second(run: Runner, seconds: float = 3) -> float:
-    def call(deadline: float) -> int:
-        count = 0
-        while time.monotonic() < deadline:
-            run(TWO_LINES)
-            count += 1
-        return count
-
-    with ThreadPoolExecutor(4) as pool:
-        return sum(pool.map(call, [time.monotonic() + seconds] * 4)) / seconds
-
-
-def under_flood(sandbox: Sandbox) -> list[float]:
-    """Another tenant keeps 32 endless loops running or queued."""
-    flooding = True
+def beside_a_flood(sandbox: Sandbox, programs: Programs) -> list[float]:
+    """Delays while another tenant keeps 32 endless loops running or queued."""
+    is_flooding = True
 
     def flood() -> None:
-        while flooding:
-            sandbox.start("while True: pass", 0.5, tenant="flood").exception()
+        while is_flooding:
+            sandbox.start("while True: pass", 0.2, tenant="flood").exception()
 
     with ThreadPoolExecutor(32) as pool:
         for _ in range(32):
             pool.submit(flood)
-        samples = delays(over_grpc(sandbox), TWO_LINES, 500)
-        flooding = False
-    return samples
+        try:
+            return delays(lambda code: str(sandbox.run(code).stdout), programs)
+        finally:
+            is_flooding = False
 
 
 def main() -> None:
-    with start_executor() as executor:
-        sandbox = Sandbox(executor.address)
-        figures = {
-            "executor": measure(over_grpc(sandbox), 60),
-            "first release": first_release(),
-            "python -I -c": measure(as_process()),
-        }
-        if shutil.which("bwrap"):
-            figures["bubblewrap"] = measure(as_process(*BUBBLEWRAP))
+    with start_executor() as executor, contextlib.ExitStack() as stack:
+        sandbox, forks = Sandbox(executor.address), []
         if importlib.util.find_spec("sandlock"):
-            figures |= {"sandlock": measure(under_sandlock), "sandlock, fork": sandlock_forks()}
-        if importlib.util.find_spec("pydantic_monty"):
-            figures["monty, a subset"] = monty()
-        ours = figures["executor"]
-        print(
-            f"{'':16}{'two lines, ms':>15}{'sympy.solve, ms':>18}{'runs a second':>16}  we lead by"
-        )
-        for name, (short, solve, rate) in figures.items():
-            leads = f"{short / ours[0]:.1f}, {solve / ours[1]:.1f}, {ours[2] / rate:.1f}"
-            print(f"{name:16}{short:15.2f}{solve:18.1f}{rate:16.0f}  {leads}")
-        assert sandbox.run("import scipy.stats\nresult = 42").value.text == "42"
-        time.sleep(1)
+            forks = [ForkServer(stack, flavour) for flavour in ("plain", "plain", "scientific")]
+        short, algebra = sample(sandbox, with_sympy=False), sample(sandbox, with_sympy=True)
+        table = defaultdict(list)
+        for _ in range(ROUNDS):
+            programs = [next(short) for _ in range(SHORT_PROGRAMS)]
+            rows = one_round(
+                sandbox, forks, programs, [next(algebra) for _ in range(SYMPY_PROGRAMS)]
+            )
+            for row, pair in rows.items():
+                table[row].append(pair)
+        print(f"{'':25}{'against':13}{'ours, ms':>9}{'theirs, ms':>12}{'ratio':>7}  (least, most)")
+        for (what, against), pairs in table.items():
+            ours, theirs = (1000 * median(column) for column in zip(*pairs, strict=True))
+            ratios = [other / own for own, other in pairs]
+            spread = f"{median(ratios):7.1f}  ({min(ratios):.1f}, {max(ratios):.1f})"
+            print(f"{what:25}{against:13}{ours:9.2f}{theirs:12.2f}{spread}")
+
+        idle = median(own for own, _ in table["A short program", "python -I"])
+        flooded = p99(beside_a_flood(sandbox, programs * 5))
+        print(f"p99 beside a flood: {1000 * flooded:.1f} ms, {flooded / idle:.1f} times the median")
+        for package in ("scipy.stats", "pandas"):
+            sandbox.run(f"import {package}")
         print(f"Idle memory, with every zygote: {pss_mib(executor.process.pid):.0f} MiB (PSS)")
-        flooded = p99(under_flood(sandbox))
-        print(
-            f"p99 beside a flood: {flooded:.1f} ms, {flooded / ours[0]:.1f} times the idle median"
-        )
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 """sandlock's fork mode, in a process that holds nothing else. `benchmarks.executor` runs it.
 
-Usage: sandlock_fork.py PROGRAM TIMES AT_ONCE PAUSE. It prints how long each fork of AT_ONCE clones
-took. The program has run here before, so every clone finds its imports and caches warm.
+It reads one JSON request a line: `programs`, `at_once` and `pause`. It forks a clone for each
+program, `at_once` at a time, and prints how long each such fork took. Like the executor's
+zygotes, it has first run the programs in its arguments, so every clone finds its imports warm.
 """
 
+import contextlib
+import gc
 import json
 import os
 import sys
@@ -13,33 +16,35 @@ import time
 import sandlock
 
 
-def main(code: str, times: str, at_once: str, pause: str) -> None:
-    warming = code.replace("7", "3")
-    for _ in range(3):
-        exec(warming, {})
+def main(*warming: str) -> None:
+    for code in warming * 3:
+        exec(code, {})
+    gc.collect()
+    gc.freeze()
+    current: list[str] = []
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
 
         def work(clone: int) -> None:
-            names: dict[str, object] = {}
-            exec(code, names)
-            with open(f"{folder}/{clone}", "w") as file:
-                file.write(str(names["result"]))
+            with open(f"{folder}/{clone}", "w") as file, contextlib.redirect_stdout(file):
+                exec(current[clone], {"__name__": "__main__"})
 
         readable = ["/usr", "/lib", sys.prefix, sys.base_prefix]
         sandbox = sandlock.Sandbox(
             fs_readable=readable, fs_writable=[folder], init_fn=lambda: None, work_fn=work
         )
-        delays = []
-        for _ in range(int(times)):
-            time.sleep(float(pause))
-            started = time.perf_counter()
-            sandbox.fork(int(at_once))
-            for clone in range(int(at_once)):
-                with open(f"{folder}/{clone}") as file:
-                    assert file.read() == "42"
-                os.unlink(file.name)
-            delays.append(time.perf_counter() - started)
-    print(json.dumps(delays))
+        for request in map(json.loads, sys.stdin):
+            programs, at_once, delays, outputs = request["programs"], request["at_once"], [], []
+            for start in range(0, len(programs), at_once):
+                current[:] = programs[start : start + at_once]
+                time.sleep(request["pause"])
+                started = time.perf_counter()
+                sandbox.fork(len(current))
+                for clone in range(len(current)):
+                    with open(f"{folder}/{clone}") as file:
+                        outputs.append(file.read())
+                    os.unlink(file.name)
+                delays.append(time.perf_counter() - started)
+            print(json.dumps([delays, outputs]), flush=True)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ only passes on descriptors that it does not read. It is single-threaded, and exi
 """
 
 import _socket
-import array
 import gc
 import os
 import select
@@ -14,7 +13,7 @@ import sys
 from mathvote_executor.run import interpreter, landlock, libraries, program, wire
 from mathvote_executor.run.lockdown import Lockdown
 
-_REAP_INTERVAL = 0.001
+_AWAITED_INTERVAL, _UNAWAITED_INTERVAL = 0.001, 0.05
 _ROOM_FOR_DESCRIPTORS = _socket.CMSG_SPACE(5 * 4)
 
 
@@ -51,21 +50,22 @@ def main(
 def _serve(control: _socket.socket, lockdown: Lockdown, rehearsal: tuple[str, ...]) -> None:
     # A run is reaped only on request. Until then its id cannot be reused, so the front can
     # signal and inspect it safely.
-    dying: list[int] = []
+    dying: dict[int, bool] = {}  # By process id, whether the front waits for its status.
     while True:
-        if not dying or select.select([control], [], [], _REAP_INTERVAL)[0]:
+        interval = _AWAITED_INTERVAL if any(dying.values()) else _UNAWAITED_INTERVAL
+        if not dying or select.select([control], [], [], interval)[0]:
             packet, attached, _, _ = control.recvmsg(wire.PACKET.size, _ROOM_FOR_DESCRIPTORS)
             if not packet:
                 return
-            verb, pid, _ = wire.PACKET.unpack(packet)
+            verb, pid, is_urgent = wire.PACKET.unpack(packet)
+            if pid:
+                dying[pid] = verb == wire.REAP
             if verb == wire.FORK:
-                control.send(_fork(lockdown, array.array("i", attached[0][2]).tolist(), rehearsal))
-            else:
-                dying.append(pid)
-        for pid in dying.copy():
+                descriptors = memoryview(attached[0][2]).cast("i").tolist()
+                control.send(_fork(lockdown, descriptors, () if is_urgent else rehearsal))
+        for pid in list(dying):
             reaped, status = os.waitpid(pid, os.WNOHANG)
-            if reaped:
-                dying.remove(pid)
+            if reaped and dying.pop(pid):
                 control.send(wire.PACKET.pack(wire.REAP, pid, status))
 
 

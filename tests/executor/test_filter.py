@@ -27,6 +27,18 @@ def passes(arguments, *tests):
     return all(arguments[test.argument] & test.mask in test.values for test in tests)
 
 
+def filters(architecture, paths):
+    zygotes = seccomp.compile_for_zygote(architecture, paths_allowed=paths)
+    return seccomp.compile_for_run(architecture), zygotes
+
+
+def joint_verdict(programs, *call):
+    """The kernel takes the sternest action and, among equals, that of the latest filter."""
+    sternness = [seccomp.KILL_PROCESS, seccomp.FAIL_WITH, seccomp.ALLOW]
+    verdicts = (verdict(program, *call) for program in programs)
+    return min(verdicts, key=lambda each: sternness.index(each & 0xFFFF0000))
+
+
 def verdict(program, audit_id, number, *arguments):
     data = struct.pack("<IIQ6Q", number, audit_id, 0, *arguments, *[0] * (6 - len(arguments)))
     place = register = 0
@@ -64,7 +76,7 @@ def test_numbers_match_the_kernels_headers(machine):
 @pytest.mark.parametrize("machine", ARCHITECTURES)
 def test_the_filter_allows_the_policy_and_nothing_else(machine, paths):
     architecture = ARCHITECTURES[machine]
-    program = seccomp.compile_policy(architecture, paths_allowed=paths)
+    programs = filters(architecture, paths)
     audit_id, numbers = architecture
     rules = policy.BASE + (policy.PATHS if paths else ())
     by_number = {numbers[rule.call]: rule for rule in rules if rule.call in numbers}
@@ -73,7 +85,7 @@ def test_the_filter_allows_the_policy_and_nothing_else(machine, paths):
         rule = by_number.get(number)
         if rule is None:
             expected = seccomp.FAIL_WITH | errno.ENOSYS if number in absent else DENIED
-            assert verdict(program, audit_id, number) == expected
+            assert joint_verdict(programs, audit_id, number) == expected
             continue
         passing = {test.argument: test.values[0] for test in rule.tests}
         for varied in (*rule.tests, rule.ignored or policy.Test(0, ())):
@@ -82,10 +94,10 @@ def test_the_filter_allows_the_policy_and_nothing_else(machine, paths):
                 expected = seccomp.ALLOW if passes(arguments, *rule.tests) else DENIED
                 if rule.ignored and passes(arguments, rule.ignored):
                     expected = seccomp.FAIL_WITH
-                assert verdict(program, audit_id, number, *arguments) == expected
+                assert joint_verdict(programs, audit_id, number, *arguments) == expected
 
 
 @pytest.mark.parametrize("machine", ARCHITECTURES)
 def test_another_architectures_call_kills(machine):
-    program = seccomp.compile_policy(ARCHITECTURES[machine], paths_allowed=True)
-    assert verdict(program, 0x40000003, 3) == seccomp.KILL_PROCESS
+    programs = filters(ARCHITECTURES[machine], True)
+    assert joint_verdict(programs, 0x40000003, 3) == seccomp.KILL_PROCESS

@@ -17,11 +17,13 @@ class Run:
     """A run, from before it is forked until it is reaped.
 
     Attributes:
+        is_slight: It has reported after so little work that it can hold little memory and no file.
         gone: Gets the wait status, or None if that is lost, once all that the run held is free.
     """
 
     def __init__(self, spawner: "Spawner", scratch: ScratchRoot | None) -> None:
         self.spawner, self.pid, self.is_killed = spawner, 0, False
+        self.is_slight = False
         self.gone: asyncio.Future[int | None] = asyncio.get_running_loop().create_future()
         self.folder = scratch.new_folder() if scratch else None
         self.stdin = os.memfd_create("input")

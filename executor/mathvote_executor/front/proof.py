@@ -16,7 +16,8 @@ def denied(action, error=PermissionError):
         return True
     return False
 checks = {{
-    "seccomp": denied(lambda: os.kill(os.getpid(), 0)) and denied(os.pipe),
+    "seccomp": denied(lambda: os.kill(os.getpid(), 0)) and denied(os.pipe)
+    and denied(lambda: os.waitpid(os.getpid(), os.WNOHANG)),
     "file access": denied(lambda: open({outside!r})),
     "rlimits": denied(lambda: bytes(128 << 20), MemoryError)
     and denied(lambda: resource.setrlimit(resource.RLIMIT_AS, (-1, -1)), ValueError),

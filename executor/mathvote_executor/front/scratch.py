@@ -18,7 +18,7 @@ from mathvote_executor.run import wire
 
 _PREFIX = "mathvote-scratch-"
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-_ABANDONED_AFTER_SECONDS = 60
+_ABANDONED_AFTER_SECONDS, _REMOVAL_TRIES = 60, 20
 _LONGEST_PATH, _LONGEST_NAME = 1024, 255
 
 
@@ -132,23 +132,28 @@ class Folder:
 
 
 def _remove(path: str) -> None:
-    """Unlike `shutil.rmtree`, this copes with any depth and any mode, which a program chooses."""
-    with contextlib.suppress(OSError):
-        return os.rmdir(path)
-    pending, numbers, stem = [path], itertools.count(), os.urandom(12).hex()
-    with contextlib.suppress(FileNotFoundError):  # The root may have gone first, at the end.
-        while pending:
-            for entry in list(os.scandir(folder := pending.pop())):
-                if entry.is_dir(follow_symlinks=False):
-                    os.chmod(entry.path, 0o700)
-                    pending.append(f"{path}/{stem}-{next(numbers)}")
-                    os.rename(entry.path, pending[-1])
-                else:
-                    os.unlink(entry.path)
-            if folder != path:
-                os.rmdir(folder)
-        os.rmdir(path)
+    """Removes a folder and all in it, although a run that is dying may still add a file."""
+    for _ in range(_REMOVAL_TRIES):
+        with contextlib.suppress(OSError):
+            return os.rmdir(path)
+        with contextlib.suppress(OSError):
+            _empty(path)
     return None
+
+
+def _empty(path: str) -> None:
+    """Unlike `shutil.rmtree`, this copes with any depth and any mode, which a program chooses."""
+    pending, numbers, stem = [path], itertools.count(), os.urandom(12).hex()
+    while pending:
+        for entry in list(os.scandir(folder := pending.pop())):
+            if entry.is_dir(follow_symlinks=False):
+                os.chmod(entry.path, 0o700)
+                pending.append(f"{path}/{stem}-{next(numbers)}")
+                os.rename(entry.path, pending[-1])
+            else:
+                os.unlink(entry.path)
+        if folder != path:
+            os.rmdir(folder)
 
 
 def _remove_if_abandoned(path: str) -> None:

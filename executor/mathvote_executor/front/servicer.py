@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 import math
 import platform
 import time
@@ -15,6 +14,7 @@ from google.rpc import error_details_pb2, status_pb2
 
 from mathvote_executor.front import metrics
 from mathvote_executor.front.batch import INPUT_LIMIT, Batch
+from mathvote_executor.front.logs import log_call
 from mathvote_executor.front.messages import NAME_LIMIT, Offer, write_outcome
 from mathvote_executor.front.outcome import (
     InvalidJob,
@@ -41,8 +41,6 @@ _REFUSALS = {
 
 Context = grpc.aio.ServicerContext[Any, Any]
 _Response = TypeVar("_Response")
-
-log = logging.getLogger(__name__)
 
 
 class Servicer(executor_pb2_grpc.ExecutorServiceServicer):
@@ -168,15 +166,14 @@ class Servicer(executor_pb2_grpc.ExecutorServiceServicer):
             seconds = time.monotonic() - started
             metrics.REQUESTS.labels(code.name).inc()
             metrics.SECONDS.observe(seconds)
-            if log.isEnabledFor(logging.INFO):
-                headers = dict(tuple(context.invocation_metadata() or ()))
-                fields |= {
-                    "request_id": str(headers.get("x-request-id", ""))[:64],
-                    "tenant": request.tenant[:NAME_LIMIT],
-                    "code": code.name,
-                    "seconds": round(seconds, 4),
-                }
-                log.info("execute", extra={"fields": fields})
+            headers = dict(tuple(context.invocation_metadata() or ()))
+            fields |= {
+                "request_id": str(headers.get("x-request-id", ""))[:64],
+                "tenant": request.tenant[:NAME_LIMIT],
+                "code": code.name,
+                "seconds": round(seconds, 4),
+            }
+            log_call(fields)
 
     def _remember(self, call_id: str) -> "asyncio.Future[float] | None":
         if not 0 < len(call_id) <= NAME_LIMIT:

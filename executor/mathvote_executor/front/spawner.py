@@ -17,7 +17,7 @@ from mathvote_executor.front.process import Run
 from mathvote_executor.front.scratch import ScratchRoot
 from mathvote_executor.run import figures, libraries, wire
 
-_SPARES = 2
+_SPARES, _MOST_SPARES = 2, 4
 _START_SECONDS = 120
 _FORK_SECONDS = 10
 
@@ -109,17 +109,24 @@ class Spawner:
                 self._give_up()
         return self._spares.popleft()
 
-    def refill(self) -> None:
-        """Has spare runs forked, for those who wait and those to come."""
-        while len(self._spares) + len(self._forking) < _SPARES and not self.died.is_set():
+    def refill(self, killed: int = 0) -> None:
+        """Has spare runs forked, and the run `killed` reaped on the way."""
+        while (
+            killed or len(self._spares) + len(self._forking) < _SPARES
+        ) and not self.died.is_set():
             try:
                 run = Run(self, self._scratch)
             except OSError as error:
                 self._wake_takers(f"a run could not be prepared: {error.strerror}")
-                return
+                break
             self._forking.append(run)
-            self._send(wire.PACKET.pack(wire.FORK, 0, 0), run.for_the_zygote())
+            self._send(
+                wire.PACKET.pack(wire.FORK, killed, bool(self._takers)), run.for_the_zygote()
+            )
             run.close_their_ends()
+            killed = 0
+        if killed:
+            self._send(wire.PACKET.pack(wire.REAP, killed, 0), [])
 
     def kill(self, run: Run) -> None:
         """Kills a run and has it reaped. Doing so again does nothing."""
@@ -130,9 +137,14 @@ class Spawner:
             run.clean_up(None)
             return
         os.kill(run.pid, signal.SIGKILL)
-        self._reaping[run.pid] = run
-        self._send(wire.PACKET.pack(wire.REAP, run.pid, 0), [])
-        self.refill()
+        if run.is_slight and len(self._spares) + len(self._forking) < _MOST_SPARES:
+            # Its death frees nothing worth waiting for, which saves two messages.
+            run.clean_up(None)
+            self.refill(run.pid)
+        else:
+            self._reaping[run.pid] = run
+            self._send(wire.PACKET.pack(wire.REAP, run.pid, 0), [])
+            self.refill()
 
     async def close(self) -> None:
         """Kills the zygote and all its runs."""
@@ -157,7 +169,8 @@ class Spawner:
             return
         verb, pid, number = wire.PACKET.unpack(packet)
         if verb == wire.REAP:
-            self._reaping.pop(pid).clean_up(number)
+            if run := self._reaping.pop(pid, None):
+                run.clean_up(number)
         elif pid:
             self._forking[0].pid = pid
             self._spares.append(self._forking.popleft())

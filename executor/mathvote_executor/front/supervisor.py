@@ -71,7 +71,9 @@ class Supervisor:
             self._stop_watching()
         if self._cpu_at_time_limit >= 0:
             outcome = Outcome("time_limit")
-        elif run.folder and run.folder.is_used and (limit := self._check(at_once=True)):
+        elif not (run.folder and run.folder.is_used):
+            run.is_slight = self.is_reusable and cpu < TICK and not self._in_session
+        elif limit := self._check(at_once=True):
             outcome, self.is_reusable = limit, False
         files, notices = self._fetch(outcome.figures if outcome else [])
         outcome = outcome or await self._read_exit_status()

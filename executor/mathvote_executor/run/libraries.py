@@ -29,7 +29,7 @@ _METADATA = "antlr4_python3_runtime-"
 _SYSTEM_LIBRARIES = "libdl.so.2 libpthread.so.0 librt.so.1 libstdc++.so.6 libutil.so.1 libz.so.1"
 
 _COMMON = """
-    bisect collections datetime decimal fractions functools heapq itertools math random re typing
+    bisect collections datetime decimal fractions functools heapq itertools math re typing
 """
 # Without Landlock a run can open no file, so these are all that it can import.
 _WITHOUT_LANDLOCK = """

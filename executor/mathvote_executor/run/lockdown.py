@@ -1,7 +1,7 @@
 """The lock-down, from top to bottom.
 
-Theory of operation. The zygote builds a `Lockdown` once: it gives up its own privileges, puts
-itself under Landlock and prepares the seccomp filter. Each forked run calls `enter` before it has
+Theory of operation. The zygote builds a `Lockdown` once: it gives up its own privileges and
+puts itself under Landlock and seccomp. Each forked run calls `enter` before it has
 seen any program, and `set_limits` once it has one. No step can be undone from inside, and a step
 that fails raises, so that the run dies without executing anything.
 
@@ -28,7 +28,8 @@ class Lockdown:
     """
 
     def __init__(self, readable: list[str], scratch_root: str, landlock_abi: int) -> None:
-        self._filter = seccomp.Filter(paths_allowed=landlock_abi > 0)
+        machine = seccomp.this_machine()
+        self._filter = seccomp.Filter(seccomp.compile_for_run(machine))
         self._zygote = os.getpid()
         with open("/proc/self/statm", "rb") as statm:
             self._zygote_size = int(statm.read().split()[0]) * resource.getpagesize()
@@ -47,6 +48,9 @@ class Lockdown:
         self._landlock = (
             landlock.Confinement(readable, scratch_root, landlock_abi) if landlock_abi else None
         )
+        seccomp.Filter(
+            seccomp.compile_for_zygote(machine, paths_allowed=landlock_abi > 0)
+        ).install()
 
     def enter(self, descriptors: list[int]) -> None:
         """Confines the calling process. Of `descriptors` it keeps its streams and its channel."""

@@ -110,5 +110,11 @@ PATHS = (
     Rule("fdatasync", ignored=_ANY),
 )
 
+# What the zygote needs to fork runs, and a run to lock itself down. The run then gives them up.
+ZYGOTE = _always(
+    "clone close_range landlock_add_rule landlock_create_ruleset landlock_restrict_self prctl "
+    "recvmsg seccomp wait4"
+)
+
 # These fail with ENOSYS, which makes libc fall back to an older call that the filter can inspect.
 ABSENT = ("clone3", "faccessat2", "openat2", "statx")

@@ -1,4 +1,9 @@
-"""Compiles the policy to a classic BPF program and installs it."""
+"""Compiles the policy to classic BPF programs and installs them.
+
+A call must pass two filters. The zygote's, which every run inherits, is the policy and the few
+calls that the zygote needs beyond it. A run's own takes those few away. The kernel compiles a
+filter at each install, so a run can afford only a short one.
+"""
 
 import errno
 import os
@@ -19,14 +24,10 @@ _ALL_THREADS = 1  # SECCOMP_FILTER_FLAG_TSYNC: gVisor takes no filter without it
 
 
 class Filter:
-    """The compiled policy for this machine."""
+    """A compiled filter, ready to be installed on this machine."""
 
-    def __init__(self, *, paths_allowed: bool) -> None:
-        machine = os.uname().machine
-        if machine not in ARCHITECTURES or struct.calcsize("P") != 8:
-            raise OSError(f"the sandbox needs 64-bit Python on x86-64 or arm64, not {machine}")
-        self._call = ARCHITECTURES[machine].numbers["seccomp"]
-        code = compile_policy(ARCHITECTURES[machine], paths_allowed=paths_allowed)
+    def __init__(self, code: bytes) -> None:
+        self._call = this_machine().numbers["seccomp"]
         self._code = kernel.Memory(code)
         self._program = kernel.Memory(struct.pack("HP", len(code) // 8, self._code.address))
 
@@ -36,8 +37,16 @@ class Filter:
             raise OSError("a thread could not take the seccomp filter")
 
 
-def compile_policy(architecture: Architecture, *, paths_allowed: bool) -> bytes:
-    """The BPF program for one architecture. `paths_allowed` adds the calls that need Landlock."""
+def this_machine() -> Architecture:
+    """Raises OSError if the sandbox does not know this kind of processor."""
+    machine = os.uname().machine
+    if machine not in ARCHITECTURES or struct.calcsize("P") != 8:
+        raise OSError(f"the sandbox needs 64-bit Python on x86-64 or arm64, not {machine}")
+    return ARCHITECTURES[machine]
+
+
+def compile_for_zygote(architecture: Architecture, *, paths_allowed: bool) -> bytes:
+    """The filter that a run inherits. `paths_allowed` adds the calls that need Landlock."""
     numbers = architecture.numbers
     # Another architecture's calls have other numbers. Those of x32 match no rule.
     code = [
@@ -46,17 +55,23 @@ def compile_policy(architecture: Architecture, *, paths_allowed: bool) -> bytes:
         _op(_RETURN, KILL_PROCESS),
         _op(_LOAD, _NUMBER),
     ]
-    rules = [r for r in policy.BASE + (policy.PATHS if paths_allowed else ()) if r.call in numbers]
+    rules = policy.BASE + (policy.PATHS if paths_allowed else ()) + policy.ZYGOTE
     actions = {numbers[call]: [_op(_RETURN, FAIL_WITH | errno.ENOSYS)] for call in policy.ABSENT}
-    actions |= {numbers[rule.call]: _apply(rule) for rule in rules}
+    actions |= {numbers[rule.call]: _apply(rule) for rule in rules if rule.call in numbers}
     return b"".join(code + _search(sorted(actions.items())))
 
 
-def _search(actions: list[tuple[int, list[bytes]]]) -> list[bytes]:
-    """Finds a call's action by halving. Any call that has none fails.
+def compile_for_run(architecture: Architecture) -> bytes:
+    """The filter that a run adds: of the zygote's own calls, only what the policy allows."""
+    code, kept = [_op(_LOAD, _NUMBER)], {rule.call: rule for rule in policy.BASE}
+    for call, *_ in policy.ZYGOTE:
+        action = _apply(kept[call]) if call in kept else [_op(_RETURN, FAIL_WITH | errno.EPERM)]
+        code += [_op(_JUMP_IF_EQUAL, architecture.numbers[call], if_false=len(action)), *action]
+    return b"".join([*code, _op(_RETURN, ALLOW)])
 
-    At each install the kernel tries the filter on every call, which a plain list makes slow.
-    """
+
+def _search(actions: list[tuple[int, list[bytes]]]) -> list[bytes]:
+    """Finds a call's action by halving. Any call that has none fails."""
     if len(actions) <= _FEW:
         code = []
         for number, action in actions:

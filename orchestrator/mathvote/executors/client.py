@@ -125,11 +125,8 @@ class ExecutorClient:
         program = Program(code, "", limits.seconds, limits.memory_mib, output_limit=SHORT_OUTPUT)
         return await self.execute(program, Sender(tenant, request_id))
 
-    async def execute(
-        self, program: Program, sender: Sender = _ANYONE, as_guest: bool = False
-    ) -> Run:
+    async def execute(self, program: Program, sender: Sender = _ANYONE) -> Run:
         """Runs a program on the next executor in turn, or on the one that has its session."""
-        sender = sender._replace(is_guest=True) if as_guest else sender  # TEMPORARY
         if is_new := program.session == NEW_SESSION:
             program = replace(program, session=secrets.token_hex(16), creates_session=True)
         request = write_request(program, sender)

@@ -35,11 +35,6 @@ _ALWAYS_DELIVERED = 256 * 1024
 _OUTPUT_DROPPED = "the output is left out: the server holds too many of this tenant's replies"
 
 
-def ledger_name(tenant: Tenant) -> str:
-    """The name under which the ledger counts a tenant's programs. No tenant's has a slash."""
-    return sandbox_name(tenant.name)
-
-
 @dataclass
 class _Grant:
     """Processor time that is reserved for one call, and what the call then used."""

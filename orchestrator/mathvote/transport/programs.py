@@ -1,8 +1,7 @@
 """Translates programs to and from SolverService's requests."""
 
-from mathvote.domain.program import Batch, Program, Run
+from mathvote.domain.program import Batch, Program
 from mathvote.transport.fields import duration
-from mathvote.transport.messages import from_message
 from mathvote_proto import solver_pb2 as pb
 
 
@@ -47,7 +46,3 @@ def write_batch(batch: Batch) -> pb.RunManyRequest:
 def read_batch(request: pb.RunManyRequest) -> Batch:
     """The batch of a request. Raises BadInput if it is unusable."""
     return Batch(read_program(request.program), request.inputs, request.stop_at_failure)
-
-
-def read_run(response: pb.RunResponse) -> Run:
-    return from_message(response, Run)

@@ -51,9 +51,6 @@ def add_sandbox_tools(
                 output_limit=SHORT_OUTPUT,
                 session=session,
             )
-            service: Any = service_for(context)  # TEMPORARY
-            if not hasattr(service, "sandbox"):  # TEMPORARY
-                return await service.run(code, stdin or "")  # TEMPORARY
             return await service_for(context).sandbox.run(program)
 
         await context.report_progress(0, message="Running")
