@@ -72,7 +72,7 @@ class Spawner:
                 pass_fds=[theirs.fileno()],
                 cwd=self._folder.path if self._folder else "/",
                 env=_ENVIRONMENT,
-                start_new_session=True,
+                process_group=0,
             )
 
     async def wait_ready(self) -> None:

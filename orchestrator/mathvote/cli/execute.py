@@ -82,7 +82,7 @@ def execute(
     settings = options.settings_from(flags)
     if session and not flags["server"] and settings.executor in (None, "local", "docker"):
         raise BadInput("a session would end with this command. Give --server")
-    code, texts = read_text(file), [read_text(name) for name in inputs]
+    code, texts = read_text(file), [read_text(name, limit=MAX_INPUT) for name in inputs]
     stdin = texts[0] if len(texts) == 1 else ""
     program = Program(
         code, stdin, timeout, memory, files=_read_files(files), fetch_files=fetch, session=session
