@@ -21,6 +21,8 @@ _BAD_INPUT, _UNAVAILABLE, _INTERRUPTED, _BROKEN_PIPE = 2, 3, 130, 141
 _COMMANDS = {
     "solve": ("solve:solve", "Solve one problem, or a file of them."),
     "check": ("solve:check", "Check someone's answer, and find their first wrong step."),
+    "grade": ("grade:grade", "Mark an answer against a key, or a file of them, with no model."),
+    "mark": ("marks:mark", "Mark a class: a form's export, with a row for each pupil."),
     "eval": ("evaluate:evaluate", "Score a benchmark, and write a report."),
     "calibrate": ("evaluate:calibrate", "Fit a profile, which gives each answer a confidence."),
     "report": ("evaluate:report", "Score a run again, with no model call."),

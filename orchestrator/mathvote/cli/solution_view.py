@@ -33,7 +33,7 @@ def show_check(check: Check) -> None:
     verdict = (f"{check.verdict.capitalize()}. ", f"bold {_COLORS[check.verdict]}")
     out.print(Text.assemble(verdict, _one_line(check.reason)), soft_wrap=True)
     if check.step_fault:
-        by = "in the model's opinion" if check.step_found_by == "model" else "by the calculator"
+        by = "probably" if check.step_found_by == "model" else "by the calculator"
         fault = _one_line(check.step_fault)
         out.print(f"First wrong step, {by}: line {check.first_wrong_step}. {fault}", soft_wrap=True)
     if check.hint:

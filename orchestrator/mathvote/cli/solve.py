@@ -84,8 +84,20 @@ def solve(
     return 0 if solution.value else 1
 
 
+def _point_to_the_file_commands(_: click.Context, __: click.Parameter, file: str | None) -> None:
+    if file:
+        raise BadInput(
+            "check takes one answer. For a class, use `mathvote mark FILE`. For rows with a key, "
+            "`mathvote grade --file`. To check each row with a model, `mathvote solve --file`"
+        )
+
+
 @click.command(cls=_TakesNegativeNumbers)
 @click.argument("question", nargs=-1)
+@click.option(
+    "--file", hidden=True, is_eager=True, expose_value=False, callback=_point_to_the_file_commands
+)
+@click.option("--out", hidden=True, expose_value=False)
 @click.option("--answer", metavar="TEXT", required=True, help="The answer to check.")
 @click.option("--working", metavar="FILE", help="Its working, a step a line. - is standard input.")
 @click.option("--hint", is_flag=True, help="Give a hint, and nothing that gives the answer away.")
