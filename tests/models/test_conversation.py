@@ -31,6 +31,7 @@ def question_of(last, earlier=(), reply=None):
         (FOLLOW_UP, f"Problem: {WHOLE}", WHOLE),
         (FOLLOW_UP, f"**Problem:** {WHOLE}", WHOLE),
         ("What if it were twenty rows?", f"Problem: {WHOLE}", WHOLE),
+        ("And with 20 rows instead of 12?", f"Problem: {WHOLE}", WHOLE),
         ("Halve that.", "Problem: What is 84 halved?", "What is 84 halved?"),
         (FOLLOW_UP, "Problem: A bus goes 55 km in an hour. How far in 20 hours?", JOINED),
         (FOLLOW_UP, f"Problem: {CRATE}", JOINED),

@@ -58,8 +58,10 @@ class Reply:
 
 
 class Backend(Protocol):
+    """Anything that answers a request: an endpoint, the embedded model, or a wrapper of one."""
+
     async def complete(self, request: Request) -> Reply:
-        """Raises Unavailable if the model cannot be used."""
+        """The model's reply. Raises Unavailable if the model cannot be used."""
 
 
 def trial(request: Request) -> Request:
@@ -69,8 +71,10 @@ def trial(request: Request) -> Request:
 
 
 def estimate_tokens(text: str) -> int:
+    """A high guess at the tokens in a text, for when no server counts them."""
     return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 1
 
 
 def estimate_prompt(messages: tuple[Message, ...]) -> int:
+    """A high guess at the tokens of a whole prompt."""
     return sum(estimate_tokens(message.content) + _TOKENS_PER_MESSAGE for message in messages)

@@ -19,7 +19,11 @@ THINKING, _THINKING_TOKENS = "thinking", 400
 
 @dataclass(frozen=True)
 class ModelChoice:
-    """`name` is what the settings call it: an entry of `models`, or else the model's own name."""
+    """A model, and where and how to call it.
+
+    Attributes:
+        name: What the settings call it: an entry of `models`, or else the model's own name.
+    """
 
     name: str = field(repr=False)
     url: str
@@ -34,6 +38,8 @@ class ModelChoice:
 
 
 class OpenBackend(Backend, Protocol):
+    """A backend that holds connections or weights, and so can be checked and closed."""
+
     async def check(self, example: Request) -> None:
         """Raises Unavailable if a call like `example` cannot succeed now."""
 
@@ -41,7 +47,10 @@ class OpenBackend(Backend, Protocol):
 
 
 def choose(settings: Settings, name: str | None) -> ModelChoice:
-    """`name` is an entry of `models`, a model of the default endpoint, or None for the default."""
+    """The model that a name stands for.
+
+    `name` is an entry of `models`, a model of the default endpoint, or None for the default.
+    """
     if name == THINKING and name not in settings.models and uses_embedded(settings):
         plain = _choose_one(settings, None)
         if plain.embedded:
@@ -105,7 +114,7 @@ def _choose_one(settings: Settings, name: str | None) -> ModelChoice:
 
 
 class Backends:
-    """Opens each model once, on first use."""
+    """The open models of one solver. Each opens once, on first use."""
 
     def __init__(self, timeout: float, problems_at_once: int) -> None:
         self._timeout, self._problems_at_once = timeout, problems_at_once

@@ -18,7 +18,7 @@ _ENDINGS = {
 
 
 def read_completion(content: bytes, request: Request) -> Reply | None:
-    """None if it is no chat completion."""
+    """The reply in a response's body, or None if the body is no chat completion."""
     try:
         return _read(json.loads(content), request)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):

@@ -23,7 +23,7 @@ _ENDINGS = {Meaning.FILTERED: "filtered", Meaning.TOO_LONG: "overflow"}
 
 
 class Endpoint:
-    """`extra_body` is added to every request, and `timeout` is in seconds for each."""
+    """A model on a server. Each request has `extra_body` added, and `timeout` seconds to end."""
 
     def __init__(
         self, url: str, key: str | None, model: str, timeout: float, extra_body: Mapping[str, Any]

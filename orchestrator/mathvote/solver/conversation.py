@@ -2,7 +2,7 @@
 
 The tools see a question after their worked examples, so "What if it were 20 rows?" would be
 answered from an example. A model therefore writes such a message out in full first. Its text is
-used only if it invents no number and drops none of the last message's.
+used only if it invents no number and drops none that the last message brings.
 """
 
 import re
@@ -106,8 +106,8 @@ async def whole_question(conversation: Conversation, ask: Ask) -> Question | Non
         return last if is_problem else None
     if ruling and ruling["problem"]:
         written = ruling["problem"].strip()
-        known = _numbers(last).union(*(_numbers(turn.content) for turn in recent))
-        if 0 < len(written) <= MAX_QUESTION and _numbers(last) <= _numbers(written) <= known:
+        old, given = {n for turn in recent for n in _numbers(turn.content)}, _numbers(last)
+        if 0 < len(written) <= MAX_QUESTION and given - old <= _numbers(written) <= given | old:
             return check_question(written)
     elif (ruling and not follows_on) or _stands_alone(last):
         return last

@@ -32,6 +32,8 @@ class _Part(NamedTuple):
 
 
 class Attention:
+    """The plan of one step's attention, which is then applied at each layer."""
+
     def __init__(
         self, session: InferenceSession, shape: Shape, counts: Sequence[tuple[History, int]]
     ) -> None:

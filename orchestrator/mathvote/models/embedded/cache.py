@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def root() -> Path:
+    """The folder of mathvote's cache."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mathvote"
 
 

@@ -9,7 +9,7 @@ SMALL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 class Known(NamedTuple):
-    """Sizes are in gigabytes."""
+    """The revision of a model that we measured, and its needs in gigabytes."""
 
     revision: str
     download: float
@@ -31,6 +31,7 @@ def revision_of(name: str) -> str:
 
 
 def describe_needs(name: str) -> str:
+    """A sentence on the download, disk and memory that a known model takes."""
     known = KNOWN[name]
     return (
         f"{name} is a download of {known.download} GB, once. It then takes {known.disk} GB of "
@@ -50,7 +51,7 @@ def memory_shortage(name: str) -> str | None:
 
 
 def _free_memory() -> float:
-    """In bytes. A container's limit counts too."""
+    """The bytes of memory that are free, within a container's limit if there is one."""
     import psutil
 
     limits = (

@@ -20,6 +20,8 @@ _UNSUPPORTED = ("rope_scaling", "attention_bias", "mlp_bias", "use_sliding_windo
 
 @dataclass(frozen=True)
 class Shape:
+    """The dimensions and constants of a network, from its config.json."""
+
     layers: int
     width: int
     heads: int
@@ -33,6 +35,7 @@ class Shape:
 
 
 def read_shape(folder: Path) -> Shape:
+    """The shape of the model in a folder. Raises ValueError for another architecture."""
     config = json.loads((folder / "config.json").read_bytes())
     rope = config.get("rope_parameters") or config
     if (

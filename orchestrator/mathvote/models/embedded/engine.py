@@ -26,7 +26,7 @@ _RELATED = 24
 
 @dataclass(eq=False)
 class Generation:
-    """A request.
+    """One reply in the making.
 
     Attributes:
         tokens: The prompt, and then the reply as it grows.
@@ -47,6 +47,8 @@ class Generation:
 
 
 class Engine:
+    """Runs generations in batches, and keeps what it has read for later prompts."""
+
     def __init__(self, network: Network, histories: int, prefixes: Prefixes | None = None) -> None:
         """`histories` bounds the requests that run at once, and so the memory."""
         self.context = network.shape.context
@@ -62,6 +64,7 @@ class Engine:
         self._thread.start()
 
     def submit(self, generation: Generation) -> Generation:
+        """Queues the generation, and returns it. Wait for its `done`."""
         generation.max_length = min(generation.max_length, self.context)
         with self._changed:
             self._waiting.append(generation)

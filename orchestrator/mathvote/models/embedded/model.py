@@ -74,7 +74,7 @@ class Weights:
 
 
 class EmbeddedModel:
-    """Of `extra_body`, it reads only the budget of tokens for thinking."""
+    """A backend on shared weights. Of `extra_body`, it reads only the budget for thinking."""
 
     def __init__(self, weights: Weights, extra_body: dict[str, Any]) -> None:
         self._weights, self._thinking = weights, extra_body.get(THINKING_BUDGET, 0)
@@ -92,7 +92,7 @@ class EmbeddedModel:
 
 
 def describe_state(name: str) -> str:
-    """Neither downloads nor loads the model."""
+    """Whether the model is ready, in words. It neither downloads nor loads the model."""
     _check_installed()
     if cache.is_present(name):
         state = f"the embedded {name} is ready in {cache.root()}"

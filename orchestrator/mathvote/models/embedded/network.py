@@ -25,6 +25,8 @@ class Feed:
 
 
 class Network:
+    """A converted model, opened in ONNX Runtime."""
+
     def __init__(self, folder: Path) -> None:
         self.shape = read_shape(folder)
         self.buffers = Buffers()

@@ -19,12 +19,13 @@ MOST_BYTES = 2 * 2**30
 
 
 class Prefixes:
-    """`model` names the converted weights. All models share the folder, and its bound."""
+    """The saved starts of prompts for the weights named `model`. All models share the folder."""
 
     def __init__(self, folder: Path, model: str, shape: Shape) -> None:
         self._folder, self._model, self._shape = folder, model, shape
 
     def load(self, tokens: list[int]) -> History | None:
+        """A history that has read these tokens, if their state is on disk and whole."""
         path, shape = self._path(tokens), self._shape
         try:
             state = np.load(path, mmap_mode="r")

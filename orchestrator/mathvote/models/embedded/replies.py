@@ -20,6 +20,8 @@ DEFAULT_MAX_TOKENS = 512
 
 
 class Writer:
+    """A loaded model that answers requests, with up to `histories` of them at once."""
+
     def __init__(self, folder: Path, histories: int) -> None:
         with ThreadPoolExecutor(1) as pool:
             chat = pool.submit(ChatFormat, folder)
@@ -34,7 +36,10 @@ class Writer:
         self._engine.close()
 
     async def reply(self, request: Request, thinking_tokens: int) -> Reply:
-        """Thinking comes on top of the default limit, or takes up to half of a given one."""
+        """The model's reply, after a thought of up to `thinking_tokens`.
+
+        Thinking comes on top of the default limit, or takes up to half of a given one.
+        """
         if thinking_tokens and not self._chat.can_think:
             message = "this model cannot think aloud. Leave out thinking_token_budget"
             raise model_unavailable(message, permanent=True)

@@ -12,11 +12,13 @@ _MAX_THREADS = 8
 
 
 def usable_threads() -> int:
+    """How many threads the runtime gets on this machine."""
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cpus or 1, _MAX_THREADS)
 
 
 def open_graph(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+    """A session that runs the graph on the CPU."""
     return onnxruntime.InferenceSession(graph, _options(threads), ["CPUExecutionProvider"])
 
 
