@@ -8,16 +8,19 @@ import re
 import shutil
 import ssl
 import subprocess
+import tarfile
 import tempfile
-from pathlib import Path
+from collections.abc import Sequence
 
 from tests.support.processes import ROOT
 
 TAG = "test"
-BASE = os.environ.get("TEST_BASE_IMAGE") or "mathvote-test-base:1"
+BASE = os.environ.get("TEST_BASE_IMAGE") or "mathvote-test-base:2"
 EXECUTOR, ORCHESTRATOR = f"mathvote-executor:{TAG}", f"mathvote-orchestrator:{TAG}"
-VALKEY, PAUSE = "mathvote-test-valkey:1", "mathvote-test-pause:1"
+VALKEY, POSTGRES = "mathvote-test-valkey:1", "mathvote-test-postgres:1"
+PAUSE = "mathvote-test-pause:1"
 
+_SEEDED_BASE = "mathvote-test-seeded-base:1"
 _BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
 
 
@@ -42,28 +45,42 @@ def obstacle() -> str | None:
 def build_services() -> None:
     if not ("TEST_BASE_IMAGE" in os.environ or _exists(BASE)):
         _bootstrap()
-    environment = os.environ | {"BASE": BASE, "TAG": TAG}
+    environment = os.environ | {"BASE": BASE, "TAG": TAG, "SBOM": "none"}
     done = subprocess.run(
         [ROOT / "deploy/images/build"], env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
 
 
-def build_valkey() -> None:
-    """From the valkey-server on the PATH, and the libraries that it loads."""
-    program = str(shutil.which("valkey-server"))
-    libraries = re.findall(r"=> (/\S+)", subprocess.check_output(["ldd", program], text=True))
-    own = [path for path in libraries if not path.startswith(("/lib", "/usr/lib"))]
-    _build(
-        VALKEY,
-        [program, *own],
-        f"FROM {BASE}\nCOPY . /valkey\nENV PATH=/valkey LD_LIBRARY_PATH=/valkey",
+def build_seeded_base() -> str:
+    """A base that has pip, and all of the executor's libraries but one small one."""
+    pip = (
+        "/usr/bin/env PATH=/usr/local/bin:/usr/bin python3 -m pip --python /opt/mathvote/bin/python"
     )
+    script = f"{pip} uninstall --yes mathvote click && {pip} install --no-compile pip"
+    box = docker("create", "--user=0", "--entrypoint=sh", EXECUTOR, "-c", script)
+    try:
+        docker("start", "--attach", box)
+        docker("commit", "--change=CMD []", box, _SEEDED_BASE)
+    finally:
+        docker("rm", box)
+    return _SEEDED_BASE
+
+
+def build_stores() -> None:
+    """Stands in for Valkey's and Postgres's own images, with this machine's programs."""
+    _import(VALKEY, ["sh", "valkey-server", "valkey-cli"])
+    programs, libraries, data = subprocess.check_output(
+        ["pg_config", "--bindir", "--pkglibdir", "--sharedir"], text=True
+    ).split()
+    files = [f"{programs}/{name}" for name in ("initdb", "postgres", "pg_isready", "pg_dump")]
+    files += [f"{libraries}/{name}.so" for name in ("plpgsql", "dict_snowball")]
+    files += [data, "/usr/share/zoneinfo/UTC"]
+    _import(POSTGRES, ["sh", "cat", "chmod", "mv", "rm"], files, "STOPSIGNAL SIGINT")
 
 
 def build_pause() -> None:
-    recipe = 'FROM scratch\nCOPY catatonit /\nUSER 65535\nENTRYPOINT ["/catatonit", "-P"]'
-    _build(PAUSE, [str(shutil.which("catatonit"))], recipe)
+    _import(PAUSE, ["catatonit"], [], "USER 65535", 'ENTRYPOINT ["catatonit", "-P"]')
 
 
 def _exists(image: str) -> bool:
@@ -72,7 +89,11 @@ def _exists(image: str) -> bool:
 
 def _bootstrap() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        options = ["--quiet", "--variant=essential", "--include=python3,python3-pip,libstdc++6"]
+        # Some storage drivers read through every file at each step of a build, so it has few.
+        packages = "python3,python3-pip,libstdc++6,media-types"  # The last keeps Perl out.
+        options = ["--quiet", "--variant=essential", f"--include={packages}"]
+        unused = "usr/lib/*/perl-base usr/lib/*/gconv usr/share/perl5 usr/share/bash-completion"
+        options += [f'--customize-hook=cd "$1" && rm -r {unused}']
         options += [
             f"--dpkgopt=path-exclude=/usr/share/{each}/*" for each in ("doc", "man", "locale")
         ]
@@ -85,12 +106,23 @@ def _bootstrap() -> None:
         docker("import", "--change", change, f"{folder}/base.tar", BASE)
 
 
-def _build(tag: str, files: list[str], recipe: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        for file in files:
-            shutil.copy(file, folder)
-        Path(folder, "Dockerfile").write_text(recipe)
-        docker("build", "--tag", tag, folder)
+def _import(tag: str, programs: list[str], files: Sequence[str] = (), *changes: str) -> None:
+    """Makes an image of `programs`, in /bin, and of `files` and the libraries that both load."""
+    places = {f"/bin/{name}": str(shutil.which(name)) for name in programs}
+    places |= {file: file for file in files}
+    loaded = subprocess.run(["ldd", *places.values()], capture_output=True, text=True).stdout
+    libraries = {os.path.normpath(path) for path in re.findall(r"(/\S+) \(0x", loaded)}
+    search = {"PATH": places, "LD_LIBRARY_PATH": libraries}
+    variables = [
+        f"{name}={':'.join(sorted({*map(os.path.dirname, paths)}))}"
+        for name, paths in search.items()
+    ]
+    flags = [f"--change={each}" for each in (f"ENV {' '.join(variables)}", *changes)]
+    with tempfile.NamedTemporaryFile() as file:
+        with tarfile.open(file.name, "w", dereference=True) as archive:
+            for place, source in (places | {path: path for path in libraries}).items():
+                archive.add(source, place)
+        docker("import", *flags, file.name, tag)
 
 
 if __name__ == "__main__":
