@@ -10,7 +10,8 @@ import ssl
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from tests.support.processes import ROOT
 
@@ -69,18 +70,18 @@ def build_seeded_base() -> str:
 
 def build_stores() -> None:
     """Stands in for Valkey's and Postgres's own images, with this machine's programs."""
-    _import(VALKEY, ["sh", "valkey-server", "valkey-cli"])
+    _assemble(VALKEY, ["sh", "valkey-server", "valkey-cli"])
     programs, libraries, data = subprocess.check_output(
         ["pg_config", "--bindir", "--pkglibdir", "--sharedir"], text=True
     ).split()
     files = [f"{programs}/{name}" for name in ("initdb", "postgres", "pg_isready", "pg_dump")]
     files += [f"{libraries}/{name}.so" for name in ("plpgsql", "dict_snowball")]
     files += [data, "/usr/share/zoneinfo/UTC"]
-    _import(POSTGRES, ["sh", "cat", "chmod", "mv", "rm"], files, "STOPSIGNAL SIGINT")
+    _assemble(POSTGRES, ["sh", "cat", "chmod", "mv", "rm"], files, "STOPSIGNAL SIGINT")
 
 
 def build_pause() -> None:
-    _import(PAUSE, ["catatonit"], [], "USER 65535", 'ENTRYPOINT ["catatonit", "-P"]')
+    _assemble(PAUSE, ["catatonit"], [], "USER 65535", 'ENTRYPOINT ["catatonit", "-P"]')
 
 
 def _exists(image: str) -> bool:
@@ -106,23 +107,26 @@ def _bootstrap() -> None:
         docker("import", "--change", change, f"{folder}/base.tar", BASE)
 
 
-def _import(tag: str, programs: list[str], files: Sequence[str] = (), *changes: str) -> None:
+def _assemble(tag: str, programs: list[str], files: Sequence[str] = (), *steps: str) -> None:
     """Makes an image of `programs`, in /bin, and of `files` and the libraries that both load."""
-    places = {f"/bin/{name}": str(shutil.which(name)) for name in programs}
-    places |= {file: file for file in files}
-    loaded = subprocess.run(["ldd", *places.values()], capture_output=True, text=True).stdout
-    libraries = {os.path.normpath(path) for path in re.findall(r"(/\S+) \(0x", loaded)}
-    search = {"PATH": places, "LD_LIBRARY_PATH": libraries}
-    variables = [
-        f"{name}={':'.join(sorted({*map(os.path.dirname, paths)}))}"
-        for name, paths in search.items()
-    ]
-    flags = [f"--change={each}" for each in (f"ENV {' '.join(variables)}", *changes)]
-    with tempfile.NamedTemporaryFile() as file:
-        with tarfile.open(file.name, "w", dereference=True) as archive:
-            for place, source in (places | {path: path for path in libraries}).items():
+    sources = {f"/bin/{name}": str(shutil.which(name)) for name in programs}
+    sources |= {file: file for file in files}
+    loaded = subprocess.run(["ldd", *sources.values()], capture_output=True, text=True).stdout
+    libraries = sorted({os.path.normpath(path) for path in re.findall(r"(/\S+) \(0x", loaded)})
+    search = f"ENV PATH={_folders(sources)} LD_LIBRARY_PATH={_folders(libraries)}"
+    sources |= {library: library for library in libraries}
+    with tempfile.TemporaryDirectory() as folder:
+        with tarfile.open(f"{folder}/files.tar", "w", dereference=True) as archive:
+            for place, source in sources.items():
                 archive.add(source, place)
-        docker("import", *flags, file.name, tag)
+            archive.add("/tmp", recursive=False)
+        recipe = ("FROM scratch", search, *steps, "ADD files.tar /")
+        Path(folder, "Dockerfile").write_text("\n".join(recipe))
+        docker("build", "--tag", tag, folder)
+
+
+def _folders(paths: Iterable[str]) -> str:
+    return ":".join(sorted({os.path.dirname(path) for path in paths}))
 
 
 if __name__ == "__main__":
