@@ -82,10 +82,11 @@ web:
     className: ""
     # A Secret with the certificate that browsers see. Empty: the controller's default.
     tlsSecret: ""
-    # The backend speaks TLS, streams, and takes uploads of 5 MiB. These tell ingress-nginx so.
+    # The backend speaks TLS, streams, and takes uploads of 200 MiB. These tell ingress-nginx so.
     annotations:
       nginx.ingress.kubernetes.io/backend-protocol: HTTPS
-      nginx.ingress.kubernetes.io/proxy-body-size: 6m
+      nginx.ingress.kubernetes.io/proxy-body-size: 201m
+      nginx.ingress.kubernetes.io/proxy-request-buffering: "off"
       nginx.ingress.kubernetes.io/proxy-read-timeout: "300"
 
 executor:
@@ -96,7 +97,7 @@ executor:
     maxReplicas: 10
     targetCPUUtilization: 70
     extraMetrics: []
-  # The number of slots follows the limits: these give 8.
+  # Runs share the memory limit, less 448 MiB. Each takes its own limit, and 96 MiB more.
   resources:
     requests: {cpu: 250m, memory: 512Mi}
     limits: {cpu: "2", memory: 3Gi}
@@ -116,8 +117,9 @@ valkey:
   # For valkeys:// with a private CA: a Secret with its certificate under "ca.crt".
   caSecret: ""
   # Keeps the bundled Valkey's usage records and token counts on a volume, which outlives the chart.
+  # Without it, they are lost whenever its pod is.
   persistence:
-    enabled: false
+    enabled: true
     size: 1Gi
     # Empty: the cluster's default.
     storageClassName: ""
@@ -125,6 +127,40 @@ valkey:
   resources:
     requests: {cpu: 50m, memory: 64Mi}
     limits: {cpu: "1", memory: 256Mi}
+
+# The job store, which holds files and batches. It is used only with web.enabled.
+postgres:
+  # A database of your own, such as postgresql://USER@HOST:5432/DATABASE, in which that user may
+  # create schemas. Empty: the chart runs one.
+  externalUrl: ""
+  # A Secret with the password under "password". Empty: the bundled Postgres gets a random one.
+  existingSecret: ""
+  # A Secret with a CA's certificate under "ca.crt", against which your server is then verified.
+  caSecret: ""
+  # The bundled Postgres's volume, which outlives the chart.
+  persistence:
+    size: 10Gi
+    # Empty: the cluster's default.
+    storageClassName: ""
+  # The volume opens only with the major version that made it.
+  image: postgres:17-alpine
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {cpu: "2", memory: 1Gi}
+
+# Routes from a Gateway of yours. They need Gateway API 1.4 or later, for BackendTLSPolicy.
+gateway:
+  enabled: false
+  # Its HTTPS listeners, such as [{name: public, namespace: gateways, sectionName: https}].
+  parentRefs: []
+  # The names that callers use, which must differ. Empty: that port gets no route.
+  webHost: ""
+  grpcHost: ""
+  # Or HTTPRoute, for a Gateway that does not apply a BackendTLSPolicy to a GRPCRoute.
+  grpcRouteKind: GRPCRoute
+  # A ConfigMap with the CA of the orchestrator's certificate under "ca.crt", or "System" for the
+  # public CAs. Not needed while tls.source is generated.
+  backendCA: ""
 
 networkPolicy:
   enabled: true
@@ -134,5 +170,15 @@ networkPolicy:
 serviceMonitor:
   enabled: false
   labels: {}
+
+# The alerts of files/alerts.yaml, for the Prometheus Operator. They need serviceMonitor.enabled.
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# files/dashboard.json, in a ConfigMap with the labels that Grafana's sidecar looks for.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
 
 clusterDomain: cluster.local

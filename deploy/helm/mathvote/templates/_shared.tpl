@@ -48,8 +48,9 @@ imagePullPolicy: {{ $image.pullPolicy }}
 {{- end -}}
 {{- end }}
 
-{{- define "mathvote.valkeySecret" -}}
-{{ .Values.valkey.existingSecret | default (print (include "mathvote.name" .) "-valkey") }}
+{{/* A name in the orchestrator's certificate. Under an issuer of your own, it has only your names. */}}
+{{- define "mathvote.certifiedHost" -}}
+{{- and .Values.tls.certManager.issuerRef .Values.tls.hosts | default (list (include "mathvote.name" .)) | first -}}
 {{- end }}
 
 {{/* With the next one, this is the Pod Security level "restricted". */}}

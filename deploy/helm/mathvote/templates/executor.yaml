@@ -23,15 +23,15 @@
           resources: {{ toJson .Values.executor.resources }}
           volumeMounts:
             - {name: tls, mountPath: /secrets, readOnly: true}
-            # Programs cannot use it. The guard suite keeps its canaries here.
+            # Runs' scratch folders. A run's files count within its own memory limit.
             - {name: scratch, mountPath: /tmp}
       volumes:
         - name: tls
           secret: {secretName: {{ include "mathvote.tlsSecret" $part }}, defaultMode: 0440}
         - name: scratch
-          emptyDir: {medium: Memory, sizeLimit: 1Mi}
+          emptyDir: {medium: Memory, sizeLimit: {{ toJson .Values.executor.resources.limits.memory }}}
 ---
-# Headless, so that each orchestrator sees every executor and spreads its runs over them.
+# Headless, so that each orchestrator sees every executor, to spread its runs and to find a session.
 apiVersion: v1
 kind: Service
 metadata: {{- include "mathvote.metadata" $part | nindent 2 }}

@@ -1,7 +1,7 @@
 {{- /* The quick start. Each Secret is made once: on an upgrade, `lookup` finds it again. */}}
 {{- $name := include "mathvote.name" . }}
 {{- $secrets := dict }}
-{{- range list "server-tls" "client-tls" "executor-tls" "ca" "tenants" "first-key" "valkey" }}
+{{- range list "server-tls" "client-tls" "executor-tls" "ca" "tenants" "first-key" "valkey" "postgres" }}
 {{- $_ := set $secrets . ((lookup "v1" "Secret" $.Release.Namespace (print $name "-" .)).data | default dict) }}
 {{- end }}
 {{- $wanted := list }}
@@ -40,10 +40,12 @@
 {{- end }}
 {{- end }}
 
-{{- if not (or .Values.valkey.externalUrl .Values.valkey.existingSecret) }}
-{{- $wanted = append $wanted "valkey" }}
-{{- if not $secrets.valkey }}
-{{- $_ := set $secrets "valkey" (dict "password" (randAlphaNum 40 | b64enc)) }}
+{{- range $store, $_ := include "mathvote.bundledStores" . | fromYaml }}
+{{- if not (get $.Values $store).existingSecret }}
+{{- $wanted = append $wanted $store }}
+{{- if not (get $secrets $store) }}
+{{- $_ := set $secrets $store (dict "password" (randAlphaNum 40 | b64enc)) }}
+{{- end }}
 {{- end }}
 {{- end }}
 
@@ -53,4 +55,14 @@ apiVersion: v1
 kind: Secret
 metadata: {{- include "mathvote.metadata" (list $ .) | nindent 2 }}
 data: {{ get $secrets . | toJson }}
+{{- end }}
+
+{{- if and .Values.gateway.enabled (not .Values.gateway.backendCA) }}
+---
+# A Gateway reads the CA of a backend from a ConfigMap.
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "mathvote.metadata" (list . "ca") | nindent 2 }}
+data:
+  ca.crt: {{ get $secrets.ca "tls.crt" | b64dec | quote }}
 {{- end }}

@@ -1,7 +1,6 @@
-{{- $web := .Values.web | default dict }}
-{{- $ingress := $web.ingress | default dict }}
+{{- $ingress := .Values.web.ingress }}
 {{- if $ingress.enabled }}
-{{- if not $web.enabled }}
+{{- if not .Values.web.enabled }}
 {{- fail "web.ingress needs web.enabled" }}
 {{- end }}
 {{- $host := $ingress.host | required "set web.ingress.host to the name that callers use" }}

@@ -1,8 +1,5 @@
 {{- if .Values.networkPolicy.enabled }}
-{{- $ports := dict "executor" 50052 }}
-{{- if not .Values.valkey.externalUrl }}
-{{- $_ := set $ports "valkey" 6379 }}
-{{- end }}
+{{- $ports := set (include "mathvote.bundledStores" . | fromYaml) "executor" 50052 }}
 {{- range $part, $port := $ports }}
 ---
 apiVersion: networking.k8s.io/v1

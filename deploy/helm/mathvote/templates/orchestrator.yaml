@@ -1,7 +1,9 @@
 {{- $name := include "mathvote.name" . }}
 {{- $part := list . "orchestrator" }}
 {{- $model := .Values.model }}
-{{- $web := .Values.web | default dict }}
+{{- $web := .Values.web }}
+{{- $postgres := $web.enabled | ternary .Values.postgres dict }}
+{{- $authorities := dict "valkey" .Values.valkey.caSecret "postgres" $postgres.caSecret }}
 {{- $embedded := not (or $model.baseUrl $model.existingSecret) }}
 {{- if not (or $embedded $model.name) }}
 {{- fail "set model.name to the model that the endpoint serves" }}
@@ -37,14 +39,28 @@
             - name: MATHVOTE_MODEL_API_KEY
               valueFrom: {secretKeyRef: {name: {{ . }}, key: api-key}}
             {{- end }}
+            # What must last is in Valkey and Postgres.
+            - {name: MATHVOTE_DATA_DIR, value: /tmp/data}
             - name: MATHVOTE_VALKEY_URL
               value: {{ .Values.valkey.externalUrl | default (printf "valkey://%s-valkey:6379" $name) | quote }}
             {{- if or .Values.valkey.existingSecret (not .Values.valkey.externalUrl) }}
             - name: MATHVOTE_VALKEY_PASSWORD
-              valueFrom: {secretKeyRef: {name: {{ include "mathvote.valkeySecret" . }}, key: password}}
+              {{- include "mathvote.storePassword" (list . "valkey") | nindent 14 }}
             {{- end }}
             {{- if .Values.valkey.caSecret }}
             - {name: MATHVOTE_VALKEY_CA, value: /secrets/valkey/ca.crt}
+            {{- end }}
+            {{- with $postgres }}
+            - name: MATHVOTE_JOB_STORE
+              value: {{ .externalUrl | default (printf "postgresql://mathvote@%s-postgres:5432/mathvote" $name) | quote }}
+            {{- if or .existingSecret (not .externalUrl) }}
+            - name: PGPASSWORD
+              {{- include "mathvote.storePassword" (list $ "postgres") | nindent 14 }}
+            {{- end }}
+            {{- if .caSecret }}
+            - {name: PGSSLROOTCERT, value: /secrets/postgres/ca.crt}
+            - {name: PGSSLMODE, value: verify-full}
+            {{- end }}
             {{- end }}
             {{- range $setting, $value := .Values.orchestrator.settings }}
             - name: MATHVOTE_{{ upper $setting }}
@@ -70,8 +86,10 @@
             {{- range list "server" "client" "tenants" }}
             - {name: {{ . }}, mountPath: /secrets/{{ . }}, readOnly: true}
             {{- end }}
-            {{- if .Values.valkey.caSecret }}
-            - {name: valkey, mountPath: /secrets/valkey, readOnly: true}
+            {{- range $store, $secret := $authorities }}
+            {{- if $secret }}
+            - {name: {{ $store }}, mountPath: /secrets/{{ $store }}, readOnly: true}
+            {{- end }}
             {{- end }}
             {{- if .Values.orchestrator.profilesConfigMap }}
             - {name: profiles, mountPath: /profiles, readOnly: true}
@@ -85,9 +103,11 @@
         {{- end }}
         - name: tenants
           secret: {secretName: {{ .Values.tenants.existingSecret | default (print $name "-tenants") }}, defaultMode: 0440}
-        {{- with .Values.valkey.caSecret }}
-        - name: valkey
-          secret: {secretName: {{ . }}, defaultMode: 0440}
+        {{- range $store, $secret := $authorities }}
+        {{- if $secret }}
+        - name: {{ $store }}
+          secret: {secretName: {{ $secret }}, defaultMode: 0440}
+        {{- end }}
         {{- end }}
         {{- with .Values.orchestrator.profilesConfigMap }}
         - name: profiles

@@ -1,22 +1,40 @@
 {{- if not .Values.valkey.externalUrl }}
 {{- $part := list . "valkey" }}
-{{- $kept := .Values.valkey.persistence | default dict }}
+{{- $name := print (include "mathvote.name" .) "-valkey" }}
+{{- $persistent := .Values.valkey.persistence.enabled }}
+{{- /* A Valkey that runs without a volume hands its records over to the first one that has one. */}}
+{{- $running := lookup "apps/v1" "Deployment" .Release.Namespace $name }}
+{{- $handover := false }}
+{{- if and $persistent $running $running.status.readyReplicas }}
+{{- $unfinished := gt (int $running.status.replicas) 1 }}
+{{- $handover = or (not $running.spec.template.spec.volumes) $unfinished }}
+{{- end }}
 # It holds counts and usage records. While it is down, each orchestrator enforces the limits by itself.
-apiVersion: apps/v1
-kind: Deployment
-metadata: {{- include "mathvote.metadata" $part | nindent 2 }}
-spec:
-  replicas: 1
-  strategy: {type: Recreate}
-  selector:
-    matchLabels: {{- include "mathvote.selector" $part | nindent 6 }}
-  template:
-    metadata:
-      # Without the version, so that an upgrade keeps the day's counts.
-      labels: {{- include "mathvote.selector" $part | nindent 8 }}
-    spec:
-      {{- include "mathvote.restrictedPod" . | nindent 6 }}
+{{ include "mathvote.storeDeployment" $part }}
       terminationGracePeriodSeconds: 10
+      {{- if $handover }}
+      initContainers:
+        - name: handover
+          image: {{ .Values.valkey.image }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          # The old one takes no more writes, which the orchestrators hold until this one serves.
+          # A snapshot is a valid start for an append-only file.
+          command:
+            - sh
+            - -ec
+            - |
+              if [ -e /data/appendonlydir ]; then exit; fi
+              valkey-cli -e -h "$OLD" client pause 60000 write
+              valkey-cli -h "$OLD" --rdb /data/appendonly.aof
+          env:
+            - {name: OLD, value: {{ (lookup "v1" "Service" .Release.Namespace $name).spec.clusterIP | quote }}}
+            - name: REDISCLI_AUTH
+              {{- include "mathvote.storePassword" $part | nindent 14 }}
+          volumeMounts:
+            - {name: data, mountPath: /data}
+          {{- include "mathvote.restrictedContainer" . | nindent 10 }}
+          resources: {{ toJson .Values.valkey.resources }}
+      {{- end }}
       containers:
         - name: valkey
           image: {{ .Values.valkey.image }}
@@ -27,7 +45,7 @@ spec:
             - ""
             - --requirepass
             - $(PASSWORD)
-            {{- if $kept.enabled }}
+            {{- if $persistent }}
             - --dir
             - /data
             - --appendonly
@@ -37,7 +55,7 @@ spec:
             {{- end }}
           env:
             - name: PASSWORD
-              valueFrom: {secretKeyRef: {name: {{ include "mathvote.valkeySecret" . }}, key: password}}
+              {{- include "mathvote.storePassword" $part | nindent 14 }}
           ports:
             - {name: valkey, containerPort: 6379}
           readinessProbe:
@@ -47,28 +65,34 @@ spec:
             tcpSocket: {port: valkey}
           {{- include "mathvote.restrictedContainer" . | nindent 10 }}
           resources: {{ toJson .Values.valkey.resources }}
-      {{- if $kept.enabled }}
+      {{- if $persistent }}
       volumes:
         - name: data
-          persistentVolumeClaim: {claimName: {{ include "mathvote.name" . }}-valkey}
----
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata: {{- include "mathvote.metadata" $part | nindent 2 }}
-  annotations: {helm.sh/resource-policy: keep}
-spec:
-  accessModes: [ReadWriteOnce]
-  resources: {requests: {storage: {{ quote $kept.size }}}}
-  {{- with $kept.storageClassName }}
-  storageClassName: {{ quote . }}
-  {{- end }}
+          persistentVolumeClaim: {claimName: {{ $name }}}
       {{- end }}
+  {{- if $handover }}
+  strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
+  {{- else }}
+  strategy: {type: Recreate}
+  {{- end }}
 ---
-apiVersion: v1
-kind: Service
-metadata: {{- include "mathvote.metadata" $part | nindent 2 }}
+{{ include "mathvote.storeService" $part }}
+{{- if $persistent }}
+---
+{{ include "mathvote.storeClaim" $part }}
+{{- end }}
+{{- if and $handover .Values.networkPolicy.enabled }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {{- include "mathvote.metadata" (list . "handover") | nindent 2 }}
 spec:
-  selector: {{- include "mathvote.selector" $part | nindent 4 }}
-  ports:
-    - {name: valkey, port: 6379}
+  {{- $valkeys := dict "matchLabels" (include "mathvote.selector" $part | fromYaml) | toJson }}
+  podSelector: {{ $valkeys }}
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - {from: [podSelector: {{ $valkeys }}], ports: [port: 6379]}
+  egress:
+    - {to: [podSelector: {{ $valkeys }}], ports: [port: 6379]}
+{{- end }}
 {{- end }}

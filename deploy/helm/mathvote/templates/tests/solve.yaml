@@ -1,7 +1,6 @@
 {{- $name := include "mathvote.name" . }}
 {{- $key := empty .Values.tenants.existingSecret | ternary (print $name "-first-key") .Values.tenants.testKeySecret }}
-{{- /* Under an issuer of your own, the certificate has only your names. */}}
-{{- $host := and .Values.tls.certManager.issuerRef .Values.tls.hosts | default (list $name) | first }}
+{{- $host := include "mathvote.certifiedHost" . }}
 apiVersion: v1
 kind: Pod
 metadata:
