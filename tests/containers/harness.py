@@ -1,3 +1,5 @@
+"""Locked-down containers, and a Docker daemon with gVisor."""
+
 import json
 import subprocess
 from contextlib import contextmanager
@@ -37,8 +39,8 @@ def until_listening(started):
 
 
 @contextmanager
-def gvisor_daemon(folder):
-    """A Docker daemon of the test's own, with runsc. Yields its address.
+def gvisor_daemon(folder, *images):
+    """A Docker daemon of the test's own, with runsc and copies of `images`. Yields its address.
 
     It has its own network and /run, so that the machine's daemon and settings stay as they are.
     """
@@ -69,6 +71,9 @@ def gvisor_daemon(folder):
 
         try:
             eventually(answers)
+            for image in images:
+                copying = 'set -o pipefail; docker save "$0" | docker --host "$1" load --quiet'
+                subprocess.run(["bash", "-c", copying, image, address], check=True)
             yield address
         finally:
             daemon.terminate()
