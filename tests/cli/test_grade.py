@@ -52,7 +52,7 @@ def graded(tmp_path, text, *flags, name="in.csv"):
 
 
 def test_each_row_keeps_its_cells_and_gets_a_verdict_and_a_reason(tmp_path):
-    rows = "id,key,answer\n007,3/4,0.75\n\n008,50 cm,50 m\n009,,4\n"
+    rows = "id,key,answer\n007,3/4,0.75\n\n008,50 cm,50 m\n009,n/a,4\n"
     (tmp_path / "in.csv").write_text(rows)
     done = mathvote("grade", "--file", tmp_path / "in.csv", "--out", tmp_path / "out.csv")
     assert done.stdout.endswith("1 correct, 1 incorrect, 1 unsure.\n")
@@ -61,7 +61,7 @@ def test_each_row_keeps_its_cells_and_gets_a_verdict_and_a_reason(tmp_path):
         "007,3/4,0.75,correct,,",
         "",
         "008,50 cm,50 m,incorrect,unit,",
-        "009,,4,unsure,unreadable,The key is empty.",
+        "009,n/a,4,unsure,unreadable,The key is empty.",
     ]
 
 
@@ -98,6 +98,11 @@ def test_semicolons_bring_a_decimal_comma_unless_that_is_unclear(tmp_path):
     assert [row["verdict"] for row in rows] == ["correct", "correct"]
     (row,) = graded(tmp_path, "key;answer\n1,250;1250\n")
     assert (row["verdict"], "--decimal" in row["note"]) == ("unsure", True)
+
+
+def test_points_between_thousands_show_a_decimal_comma(tmp_path):
+    (row,) = graded(tmp_path, "key\tanswer\n1.234,5\t1234,5\n")
+    assert row["verdict"] == "correct"
 
 
 def test_options_and_conversations(tmp_path):

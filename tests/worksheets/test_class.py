@@ -168,6 +168,14 @@ def test_other_commands_name_the_one_that_marks_a_class(export, tmp_path, comman
     assert (done.returncode, f"mathvote mark {export()} --out" in done.stderr) == (2, True)
 
 
+def test_a_sheet_made_by_hand(tmp_path):
+    rows = ["Week 3", "", "Pupil;12: 4;Half of 5;Notes", "Key;3;2,5;", "Zoë;3;5/2;ill", "Al;4;2,5;"]
+    (tmp_path / "in.csv").write_bytes("\r\n".join([*rows, "Average;3,5;2,5;"]).encode("cp1252"))
+    done = mathvote("mark", tmp_path / "in.csv", "--out", tmp_path / "out.csv", "--json")
+    assert totals(json.loads(done.stdout)) == [("Zoë", 2, 2), ("Al", 1, 2)]
+    assert all(each in done.stderr for each in ("not marked: 7.", "'Notes'", "as cp1252"))
+
+
 def test_a_file_of_problems_is_no_class(tmp_path):
     (tmp_path / "in.csv").write_text("name,question,answer\nAnn,What is 1 and 2?,3\n")
     assert "mathvote grade --file" in mathvote("mark", tmp_path / "in.csv").stderr

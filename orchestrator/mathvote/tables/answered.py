@@ -160,7 +160,7 @@ def _samples(cell: object) -> Sequence[object]:
 
 def _read(what: str, cell: object, question: Question, writing: Writing) -> str:
     try:
-        text = writing.text(cell, question)
+        text = (writing.key if what == "key" else writing.text)(cell, question)
     except UnreadableCell as error:
         raise BadInput(f"the {what} {error}") from None
     if text is None and what == "key":

@@ -16,8 +16,9 @@ from mathvote.tables.workbook import Workbook
 
 _ANY_HEADER = columns.Sought("name", ())
 _KEY_NAMES = ("key", "answerkey", "answers", "correctanswers", "markscheme", "solutions", "lösung")
+_SUMMARIES = ("total", "totals", "sum", "average", "mean", "median", "summe", "durchschnitt")
 _LEADING_NUMBER = re.compile(
-    r"(?:q(?:uestion)? ?(\d{1,3}[a-z]?)[.):]?|(\d{1,3}[a-z]?)[.):])\s+", re.I
+    r"(?:q(?:uestion)? ?(\d{1,3}[a-z]?)[.):]?|(\d{1,3}[a-z]?)[.)])\s+", re.I
 )
 
 
@@ -58,6 +59,7 @@ class ClassFile(TableFile):
             if not key_file and (row := self._key_row(key)):
                 self.pupils.remove(row)
                 self.key, self.key_source = self._cells_of(row), f"row {row.line}"
+            self._unmarked_lines = self._set_aside_other_rows()
         texts: dict[str, str] = {}
         if key_file:
             self.key, texts = self._read_key_file(key_file)
@@ -74,7 +76,9 @@ class ClassFile(TableFile):
     def warnings(self) -> list[str]:
         others = [n for n in self._others if n not in self.questions and not n.isdecimal()]
         unmarked = f"These columns are not taken for questions: {', '.join(map(repr, others))}."
-        return super().warnings() + [unmarked] * bool(others)
+        lines = ", ".join(map(str, self._unmarked_lines[:20]))
+        skipped = f"These rows name no pupil, and are not marked: {lines}."
+        return super().warnings() + [unmarked] * bool(others) + [skipped] * bool(lines)
 
     def pupil_name(self, row: Row) -> str:
         """The pupil's name or, failing that, their address or their row."""
@@ -94,6 +98,19 @@ class ClassFile(TableFile):
                 "it has a question in each row, not in each column. Mark it with `mathvote grade "
                 "--file` if it has keys, or else `mathvote solve --file ... --expected COLUMN`"
             )
+
+    def _set_aside_other_rows(self) -> list[int]:
+        """Takes totals, units and notes out of `pupils`, and returns their lines."""
+        about = [name for name in self.names if name not in self._others]
+
+        def is_a_pupil(row: Row) -> bool:
+            cells = filled([(row.fields or {}).get(name) for name in about])
+            return bool(cells) and columns.canonical(cells[0]) not in ("", *_SUMMARIES)
+
+        pupils = list(filter(is_a_pupil, self.pupils)) or self.pupils
+        lines = sorted({row.line for row in self.pupils} - {row.line for row in pupils})
+        self.pupils = pupils
+        return lines
 
     def _key_row(self, given: str | None) -> Row | None:
         def is_key(row: Row) -> bool:

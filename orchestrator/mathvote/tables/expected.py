@@ -35,6 +35,11 @@ def is_error_value(text: str) -> bool:
     return bool(_ERROR_VALUE.fullmatch(text.strip()))
 
 
+def stands_for_nothing(text: str) -> bool:
+    """Whether a text is one that people and programs write for a missing value, such as n/a."""
+    return bool(_MISSING.fullmatch(text))
+
+
 def has_two_readings(text: str) -> bool:
     """Whether a text is a number such as 1.250, whose value depends on the decimal mark."""
     return len(text) < 50 and bool(_EITHER.fullmatch(text.strip()))
@@ -98,7 +103,7 @@ def _final_part(cell: str) -> str:
 
 def _read_text(cell: str, mark: str | None, question: Question) -> Answer | None:
     text = _final_part(cell)
-    if not text or _MISSING.fullmatch(text) or is_error_value(text):
+    if not text or stands_for_nothing(text) or is_error_value(text):
         return None
     if text.casefold() == UNANSWERABLE:
         return Answer.text(text)

@@ -1,6 +1,7 @@
 """Turns the cells that people and models filled in into the text that the marker reads."""
 
 import datetime
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,8 +10,16 @@ from typing import Self
 from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
 from mathvote.tables.cells import Formatted, UnsavedFormula, is_blank
-from mathvote.tables.expected import BECAME_A_DATE, decimal_mark, has_two_readings, is_error_value
+from mathvote.tables.expected import (
+    BECAME_A_DATE,
+    decimal_mark,
+    has_two_readings,
+    is_error_value,
+    stands_for_nothing,
+)
 from mathvote.tables.files import TableFile
+
+_GROUPED_BY_POINTS = re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+,\d\d?")
 
 
 class UnreadableCell(ValueError):
@@ -30,10 +39,17 @@ class Writing:
 
     @classmethod
     def of(cls, file: TableFile, cells: Iterable[object]) -> Self:
-        """Goes by the user's word, or else by `cells` in a file that semicolons separate."""
-        if file.options.decimal or file.table.delimiter != ";":
+        """Goes by the user's word, or else by the file's `cells`.
+
+        Without semicolons between the cells, 2,3 can be a pair, so only 1.234,5 shows a comma.
+        """
+        if file.options.decimal:
             return cls(file.options.decimal)
-        return cls(decimal_mark(cells, ";") or "either")
+        if file.table.delimiter == ";":
+            return cls(decimal_mark(cells, ";") or "either")
+        texts = [cell[:50] for cell in cells if isinstance(cell, str) and "." in cell[:50]]
+        is_comma = any(map(_GROUPED_BY_POINTS.fullmatch, texts))
+        return cls("comma" if is_comma and decimal_mark(texts, ";") == "comma" else None)
 
     def question(self, text: str) -> Question:
         """The question, for answers that are written this way."""
@@ -41,6 +57,11 @@ class Writing:
             return Question(text)
         is_comma = self.decimal == "comma"
         return Question(text).in_notation(decimal_comma=is_comma, comma_separates=not is_comma)
+
+    def key(self, cell: object, question: Question) -> str | None:
+        """The text of a key, or None if the cell is empty or says that it is missing."""
+        text = self.text(cell, question)
+        return None if not text or stands_for_nothing(text) else text
 
     def text(self, cell: object, question: Question) -> str | None:
         """The cell's text, or None if it is empty. Raises UnreadableCell."""

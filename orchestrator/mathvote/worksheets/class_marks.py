@@ -115,7 +115,7 @@ class ClassMarks:
         if self._source.key is None:
             return _from_vote(question, votes.get(question))
         try:
-            key = self._writing.text(self._source.key.get(name), question)
+            key = self._writing.key(self._source.key.get(name), question)
         except UnreadableCell as error:
             return Standard(question, note=as_sentence(f"the key {error}"))
         if key is None:
