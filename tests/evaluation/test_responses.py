@@ -49,6 +49,13 @@ def test_several_samples_count_as_one_problem(evaluate):
     assert (summary["accuracy"], summary["problems"]) == (0.75, 1)
 
 
+def test_only_a_refusal_is_right_where_the_key_is_none(evaluate):
+    row = {"question": "Some and 2?", "answer": "None", "perturbation_type": "critical thinking"}
+    said = ("It cannot be determined from the information given.", "The answer is 0.")
+    summary = json.loads(evaluate([row | {"response": each} for each in said], "--json").stdout)
+    assert summary["verdicts"] == {"correct": 1, "incorrect": 1, "unsure": 0}
+
+
 def test_the_problems_can_be_solved_instead_and_such_a_run_resumes(evaluate, model):
     assert json.loads(evaluate(ROWS[:2], "--response-column=none", "--json").stdout)["right"] == 2
     assert model.calls

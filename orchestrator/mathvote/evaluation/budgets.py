@@ -80,13 +80,13 @@ def _smaller_budgets(facts: dict[str, Any], rules: Rules) -> Iterator[tuple[Stra
     vote = replace(rules, profile=profile) if rules.keeps_rankings else rules
     target = max(rules.target_confidence, rules.min_confidence)
     for budget in range(planning["min_agreement"], min(planning["max_calls"], _MOST_BUDGETS)):
-        own: dict[str, Any] = planning | {"max_calls": budget}
+        own = planning | {"max_calls": budget}
         yield Fitted(**own, profile=profile, target=target) if profile else Adaptive(**own), vote
 
 
 def _baselines(facts: dict[str, Any]) -> Iterator[tuple[Strategy, Vote]]:
     for samples in range(1, (facts.get("baseline") or 0) + 1):
-        own: dict[str, Any] = planning_of_run(facts) | {
+        own = planning_of_run(facts) | {
             "tools": (BASELINE_TOOL,),
             "max_calls": samples,
         }

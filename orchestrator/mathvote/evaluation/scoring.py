@@ -20,7 +20,7 @@ from mathvote.jobs.store import Store
 from mathvote.jobs.variants import MAIN
 from mathvote.tables import columns
 from mathvote.tables.rows import Problem
-from mathvote.voting.evidence import Source
+from mathvote.voting.sources import Source
 
 FORMAT_VERSION = 1
 
@@ -30,6 +30,8 @@ _SOURCE = ("file_sha256", "sheet", "question_column", "answer_column", "decimal"
 
 @dataclass
 class _Tally:
+    """The running figures of the problems scored so far."""
+
     vote: Rate = field(default_factory=Rate)
     tools: defaultdict[str, Rate] = field(default_factory=lambda: defaultdict(Rate))
     decisions: defaultdict[Decision, Rate] = field(default_factory=lambda: defaultdict(Rate))

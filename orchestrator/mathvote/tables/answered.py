@@ -1,5 +1,6 @@
 """A file whose rows each have a key and an answer to mark, and perhaps a question."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -136,12 +137,13 @@ def find_response_column(path: Path, options: ReadOptions) -> str | None:
     """The column with a usual name for a model's responses, if the file has one and a key too."""
     try:
         file = TableFile(path, options, columns.Sought("response", RESPONSE))
-        fields = flatten(next((row.fields for row in file.data_rows()), None) or {})
+        rows = (flatten(row.fields or {}) for row in file.data_rows())
+        fields = next(rows, {})
         response = columns.find(fields, RESPONSE)
         others = [name for name in fields if name != response]
         key = columns.find(others, (*_KEY, *columns.ANSWER, "reference"), options.answer_column)
-        is_filled = (flatten(row.fields or {}).get(response or "") for row in file.data_rows())
-        return response if key and response and not all(map(is_blank, is_filled)) else None
+        cells = (each.get(response or "") for each in itertools.chain([fields], rows))
+        return response if key and response and not all(map(is_blank, cells)) else None
     except (BadInput, OSError):  # Reading it as a file of problems will name any real fault.
         return None
 

@@ -29,7 +29,8 @@ def join_runs(runs: Iterable[tuple[str, str]]) -> str:
         ("".join(text for text, _ in group), alignment)
         for alignment, group in itertools.groupby(runs, lambda run: run[1])
     ]
-    pieces, place = [], 0
+    pieces: list[str] = []
+    place = 0
     while place < len(merged):
         match merged[place : place + 3]:
             case [(top, "superscript"), ("/" | "⁄", _), (bottom, "subscript")]:

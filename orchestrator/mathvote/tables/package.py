@@ -37,8 +37,8 @@ def stream_part(archive: zipfile.ZipFile, name: str, tag: str) -> Iterator[Any]:
         for _, element in etree.iterparse(part, tag=f"{{*}}{tag}", resolve_entities=False):
             yield element
             element.clear()
-            while element.getprevious() is not None:
-                del element.getparent()[0]
+            while element.getprevious() is not None and (parent := element.getparent()) is not None:
+                del parent[0]
 
 
 def relations_part(part: str) -> str:

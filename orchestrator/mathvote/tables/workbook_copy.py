@@ -89,7 +89,7 @@ def _add_sheet(
     listed, relations = parts[main].find("{*}sheets"), parts[package.relations_part(main)]
     pattern = posixpath.join(posixpath.dirname(main), "worksheets/mathvote{}.xml")
     part = _unused(pattern, [*parts.archive.namelist(), *parts])
-    namespace = etree.QName(listed).namespace
+    namespace = etree.QName(listed).namespace or ""
     sheet = parts[part] = etree.Element(f"{{{namespace}}}worksheet", nsmap={None: namespace})
     data = package.add(sheet, "sheetData")
     for _ in rows:

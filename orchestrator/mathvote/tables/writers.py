@@ -70,7 +70,7 @@ def write_workbook(path: Path, sheets: Mapping[str, Iterable[Sequence[Any]]]) ->
         # Left open, a sheet would try to write again when it is collected, with a traceback.
         for each in book.worksheets:
             with contextlib.suppress(Exception):
-                each.close()  # type: ignore[attr-defined]
+                each.close()
 
 
 def _json(value: object) -> str:

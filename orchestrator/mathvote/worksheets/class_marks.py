@@ -84,11 +84,15 @@ class ClassMarks:
         """How each question went. Those that most pupils got wrong or left blank come first."""
         rows = []
         for name, each in self._standards.items():
-            commonest, times = (each.wrong_answers.most_common(1) or [(None, 0)])[0]
+            commonest, times = (each.wrong_answers.most_common(1) or [("", 0)])[0]
             rows.append(
                 {"number": self._numbers[name], "question": name, "key": each.key}
                 | {verdict: each.verdicts[verdict] for verdict in _VERDICTS}
-                | {"commonest_wrong_answer": commonest, "given_by": times, "note": each.note}
+                | {
+                    "commonest_wrong_answer": commonest or None,
+                    "given_by": times,
+                    "note": each.note,
+                }
             )
         return sorted(rows, key=lambda row: (-row["incorrect"] - row["blank"], -row["incorrect"]))
 

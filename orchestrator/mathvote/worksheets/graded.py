@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mathvote.answers.question import Question
+from mathvote.answers.statements import declines
 from mathvote.client.grading import grade
 from mathvote.domain.results import Grade
 from mathvote.marking.marker import mark
 from mathvote.tables.answered import Answered, AnsweredFile
+from mathvote.tables.rows import UNANSWERABLE
 from mathvote.telemetry import progress
 from mathvote.worksheets.copying import Cell, CopiedRow, Copy
 
 
 def grade_text(answer: str, key: str, question: Question) -> Grade:
     """Marks in the notation of `question`. The sandbox starts only for algebra that needs it."""
+    if key.casefold() == UNANSWERABLE:
+        return Grade(verdict="correct" if declines(answer) else "incorrect")
     result = mark(answer, key, question)
     return grade(answer, key, question) if result.reason == "limit" else result
 
