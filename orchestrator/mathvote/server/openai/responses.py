@@ -62,7 +62,7 @@ class ResponseStream:
         """Raises MathvoteError. No event comes before the first text, so a refusal has a status."""
         message = _message(self._record, "in_progress", [])
         place = {"item_id": message["id"], "output_index": 0, "content_index": 0}
-        opening = [
+        opening: list[tuple[str, dict[str, Any]]] = [
             ("created", {"response": self._begun}),
             ("in_progress", {"response": self._begun}),
             ("output_item.added", {"output_index": 0, "item": message}),
