@@ -1,6 +1,8 @@
 """The retry policy that models, executors, clients and jobs share."""
 
 import asyncio
+import gc
+import weakref
 
 import pytest
 
@@ -56,6 +58,21 @@ def test_patience_outlasts_the_tries(pauses):
 def test_a_try_that_the_caller_paces_is_free(pauses):
     assert outcome(RetryPolicy(tries=2), [Retry(after=9, counts=False)] * 5 + [Retry()]) == "done"
     assert pauses[:5] == [0] * 5
+
+
+def test_a_call_leaves_nothing_for_the_garbage_collector():
+    async def call():
+        async def attempt():
+            pass
+
+        await RetryPolicy().call(attempt, lambda error: None)
+        return weakref.ref(attempt)
+
+    gc.disable()
+    try:
+        assert asyncio.run(call())() is None
+    finally:
+        gc.enable()
 
 
 def test_cancelling_is_never_retried():

@@ -72,7 +72,10 @@ class RetryPolicy:
             wait=pause,
             reraise=True,
         )
-        return await retrying(once)
+        try:
+            return await retrying(once)
+        finally:  # It refers to itself, and would keep the call's objects until a collection.
+            retrying.iter_state.reset()
 
     def _backoff(self, failures: int) -> float:
         doubled = self.first_pause * 2.0 ** min(failures - 1, 30)
