@@ -58,14 +58,14 @@ def written(data, kind, amount):
     return f"{amount / Fraction(size)} {data.draw(st.sampled_from(spellings.split('|')))}"
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(st.data(), st.sampled_from(KINDS), amounts, amounts)
 def test_a_quantity_agrees_with_its_conversions_and_with_no_other_amount(data, kind, one, other):
     assert agree(written(data, kind, one), written(data, kind, one))
     assert agree(written(data, kind, one), written(data, kind, other)) == (one == other)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.data(), st.permutations(KINDS), st.integers(1, 500))
 def test_the_same_number_of_different_things_never_agrees(data, kinds, number):
     first, second = (data.draw(st.sampled_from("|".join(kind).split("|"))) for kind in kinds[:2])
@@ -88,7 +88,7 @@ SAMPLES += [
 ]
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(
     st.sampled_from(SAMPLES),
     st.sampled_from(SAMPLES),

@@ -2,11 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mathvote import Answer
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.choosing import as_choice, read_choice
 from mathvote.answers.question import Question
-from mathvote.answers.whole import read_whole
+from mathvote.answers.reading import read_key
 
 RAMPS = "A ball rolls 9 m on ice and 2 m on turf. Which is rougher?\nOption 1: ice\nOption 2: turf."
 CLAIMS = "Statement 1: Ida has 4 hens\nStatement 2: Ida has hens\nProven or refuted or open?"
@@ -14,7 +13,7 @@ NEAREST = "Which is nearest to 19 * 21? (A) 40 (B) 400 (C) 4,000"
 
 
 def read(text):
-    return read_whole(text) or Answer.text(text)
+    return read_key(text, Question())
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@ import pytest
 
 from mathvote import Solver
 from mathvote.answers import question as analysis
+from mathvote.answers.display import with_unit
 from mathvote.answers.question import Question
-from mathvote.answers.values import with_unit
-from mathvote.answers.whole import read_whole
+from mathvote.answers.reading import read_key
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ from mathvote.answers.whole import read_whole
     ],
 )
 def test_the_rounding_that_is_asked_for(question, answer, rounded):
-    rounding, answer = Question(question).rounding, read_whole(answer)
+    rounding, answer = Question(question).rounding, read_key(answer, Question())
     assert with_unit(rounding.apply(answer) if rounding else answer) == rounded
 
 

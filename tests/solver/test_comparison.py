@@ -1,8 +1,15 @@
+import asyncio
+
 import pytest
 
+from mathvote import Answer, Settings
+from mathvote.answers.agreement import Agreement
 from mathvote.answers.notation import normalize
 from mathvote.answers.question import Question
 from mathvote.answers.reading import read_key, read_stated
+from mathvote.executors.choice import open_executor
+from mathvote.executors.client import Limits
+from mathvote.solver.comparison import Comparison
 from mathvote.tables.expected import read_expected
 from tests.support.comparing import agreements
 from tests.support.needs import cases
@@ -19,11 +26,11 @@ def same(address, *texts):
 
 @pytest.mark.parametrize("form", ["Therefore, the final answer is {}.", r"So $\boxed{{{}}}$."])
 @pytest.mark.parametrize("case", cases("agreement"))
-def test_case(executor, case, form):
+def test_case(case, form):
     question = Question(case["question"])
     given = read_stated(form.format(case["given"]), question)
     key = read_expected(case["key"], "point", question)
-    (agreement,) = agreements(executor.address, [(question, [given, key])])
+    agreement = Agreement(question)
     assert given
     assert (agreement.holds(given, key), agreement.holds(key, given)) == (case["agree"],) * 2
 
@@ -57,21 +64,33 @@ def test_case(executor, case, form):
         ("y = 2x + 3", "2*x + 3", True),
     ],
 )
-def test_expressions(either_executor, first, second, equal):
-    assert same(either_executor.address, first, second) is equal
+def test_expressions_need_no_executor(first, second, equal):
+    assert Agreement().holds(*read(first, second)) is equal
 
 
-def test_endless_algebra_is_stopped_and_counts_as_unequal(executor):
-    """The two are equal, so only a stop can make them count as unequal."""
+ENDLESS = r"\sum_{n=1}^{1} 9^{9^{9^{9}}}"
+
+
+def test_a_sum_is_worked_out_in_the_executor(either_executor):
+    assert same(either_executor.address, r"\sum_{n=1}^{4} n^2", "30")
+    assert not same(either_executor.address, r"\sum_{n=1}^{4} n^2", "31")
+
+
+def test_endless_algebra_is_stopped_and_affects_its_own_pairs_alone(executor):
     stopped = executor.metric("mathvote_executor_runs_total", "_limit")
-    assert not same(executor.address, "9**9**9**9 / 9**9**9**9", "1")
-    assert executor.metric("mathvote_executor_runs_total", "_limit") == stopped + 1
+    question = Question()
+    endless, integral, third = read(ENDLESS, r"\int_0^1 x^2 dx", "1/3")
 
+    async def compare():
+        client = open_executor(Settings(executor=executor.address), Limits(seconds=4))
+        comparison = Comparison(question, client.run)
+        await comparison.settle([(endless, Answer.text("1")), (integral, Answer.text("1/3"))])
+        await client.close()
+        return comparison.agreement
 
-def test_endless_algebra_affects_its_own_pair_alone(executor):
-    endless, *others = answers = read("(9**9**9**9)", "2*sqrt(3)", r"\sqrt{12}")
-    (agreement,) = agreements(executor.address, [("", answers)])
-    assert (agreement.holds(*others), agreement.holds(endless, others[0])) == (True, False)
+    agreement = asyncio.run(compare())
+    assert (agreement.holds(integral, third), agreement.holds(endless, third)) == (True, False)
+    assert executor.metric("mathvote_executor_runs_total", "_limit") > stopped
 
 
 def test_the_vote_takes_the_outcome_and_prefers_the_exact_form(solve, model):

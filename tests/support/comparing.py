@@ -3,6 +3,7 @@
 import asyncio
 
 from mathvote import Settings
+from mathvote.answers.question import Question
 from mathvote.executors.choice import open_executor
 from mathvote.solver.comparison import Comparison
 
@@ -13,7 +14,8 @@ def agreements(address, groups):
     async def compare():
         executor = open_executor(Settings(executor=address))
         comparisons = [
-            (Comparison(question, executor.run), answers) for question, answers in groups
+            (Comparison(Question.of(question), executor.run), answers)
+            for question, answers in groups
         ]
         for comparison, answers in comparisons:
             await comparison.add(answers)

@@ -164,7 +164,7 @@ def test_a_programs_complex_number_agrees_with_a_written_one(solve, model):
 @pytest.mark.parametrize(
     ("reasoning", "stated", "slip"),
     [
-        ("She pays $12.08 + $9.85 = $22.03.", "22.03", "21.93, not 22.03"),
+        ("She pays $12.08 + $9.85 = $22.03.", "22.03", "21.93, not $22.03"),
         ("First 17 * 3 = 41. Then 41 + 1,000 = 1,041.", "1041", "51, not 41"),
         ("So 10 / 3 = 3.33.", "3.33", ""),
         ("So 53 / 4 = 14 cars.", "14", ""),
@@ -189,7 +189,7 @@ def test_the_reasonings_arithmetic_is_checked_and_never_overwritten(
 def test_arithmetic_with_decimal_commas_is_done_again():
     reasoning = "Das sind 1.200 * 2,5 = 3.500 Euro. Dazu 3.500 + 0,25 = 3.500,25 Euro."
     assert find_slips(reasoning, Question("Wie viel kostet es?")) == [
-        "1200 * 2.5 gives 3000, not 3500"
+        "1.200 * 2,5 gives 3000, not 3.500 Euro"
     ]
 
 

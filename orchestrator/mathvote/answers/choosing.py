@@ -3,7 +3,6 @@
 import re
 
 from mathvote.answers.agreement import Agreement
-from mathvote.answers.options import named_key
 from mathvote.answers.question import Question
 from mathvote.answers.reading import conclusions
 from mathvote.domain.answer import Answer
@@ -17,14 +16,14 @@ def as_choice(answer: Answer, question: Question) -> Answer | None:
     options, binding = question.options
     if not binding:
         return answer
-    key, agreement = named_key(answer), Agreement(question)
-    if any((key and key == each.key) or agreement.holds(answer, each.content) for each in options):
+    agreement = Agreement(question)
+    if any(agreement.holds(agreement.content(answer), each.content) for each in options):
         return answer
     if answer.kind != "text":
         return None
     if options[0].key is None and _NEITHER.search(answer.written):
         return answer  # "Which is heavier, this or that?" may be a trick.
-    abridged = [each for _, each in options if _contains(each.written, answer.written)]
+    abridged = [each for *_, each in options if _contains(each.written, answer.written)]
     return abridged[0] if len(abridged) == 1 else _mentioned(answer.written, question)
 
 
@@ -36,9 +35,9 @@ def read_choice(reply: str, question: Question) -> Answer | None:
 
 def _mentioned(sentence: str, question: Question) -> Answer | None:
     options = question.options.offered
-    named = [f"Option {key.upper()}" for key, _ in options if key]
+    named = [f"Option {key.upper()}" for key, *_ in options if key]
     named = [name for name in named if _contains(sentence, name)]
-    texts = [each.written for _, each in options if each.kind == "text" and len(each.written) > 1]
+    texts = [each.written for *_, each in options if each.kind == "text" and len(each.written) > 1]
     texts = [text for text in texts if _contains(sentence, text)]
     found = named or [a for a in texts if not any(a != b and _contains(b, a) for b in texts)]
     if len(found) != 1 or _NEGATION.search(sentence.lower().replace(found[0].lower(), "")):

@@ -15,12 +15,15 @@ _MARKER = re.compile(
     (?: (?P<final>final\ )? \banswers?\b (?:\ to\ (?:the|this)\ \w{1,20})? (?:\ \([^()\n]{1,30}\))?
         (?: \ (?:is|are|would\ be|will\ be|should\ be)\b | (?P<heading>\ ?: | (?=\n)) | \ ?= )
       | (?P<closing> ^\#\#\#\#\ (?=[-$\d]) (?![^\n]*[A-Za-z]{3}[^\n]*\n) | ^ans\ ?= )
+      | \bans\.?: | ^ans\.(?=\ )
       | 答案(?:是|为|:) | antwort(?:\ ist|\ lautet|:) | respuesta(?:\ final)?\ es
       | réponse(?:\ finale)?\ est | ответ: )
     [:*\ \n]{0,9}
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
+_CUE = re.compile(r"ans|Ans|ANS|box|####|答案|[Aa]ntwort|[Rr]espuesta|[Rr]éponse|[Оо]твет")
+_LONGEST_MARKER = 120
 _BRACE = re.compile(r"[{}]")
 
 
@@ -44,7 +47,7 @@ def find_marks(text: str) -> list[Mark]:
     """The last few marks, in order."""
     boxed = list(_boxed_sentences(text))
     marks = []
-    for marker in list(_MARKER.finditer(text))[-_MOST_MARKS:]:
+    for marker in _markers(text)[-_MOST_MARKS:]:
         start, end = marker.end(), sentence_end(text, marker.end(), MAX_TEXT)
         is_final = bool(marker["final"] or marker["closing"])
         holding = (n for n, each in enumerate(boxed) if start <= each.boxes[-1][0] < (end or 0))
@@ -55,6 +58,22 @@ def find_marks(text: str) -> list[Mark]:
         else:
             marks.append(Mark("plain" if marker["heading"] is None else "heading", start, end))
     return sorted(marks + boxed, key=lambda mark: mark.boxes[0][0] if mark.boxes else mark.start)
+
+
+def first_cue(text: str) -> int | None:
+    """No mark begins before this place in the text, which need not be normalized."""
+    cue = _CUE.search(text)
+    return cue.start() if cue else None
+
+
+def _markers(text: str) -> list[re.Match[str]]:
+    """The full pattern is slow, so it starts just before each word that it could match."""
+    markers: list[re.Match[str]] = []
+    for cue in _CUE.finditer(text):
+        start = max(cue.start() - len("final "), markers[-1].end() if markers else 0)
+        if marker := _MARKER.search(text, start, cue.end() + _LONGEST_MARKER):
+            markers += [marker] if marker.start() <= cue.start() else []
+    return markers
 
 
 def _boxed_sentences(text: str) -> Iterator[Mark]:

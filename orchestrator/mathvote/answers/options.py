@@ -3,10 +3,11 @@
 import re
 from typing import NamedTuple
 
-from mathvote.answers.formulas import is_formula
 from mathvote.answers.notation import Notation, trim
-from mathvote.answers.whole import read_whole
-from mathvote.domain.answer import MAX_TEXT, Answer
+from mathvote.answers.parsing import parse_or_text
+from mathvote.answers.stored import to_answer
+from mathvote.answers.values import Expression, Option, Value
+from mathvote.domain.answer import Answer
 
 LETTERS = "ABCDEFGHIJ"
 
@@ -17,7 +18,6 @@ _HEADING = re.compile(
     """,
     re.VERBOSE,
 )
-_NAMING = re.compile(r"(?:option|choice) ?\(?(\w)\)?|\(?([a-j])\)?", re.IGNORECASE)
 _BARE_LABELS = re.compile(
     r"""  # Odd, even, or prime?
     (?: ^ | \n | [.?:]\  ) \ ? ( [^\W\d]++ (?:(?:,|\ or)\ [^\W\d]++){0,3} ,?\ or\ [^\W\d]++ ) \??$
@@ -39,35 +39,35 @@ _OPEN_STEM = re.compile(r"\b(?:many|sum|product|mean|average|all) (?:of )?(?:the
 _LONGEST_ENDING = 300
 
 
-class Option(NamedTuple):
-    """`key` is its letter or number, in lower case. A bare label has none."""
+class Offered(NamedTuple):
+    """An option of a question. `key` is its letter or number in lower case, if it has one."""
 
     key: str | None
+    value: Value
     content: Answer
 
 
 class Options(NamedTuple):
     """`binding` means that the answer must, beyond doubt, be one of those `offered`."""
 
-    offered: tuple[Option, ...] = ()
+    offered: tuple[Offered, ...] = ()
     binding: bool = False
 
 
 def find_options(text: str, notation: Notation) -> Options:
     """Takes the normalized text of a question."""
     options = _headed(text, notation)
-    if not options.offered:
+    if not options.offered and " or " in text[-_LONGEST_ENDING:]:
         options = _bare(text[-_LONGEST_ENDING:], notation)
-    needs_algebra = any(
-        each.kind == "text" and is_formula(each.written) for _, each in options.offered
-    )
-    return options._replace(binding=False) if needs_algebra else options
+    has_formula = any(isinstance(each.value, Expression) for each in options.offered)
+    return options._replace(binding=False) if has_formula else options
 
 
-def named_key(answer: Answer) -> str | None:
-    """The key that an answer such as "Option 2" or "(B)" names."""
-    named = _NAMING.fullmatch(answer.written) if answer.kind == "text" else None
-    return (named[1] or named[2]).lower() if named else None
+def named_key(value: Value) -> str | None:
+    """The key that an answer such as "Option 2", "(B)" or a lone "B" names."""
+    if isinstance(value, Option):
+        return value.key
+    return value.text.lower() if len(value.text) == 1 and value.text.upper() in LETTERS else None
 
 
 def _bare(ending: str, notation: Notation) -> Options:
@@ -77,7 +77,7 @@ def _bare(ending: str, notation: Notation) -> Options:
         texts = re.split(",? or |, ", labels[1])
     else:
         return Options()
-    return Options(tuple(Option(None, _content(text, notation)) for text in texts), binding=True)
+    return Options(tuple(_offered(None, text, notation) for text in texts), binding=True)
 
 
 def _headed(text: str, notation: Notation) -> Options:
@@ -95,7 +95,7 @@ def _headed(text: str, notation: Notation) -> Options:
     if sum(bool(trim(content)) for content in contents) < 2:
         return Options()
     offered = tuple(
-        Option(key.lower(), _content(content.partition("\n")[0], notation))
+        _offered(key.lower(), content.partition("\n")[0], notation)
         for key, content in zip(keys, contents, strict=True)
         if trim(content)
     )
@@ -105,5 +105,6 @@ def _headed(text: str, notation: Notation) -> Options:
     return Options(offered, binding=is_list and not is_open and len(offered) == len(keys))
 
 
-def _content(text: str, notation: Notation) -> Answer:
-    return read_whole(text, notation) or Answer.text(trim(text)[:MAX_TEXT].strip() or "?")
+def _offered(key: str | None, text: str, notation: Notation) -> Offered:
+    value = parse_or_text(text, notation)
+    return Offered(key, value, to_answer(value, notation))

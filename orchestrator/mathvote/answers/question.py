@@ -7,14 +7,17 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
-from mathvote.answers.language import Language
+from mathvote.answers.forms import Form, find_forms
+from mathvote.answers.language import Language, detect_language
 from mathvote.answers.notation import Notation, normalize
 from mathvote.answers.numerals import SCALES, find_numerals
 from mathvote.answers.options import Options, find_options
+from mathvote.answers.parsing import find_values
 from mathvote.answers.rounding import Rounding, find_rounding
-from mathvote.answers.sentences import split_sentences
+from mathvote.answers.sentences import before_headings, split_headed, split_sentences
 from mathvote.answers.spelled import with_digits
-from mathvote.answers.units import unit_end
+from mathvote.answers.units import Unit, read_unit, unit_end
+from mathvote.answers.values import Quantity, Value
 from mathvote.domain.errors import BadInput
 
 MAX_QUESTION = 16_000
@@ -24,25 +27,34 @@ _MOST_SEARCHED = 4_000
 
 
 def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+    """A pattern for whole words of text in lower case."""
+    return re.compile(rf"\b(?:{pattern})\b")
 
 
-_ENGLISH = _words("the|what|how|find|is|are|and|of|solve")
-_COMMA_LANGUAGE = _words("wie ?viele?|combien|cuánt[oa]s?|quant[io]s?|hoeveel|сколько")
 _DECIMAL_COMMA = re.compile(r"(?<![\d,(\[{])\d{1,9},\d\d?(?![\d)\]}]|,\d)")
 _DECIMAL_POINT = re.compile(r"\d\.\d\d?(?!\d)")
-_GIVEN_SCALE = re.compile(rf"(?:__|how many|\bin) ?({'|'.join(SCALES)})(?!th)", re.IGNORECASE)
-_MONEY_IN_K = re.compile(r"[$€£¥]\d[\d.]{0,9}k\b|\dk (?:dollars|euros|pounds|rupees)", re.I)
+_GIVEN_SCALE = re.compile(rf"(?:__|how many|\bin) ?({'|'.join(SCALES)})(?!th)")
+_MONEY_IN_K = re.compile(r"[$€£¥]\d[\d.]{0,9}k\b|\dk (?:dollars|euros|pounds|rupees)")
 _ALGEBRAIC = _words(
-    r"simplify|expand|factori[sz]e|in terms of|expression|polynomial|multiply \d+[a-z]"
+    r"simplify|expand|factori[sz](?:e|ation)|in terms of|expression|polynomial|multiply \d+[a-z]"
+    "|product of|as a power"
 )
+_VARIABLE = re.compile(
+    r"""  # x + 1; = 3m; $k$; and not the metres of 5 m + 3 m
+    (?<![A-Za-z\\']) (?<!\d\ ) ([A-Za-z]) (?=\ ?[+=<>]|\ -\ |\^|\$) | [+=]\ ?\d*+([A-Za-z])\b
+    """,
+    re.VERBOSE,
+)
+_WANTS_SHARE = _words("chances?|probability|fraction|proportion|likelihood|likely")
+_WANTS_RATIO = re.compile(r"\bratios?\b|verhältnis|rapport|razón|比值|之比|的比")
 _OTHER_BASE = _words(r"hexadecimal|hex|binary|octal|in base[ -]\w+")
 _WANTS_EQUATION = _words(
     r"equation (?:of|for)|(?:find|give|write|state|what is) (?:the|an|its) (?:\w+ ){0,2}"
     "(?:equation|line|asymptote|axis|directrix)"
 )
 _BEFORE_THE_UNIT = re.compile(
-    r"__(?!_) ?|\bhow many (?:more |fewer |total )?|\bwie ?viele? |多少|\bin(?:to)? (?!in\b)",
+    r"__(?!_) ?|\bhow many (?:more |fewer |total )?|\bwie ?viele? |多少"
+    r"|\bin(?:to)? (?!in\b|second )|(?<=\w) to (?=\w\w[\w/^ ]{0,20}[.?]?$)",
     re.I,
 )
 _WANTS_NUMBER = _words(r"how (?:many|much|long|far|old|fast|tall)|wie ?viele?|calculate|total|_+")
@@ -51,9 +63,16 @@ _WANTS_NAME = re.compile(
 )
 _WANTS_SOLUTIONS = _words("solve|solutions?|roots?|zeros")
 _WANTS_SEVERAL = _words("and|each|both|all|respectively|list|und")
-_WANTS_ORDER = _words(
-    r"order|respectively|first|then|ascending|descending|(?:the|its) (?:\w+ ){1,2}and|many \w+ and"
-    "|and (?:how|what)"
+_WANTS_ALL = _words("all|solve|solutions|roots|zeros|possible")
+_SETS_AN_ORDER = _words(
+    r"order(?! to)|respectively|ascending|descending|(?:small|larg|great)e(?:r|st) (?:first|to)"
+)
+_IMPLIES_AN_ORDER = _words(
+    r"first|then|(?:the|its) (?:\w+ ){1,2}and|many \w+ and|and (?:how|what)"
+    "|[b-z] and [a-z]|a and b"
+)
+_ASKS = re.compile(
+    r"\?|__|\b(?:find|work out|calculate|compute|determine|solve|write|give)\b", re.I
 )
 
 
@@ -71,35 +90,47 @@ class Question(str):
     @cached_property
     def language(self) -> Language | None:
         """None if the question has too few words to tell."""
-        return Language("en", "English") if self.is_english else None
+        return detect_language(self._normalized)
 
-    @cached_property
+    @property
     def is_english(self) -> bool:
-        text = self._normalized
-        return _ENGLISH.search(text) is not None and not _COMMA_LANGUAGE.search(text)
+        """A question with too few words to tell counts as English."""
+        return self.language is None or self.language.code == "en"
 
     @cached_property
     def notation(self) -> Notation:
-        text, is_english = self._normalized, self.is_english
-        shows_comma = _DECIMAL_COMMA.search(text) and not _DECIMAL_POINT.search(text)
-        scale = _GIVEN_SCALE.search(text)
-        return Notation(
-            decimal_comma=not is_english and bool(shows_comma or _COMMA_LANGUAGE.search(text)),
-            comma_separates=is_english and not shows_comma,
-            given_scale=SCALES.get(scale[1].lower(), 0) if scale else 0,
-            k_is_thousand=_MONEY_IN_K.search(text) is not None,
-            algebraic=_ALGEBRAIC.search(text) is not None,
-            other_base=_OTHER_BASE.search(text) is not None,
-            wants_equation=_WANTS_EQUATION.search(self.request) is not None,
+        text, request = self._normalized.lower(), self._lower_request
+        shows_comma = (
+            "," in text and _DECIMAL_COMMA.search(text) and not _DECIMAL_POINT.search(text)
         )
+        has_comma = self.language is not None and self.language.has_decimal_comma
+        # Lines of algebra with decimal points in them may pass for any language.
+        has_comma = has_comma and (bool(shows_comma) or not _DECIMAL_POINT.search(text))
+        scale = _GIVEN_SCALE.search(request)
+        letters = _VARIABLE.findall(self[-_MOST_SEARCHED:])
+        return Notation(
+            decimal_comma=has_comma,
+            comma_separates=not (has_comma or (shows_comma and not self.wants_solutions)),
+            given_scale=scale[1] if scale else "",
+            k_is_thousand=_MONEY_IN_K.search(text) is not None,
+            algebraic=_ALGEBRAIC.search(request) is not None,
+            variables=frozenset(one or other for one, other in letters),
+            other_base=_OTHER_BASE.search(text) is not None,
+            wants_equation=_WANTS_EQUATION.search(request) is not None,
+            wants_share=_WANTS_SHARE.search(request) is not None,
+            wants_ratio=_WANTS_RATIO.search(request) is not None,
+            prefers_exact="exact" in request or "in terms of" in request,
+        )
+
+    def with_notation(self, **changes: bool) -> Self:
+        """The same question, for answers that are written another way."""
+        other = copy.copy(self)
+        other.notation = replace(self.notation, **changes)  # type: ignore[arg-type]
+        return other
 
     def in_notation(self, *, decimal_comma: bool, comma_separates: bool) -> Self:
         """The same question, for answers that are written with another decimal mark."""
-        other = copy.copy(self)
-        other.notation = replace(
-            self.notation, decimal_comma=decimal_comma, comma_separates=comma_separates
-        )
-        return other
+        return self.with_notation(decimal_comma=decimal_comma, comma_separates=comma_separates)
 
     @cached_property
     def as_printed(self) -> Self:
@@ -110,14 +141,17 @@ class Question(str):
 
     @cached_property
     def options(self) -> Options:
-        return find_options(self._normalized, self.notation)
+        return Options() if self.parts else find_options(self._normalized, self.notation)
 
     @cached_property
     def request(self) -> str:
         """The part that asks: from the last sentence with a question mark, or else the last one."""
         sentences = split_sentences(self._normalized) or [""]
         asking = [n for n, each in enumerate(sentences) if "?" in each or "__" in each]
-        is_instruction = re.match(r"(?i)\W*(?:round|express|give your)", sentences[-1])
+        is_instruction = re.match(
+            r"(?i)\W*(?:round|express|(?:give|leave|write|enter) (?:your|the answer|it|all))",
+            sentences[-1],
+        )
         start = asking[-1] if asking else -2 if is_instruction else -1
         return " ".join(sentences[start:])[:_LONGEST_REQUEST]
 
@@ -127,24 +161,61 @@ class Question(str):
         request = self.request
         spans = ((m.end(), unit_end(request, m.end())) for m in _BEFORE_THE_UNIT.finditer(request))
         units = [(start, end) for start, end in spans if end > start]
-        if not units or re.match(r" and \w", request[units[0][1] :]):
+        if not units or re.match(r" and \w", request[units[0][1] :]) or self.parts:
             return None
         return request[slice(*units[0])]
 
     @cached_property
     def rounding(self) -> Rounding | None:
-        return None if self.options.offered else find_rounding(self.request, self.unit)
+        rounding = find_rounding(self.request, self.unit)
+        return rounding if rounding and not (self.options.offered or self.parts) else None
 
     @cached_property
-    def given(self) -> set[tuple[Fraction | None, str]]:
+    def forms(self) -> frozenset[Form]:
+        """The forms in which the answer is wanted. With options or parts there are none."""
+        forms = find_forms(self.request)
+        return frozenset() if forms and (self.options.offered or self.parts) else forms
+
+    @cached_property
+    def parts(self) -> tuple[tuple[str, str], ...]:
+        """The letter and the text of each part, if it asks for (a), (b) and so on."""
+        headed = split_headed(self._normalized) if ")" in self or "art " in self else []
+        if len(headed) < 2:
+            return ()
+        each_asks = all(_ASKS.search(text) for _, text in headed)
+        # "Find (a) the area and (b) the perimeter."
+        stem_asks = re.search(
+            r"(?i)\b(?:find|calculate|work out|determine|solve|simplify):?$", self.stem
+        )
+        return tuple(headed) if each_asks or stem_asks else ()
+
+    @cached_property
+    def stem(self) -> str:
+        """What comes before the first lettered part."""
+        return before_headings(self._normalized).strip()
+
+    @cached_property
+    def stated(self) -> list[Value]:
+        """The numbers and formulas of the part that asks."""
+        return [each.value for each in find_values(self.request, self.notation) if each.value]
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        """The unit of each quantity in the question."""
+        found = find_values(self._normalized[-_MOST_SEARCHED:], self.notation)
+        names = (each.value.unit for each in found if isinstance(each.value, Quantity))
+        return [unit for name in names if (unit := read_unit(name))]
+
+    @cached_property
+    def given(self) -> set[tuple[Fraction, str]]:
         """Each number of the question, with the start of the word after it."""
         text = with_digits(self._normalized[-_MOST_SEARCHED:])
         numerals = find_numerals(text, self.notation)
-        return {(each.answer.value, word_after(text, each.end)) for each in numerals}
+        return {(each.number.value, word_after(text, each.end)) for each in numerals}
 
     @property
     def wants_number(self) -> bool:
-        return _WANTS_NUMBER.search(self.request) is not None
+        return _WANTS_NUMBER.search(self._lower_request) is not None
 
     @property
     def wants_name(self) -> bool:
@@ -153,20 +224,31 @@ class Question(str):
     @property
     def wants_solutions(self) -> bool:
         """Whether it asks to solve an equation, which may then have no solution."""
-        return _WANTS_SOLUTIONS.search(self) is not None and "=" in self
+        return "=" in self and _WANTS_SOLUTIONS.search(self.lower()) is not None
 
     @property
     def wants_several(self) -> bool:
-        return _WANTS_SEVERAL.search(self.request) is not None or self.count("?") > 1
+        return (
+            _WANTS_SEVERAL.search(self._lower_request) is not None
+            or bool(self.parts)
+            or self.count("?") > 1
+        )
 
     @property
     def wants_order(self) -> bool:
         """Whether the order of an answer's parts matters, as in "the area and the perimeter"."""
-        return _WANTS_ORDER.search(self.request) is not None or self.count("?") > 1
+        request = self._lower_request
+        if _SETS_AN_ORDER.search(request) or self.count("?") > 1 or self.parts:
+            return "any order" not in request
+        return _IMPLIES_AN_ORDER.search(request) is not None and not _WANTS_ALL.search(request)
+
+    @cached_property
+    def _lower_request(self) -> str:
+        return self.request.lower()
 
     @cached_property
     def _normalized(self) -> str:
-        return normalize(self).strip()
+        return normalize(self[-MAX_QUESTION:]).strip()
 
 
 def word_after(text: str, place: int) -> str:

@@ -5,13 +5,22 @@ import re
 from collections.abc import Iterator
 
 from mathvote.answers.agreement import Agreement
-from mathvote.answers.marks import Mark, find_marks
+from mathvote.answers.building import headed_parts
+from mathvote.answers.marks import Mark, find_marks, first_cue
 from mathvote.answers.notation import normalize, trim
+from mathvote.answers.parsing import as_text, find_values, parse
 from mathvote.answers.question import Question
-from mathvote.answers.sentences import split_sentences
-from mathvote.answers.statements import declines, is_remark, read_bare, read_label, read_statement
-from mathvote.answers.values import find_values
-from mathvote.answers.whole import read_whole
+from mathvote.answers.sentences import split_headed, split_sentences
+from mathvote.answers.statements import (
+    declines,
+    is_remark,
+    number_of,
+    read_bare,
+    read_label,
+    read_statement,
+)
+from mathvote.answers.stored import to_answer
+from mathvote.answers.values import Number, Quantity, Ratio, Text, TimeOfDay, Value, items_of
 from mathvote.domain.answer import MAX_TEXT, Answer
 
 CORRECTION = re.compile(
@@ -26,63 +35,146 @@ CORRECTION = re.compile(
 
 # An answer stands at the end of a reply, so this bounds the work on a long one.
 _TAIL = 20_000
-_MOST_LISTED_LINES = 6
+_MOST_LISTED_LINES, _MOST_TAGS = 6, 12
 _VERDICT = re.compile(r"\W*(?:therefore|so|thus|hence|option)\b", re.IGNORECASE)
 _ENUMERATOR = re.compile(r"\d\d?[.)] \S")
 _SOLUTIONS = re.compile(
     r"\b([a-z]) ?= ?[^=,]{1,30}?(?:(?:,|,? or|,? and) \1 ?= ?[^=,]{1,30}?){1,9}$"
 )
 _CLAUSES = re.compile(r"[^\W\d]{2} [^\W\d]{2,} = ")
+_THINKING_TAGS = (("<think>", "</think>"), ("[THINK]", "[/THINK]"), ("<thinking>", "</thinking>"))
+_ANSWER_TAGS = re.compile(
+    r"<((?:final_)?answer|solution)>((?:(?!<\1>).){0,4000}?)</\1>", re.I | re.S
+)
+_BOX_TOKENS = {
+    "<|begin_of_box|>": "\\boxed{",
+    "<|end_of_box|>": "}",
+    "<box>": "\\boxed{",
+    "</box>": "}",
+}
+_END_TOKEN = re.compile(r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<end_of_turn>")
+_BOX_WITHOUT_BRACES = re.compile(r"\\boxed (?=[-\d])([-\d.,/]*\d)")
 
 
 def read_stated(reply: str, question: Question) -> Answer | None:
-    """The answer that the reply marks as such, with a box or with words like "the answer is".
-
-    None if there is no such mark, or if the reply can be read in two ways.
-    """
-    text = _ending(reply)
-    marks = [mark for mark in find_marks(text) if mark.boxes or not _is_remark(text, mark)]
-    if not marks or (answer := _read_mark(text, marks[-1], question)) is None:
-        return None
-    *earlier, last = marks
-    rest = text[last.end :]
-    if (cue := CORRECTION.search(rest)) and _has_other_value(rest[cue.end() :], answer, question):
-        return None
-    # The last mark stands if it corrects the one before, or is the first to be called final.
-    rival = next((mark for mark in reversed(earlier) if mark.kind in ("final", "box")), None)
-    if rival is None or (last.kind, rival.kind) == ("final", "box"):
-        return answer
-    other = _read_mark(text, rival, question)
-    if other is None or CORRECTION.search(text, rival.end or 0, last.end or len(text)):
-        return answer
-    if not Agreement(question).holds(answer, other):
-        return None
-    return other if other.with_unit(None) == answer else answer
+    """`find_stated`, as an answer."""
+    return _as_answer(find_stated(reply, question), question)
 
 
 def read_answer(reply: str, question: Question) -> Answer | None:
-    """Reads a reply that should be little but the answer. It need not mark it."""
-    if answer := read_stated(reply, question):
-        return answer
+    """`find_answer`, as an answer."""
+    return _as_answer(find_answer(reply, question), question)
+
+
+def read_key(text: str, question: Question) -> Answer | None:
+    """`parse_key`, as an answer."""
+    return _as_answer(parse_key(text, question), question)
+
+
+def find_stated(reply: str, question: Question) -> Value | None:
+    """The answer that the reply marks as such: in a box, in tags, or with "the answer is".
+
+    None if there is no such mark, or if the reply can be read in two ways.
+    """
+    reply = _visible(reply)
+    if "</" in reply and (tagged := [each[2] for each in _ANSWER_TAGS.finditer(reply)]):
+        values = [find_answer(each, question) for each in dict.fromkeys(tagged[-_MOST_TAGS:])]
+        last = values[-1]
+        is_clear = last and all(
+            not each or Agreement(question).agree(each, last) for each in values
+        )
+        return last if is_clear else None
+    if question.parts and (parts := _find_parts(normalize(reply).strip(), question)):
+        return parts
+    if (cue := first_cue(reply)) is None:
+        return None
+    # Most of a reply is working that holds no mark, and need not be normalized.
+    start = reply.rfind("\n\n", 0, cue) + 1
+    is_in_a_formula = reply.count("$$", 0, start) % 2
+    return _find_marked(normalize(reply[0 if is_in_a_formula else start :]).strip(), question)
+
+
+def find_answer(reply: str, question: Question) -> Value | None:
+    """The answer of a reply that should be little but the answer. It need not mark it."""
+    if value := find_stated(reply, question):
+        return value
     text = _ending(reply)
     marks = find_marks(text)
-    if declines(text) or any(
-        mark.kind != "heading" and not _is_remark(text, mark) for mark in marks
-    ):
+    is_marked = any(mark.kind != "heading" and not _is_remark(text, mark) for mark in marks)
+    if is_marked or declines(text) or "\\boxed{" in text or _ANSWER_TAGS.search(text):
         return None
     sentences = [each for each in split_sentences(text) if not is_remark(each)]
     if not sentences:
         return None
-    if answer := _read_lines(text, question):
-        return answer
+    if value := _read_lines(text, question):
+        return value
     if len(sentences) == 1:
         return read_statement(sentences[0], question) or read_label(sentences[0])
     # "18. She sells 9 eggs at $2" opens with the answer, and so it must not end with another.
     opening = None if _ENUMERATOR.match(text) else read_bare(sentences[0], question)
     if opening and "=" not in sentences[0]:
-        return None if CORRECTION.search(text) else opening
+        is_one_of_several = read_bare(sentences[-1], question) not in (None, opening)
+        return (
+            None if CORRECTION.search(text) or (is_one_of_several and "=" not in text) else opening
+        )
     valued = (each for each in reversed(sentences[-3:]) if find_values(each[:MAX_TEXT]))
     return read_statement(next(valued, sentences[-1]), question)
+
+
+def parse_key(text: str, question: Question) -> Value | None:
+    """Reads normalized text that is an answer whatever it says, as an answer key's cell is."""
+    text = trim(text)
+    if len(text) > MAX_TEXT:
+        return None
+    if value := read_bare(text, question) or _leading_value(text, question):
+        return value
+    return as_text(text) if re.search(r"[^\W_]", text) else None
+
+
+def _as_answer(value: Value | None, question: Question) -> Answer | None:
+    try:
+        return value and to_answer(value, question.notation)
+    except ValueError:  # It is longer than an answer may be.
+        return None
+
+
+def _find_marked(text: str, question: Question) -> Value | None:
+    marks = [mark for mark in find_marks(text) if mark.boxes or not _is_remark(text, mark)]
+    if not marks or (value := _read_mark(text, marks[-1], question)) is None:
+        return None
+    *earlier, last = marks
+    rest = text[last.end :]
+    if (cue := CORRECTION.search(rest)) and _has_other_value(rest[cue.end() :], value, question):
+        return None
+    # The last mark stands if it corrects the one before, or is the first to be called final.
+    rival = next((mark for mark in reversed(earlier) if mark.kind in ("final", "box")), None)
+    if rival is None or (last.kind, rival.kind) == ("final", "box"):
+        return value
+    other = _read_mark(text, rival, question)
+    if other is None or CORRECTION.search(text, rival.end or 0, last.end or len(text)):
+        return value
+    if not Agreement(question).agree(value, other):
+        return None
+    return other if isinstance(other, Quantity) and other.amount == value else value
+
+
+def _find_parts(text: str, question: Question) -> Value | None:
+    """An answer for each of the question's parts, from under their headings."""
+    headed = split_headed(text)
+    if [label for label, _ in headed] != [label for label, _ in question.parts]:
+        return None
+    found = []
+    for (label, working), (_, asked) in zip(headed, question.parts, strict=True):
+        part = Question(asked)
+        part.notation = question.notation
+        # The last part's working may run on into a summary of all the parts.
+        value = find_answer(
+            trim(working).removesuffix(" and").removesuffix("}" * ("{" not in working)), part
+        )
+        if value and len(items_of(value)) == len(headed) and label == headed[-1][0]:
+            return None
+        found.append((label, value))
+    return headed_parts(found)
 
 
 def conclusions(reply: str) -> Iterator[str]:
@@ -98,15 +190,28 @@ def conclusions(reply: str) -> Iterator[str]:
             yield sentences[0]
 
 
+def _visible(reply: str) -> str:
+    """The end of the reply, without hidden thinking, and with a model's box tokens as a box."""
+    if "<" in reply or "[" in reply:
+        for opening, closing in _THINKING_TAGS:
+            reply = reply.rpartition(closing)[2].partition(opening)[0]
+    reply = reply.rstrip()[-_TAIL:]
+    if "<" in reply:
+        for token, latex in _BOX_TOKENS.items():
+            reply = reply.replace(token, latex)
+        reply = _END_TOKEN.sub("", reply)
+    return _BOX_WITHOUT_BRACES.sub(r"\\boxed{\1}", reply)
+
+
 def _ending(reply: str) -> str:
-    return normalize(reply.rstrip()[-_TAIL:]).strip()
+    return normalize(_visible(reply)).strip()
 
 
 def _is_remark(text: str, mark: Mark) -> bool:
     return not mark.boxes and mark.end is not None and is_remark(text[mark.start : mark.end])
 
 
-def _read_mark(text: str, mark: Mark, question: Question) -> Answer | None:
+def _read_mark(text: str, mark: Mark, question: Question) -> Value | None:
     if mark.boxes:
         return _read_boxes(text, mark, question)
     if mark.end is None:
@@ -117,7 +222,7 @@ def _read_mark(text: str, mark: Mark, question: Question) -> Answer | None:
     if _ENUMERATOR.match(text, mark.start) and text[mark.start - 1] == "\n":
         return None
     bare = read_bare(statement, question)
-    if bare and _CLAUSES.search(bare.written) and not question.wants_several:
+    if bare and _CLAUSES.search(bare.text) and not question.wants_several:
         return None  # "He buys 5 pears and he pays $10".
     if bare and not (rest and "=" in statement):
         return bare
@@ -125,22 +230,22 @@ def _read_mark(text: str, mark: Mark, question: Question) -> Answer | None:
     if answer is None or not _has_other_value(rest, answer, question):
         return answer
     # After "Answer:", a sentence is only a heading or a first step if the reasoning goes on.
-    if answer.kind == "text" and not any(map(str.isdigit, statement)):
+    if isinstance(answer, Text) and not any(map(str.isdigit, statement)):
         return None if mark.kind == "heading" or question.wants_number else answer
     is_heading = ":" in text[max(mark.start - 3, 0) : mark.start]
     return answer if mark.kind == "final" and not (is_heading and "=" in rest) else None
 
 
-def _read_lines(text: str, question: Question) -> Answer | None:
+def _read_lines(text: str, question: Question) -> Value | None:
     """Parts on a line each, such as "Area: 21" and "Perimeter: 20"."""
     lines = [trim(line.removeprefix("- ")) for line in text[:MAX_TEXT].split("\n")]
     is_list = question.wants_several or all(re.match(r"[a-z]_?\d? ?= ?[^=a-z]+$", n) for n in lines)
     if not (is_list and 1 < len(lines) <= _MOST_LISTED_LINES and len(text) <= MAX_TEXT):
         return None
-    return read_whole("; ".join(lines), question.notation)
+    return parse("; ".join(lines), question.notation)
 
 
-def _read_boxes(text: str, mark: Mark, question: Question) -> Answer | None:
+def _read_boxes(text: str, mark: Mark, question: Question) -> Value | None:
     boxes = mark.boxes
     if CORRECTION.search(text, boxes[0][1], boxes[-1][0]):
         boxes = boxes[-1:]
@@ -150,31 +255,31 @@ def _read_boxes(text: str, mark: Mark, question: Question) -> Answer | None:
     span = "".join(content + gap for content, gap in zip(contents, [*gaps, ""], strict=True))
     sentence = before + span + text[boxes[-1][1] + 1 : mark.end]
     if solutions := _SOLUTIONS.search(trim(sentence)[-200:]):
-        return read_whole(solutions[0], question.notation)
+        return parse(solutions[0], question.notation)
     # The unit often stands outside the box.
-    for answer, start, end in find_values(sentence, question.notation):
-        if answer and start <= len(before) and end >= len(before + span):
-            return answer
+    sign = before[-1] if before.endswith(("$", "€", "£")) else ""
+    if trim(after := sentence[len(before + span) :]) or sign or len(boxes) > 1:
+        values = find_values(sign + span + after, question.notation)
+        is_covered = values and not values[0].start and values[0].end >= len(sign + span)
+        if is_covered and isinstance(values[0].value, Number | Quantity):
+            return values[0].value
     if len(set(contents)) > 1:
         is_a_step = re.search(r"[+*/×÷].*=|\b(?:so|then|thus|hence)\b", "".join(gaps))
         return None if is_a_step else read_bare(", ".join(contents), question)
-    return None if declines(contents[0]) else read_key(contents[0], question)
+    return None if declines(contents[0]) else parse_key(contents[0], question)
 
 
-def _leading_value(content: str, question: Question) -> Answer | None:
+def _leading_value(content: str, question: Question) -> Value | None:
     """The 12 of "12 red pens". A name such as "Group 579" is no number."""
     values = find_values(content, question.notation)
-    return read_statement(content, question) if len(values) == 1 and values[0].start == 0 else None
+    is_leading = len(values) == 1 and values[0].start == 0
+    is_number = is_leading and isinstance(values[0].value, Number | Quantity | Ratio | TimeOfDay)
+    is_measured = is_leading and "\\" not in content[values[0].end :] and "units" in content
+    return read_statement(content, question) if is_number or is_measured else None
 
 
-def read_key(text: str, question: Question) -> Answer | None:
-    """Reads normalized text that is an answer whatever it says, as an answer key's cell is."""
-    text = trim(text)
-    if answer := read_bare(text, question) or _leading_value(text, question):
-        return answer
-    return Answer.text(text) if re.search(r"[^\W_]", text) else None
-
-
-def _has_other_value(text: str, answer: Answer, question: Question) -> bool:
+def _has_other_value(text: str, value: Value, question: Question) -> bool:
     values = find_values(text[:MAX_TEXT], question.notation)
-    return any(not each.answer or each.answer.written != answer.written for each in values)
+    if (number := number_of(value)) is not None:
+        return any(number_of(each.value) != number for each in values)
+    return any(each.value != value for each in values)

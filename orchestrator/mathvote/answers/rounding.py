@@ -1,15 +1,18 @@
 """The rounding that a question asks for."""
 
-import math
 import re
 from dataclasses import dataclass
-from decimal import MAX_PREC, Context, Decimal
+from decimal import Decimal
 from fractions import Fraction
 
+from mathvote.answers.amounts import Amount, round_half_up
 from mathvote.answers.conversion import convert
+from mathvote.answers.numerals import as_decimal
 from mathvote.answers.spelled import with_digits
 from mathvote.answers.units import read_unit, unit_end
 from mathvote.domain.answer import Answer
+
+__all__ = ["Rounding", "find_rounding", "round_half_up"]
 
 _PLACES = {"tenth": 1, "hundredth": 2, "thousandth": 3, "ten-thousandth": 4, "ten thousandth": 4}
 _PLACES |= {"ten": -1, "hundred": -2, "thousand": -3, "ten thousand": -4, "million": -6}
@@ -25,6 +28,7 @@ _REQUEST = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_CUE = re.compile(r"decimal|nearest|sig|d\.?p|s\.?f|komma")
 _SPELLED_COUNT = re.compile(r"\b[a-z]{3,5}(?= decimal| sig)", re.IGNORECASE)
 _BEFORE_THE_UNIT = re.compile(r"(?: of an?)? ?")
 # What is rounded is a step on the way, or it is not rounded to the nearer side.
@@ -50,36 +54,44 @@ class Rounding:
     unit: str | None = None
     of_percentage: bool = False
 
-    def apply(self, answer: Answer) -> Answer:
-        """The answer, rounded. It stays as it is where that could change what it means."""
-        value, unit = answer.value, answer.unit
-        if not value or (self.of_percentage and not answer.is_percentage and abs(value) < 1):
-            return answer
-        if answer.is_percentage and not self.of_percentage:
-            return answer
-        given, wanted = read_unit(unit), read_unit(self.unit)
-        if given and wanted and (converted := convert(value, given, wanted)) != {value}:
+    def places_for(self, value: Fraction) -> int:
+        if not self.figures:
+            return self.places
+        return self.figures - 1 - (Decimal(value.numerator) / value.denominator).adjusted()
+
+    def of(self, amount: Amount) -> Amount:
+        """The amount, rounded. It stays as it is where that could change what it means."""
+        value, unit, wanted = amount.value, amount.unit, read_unit(self.unit)
+        is_share = self.of_percentage and not amount.is_percentage and abs(value) < 1
+        if not value or is_share or (amount.is_percentage and not self.of_percentage):
+            return amount
+        if unit and wanted and (converted := convert(value, unit, wanted)) != {value}:
             if len(converted) != 1:
-                return answer
-            value, unit = converted.pop(), self.unit
-        places = self.places
-        if self.figures:
-            places = self.figures - 1 - (Decimal(value.numerator) / value.denominator).adjusted()
-        scaled = round_half_up(value * Fraction(10) ** places)
-        if scaled == value * Fraction(10) ** places and unit == answer.unit:
+                return amount
+            value, unit = converted.pop(), wanted
+        scale = Fraction(10) ** self.places_for(value)
+        return Amount(round_half_up(value * scale) / scale, None, unit, amount.is_percentage)
+
+    def apply(self, answer: Answer) -> Answer:
+        """The same for a stored answer. It returns that very answer if nothing changes."""
+        if not answer.value:
             return answer
-        number = Decimal(scaled).scaleb(-places, Context(prec=MAX_PREC))
-        rounded = Answer.decimal(number) if places > 0 else Answer.exact(int(number))
-        return Answer(rounded.kind, rounded.written + "%" * answer.is_percentage, unit)
-
-
-def round_half_up(value: Fraction) -> int:
-    """Half away from zero, as at school."""
-    return math.floor(abs(value) + Fraction(1, 2)) * (-1 if value < 0 else 1)
+        given = Amount(answer.value, None, read_unit(answer.unit), answer.is_percentage)
+        if (rounded := self.of(given)) == given:
+            return answer
+        unit, sign = (
+            answer.unit if rounded.unit == given.unit else self.unit,
+            "%" * given.is_percentage,
+        )
+        if (places := self.places_for(rounded.value or given.value)) > 0:
+            return Answer("decimal", as_decimal(rounded.value, places) + sign, unit)
+        return Answer("exact", Answer.exact(rounded.value).written + sign, unit)
 
 
 def find_rounding(request: str, unit: str | None) -> Rounding | None:
     """`request` is the part of a question that asks, and `unit` the one that it asks for."""
+    if not _CUE.search(request.lower()):
+        return None
     request = _SPELLED_COUNT.sub(lambda count: with_digits(count[0]), request)
     matches = list(_REQUEST.finditer(request))
     if len(matches) != 1 or _NOT_THE_ANSWER.search(request):

@@ -1,4 +1,4 @@
-"""Where the sentences of normalized text end."""
+"""Splits normalized text into its sentences, or into its lettered parts."""
 
 import re
 
@@ -16,6 +16,15 @@ SENTENCE_END = re.compile(
     """,
     re.VERBOSE,
 )
+_HEADING = re.compile(
+    r"""  # (a) 21; b) 20; Part c: 19; and not the end of (x + a)
+    (?: ^ | (?<=[\s,;:]) ) (?<![+*/=^]\ ) (?<![^\n]-\ ) (?P<word>[Pp]art\ )? \(?
+    (?P<label> [a-h] | i{1,3} | iv | vi? )
+    (?: \) | (?(word)[:.]|(?<![^\n].)[.:](?=\ )) ) (?![*/^]) :?
+    """,
+    re.VERBOSE,
+)
+_SEQUENCES = ("abcdefgh", ("i", "ii", "iii", "iv", "v", "vi"))
 
 
 def sentence_end(text: str, start: int, limit: int) -> int | None:
@@ -31,3 +40,30 @@ def split_sentences(text: str) -> list[str]:
     ends = [end.end() for end in SENTENCE_END.finditer(text)]
     pieces = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, None], strict=True))
     return [piece for piece in pieces if piece]
+
+
+def split_headed(text: str) -> list[tuple[str, str]]:
+    """Each label and the text under it, for a run of headings such as (a) and (b)."""
+    headings = _headings(text)
+    ends = [each.start() for each in headings[1:]] + [len(text)]
+    pairs = zip(headings, ends, strict=False)
+    return [(each["label"], text[each.end() : end]) for each, end in pairs]
+
+
+def before_headings(text: str) -> str:
+    headings = _headings(text)
+    return text[: headings[0].start()] if headings else text
+
+
+def _headings(text: str) -> list[re.Match[str]]:
+    """The last of the longest runs that count up from (a) or (i)."""
+    run: list[re.Match[str]] = []
+    best: list[re.Match[str]] = []
+    for heading in _HEADING.finditer(text):
+        labels = [each["label"] for each in (*run, heading)]
+        if any(labels == list(sequence[: len(labels)]) for sequence in _SEQUENCES):
+            run = [*run, heading]
+        elif heading["label"] in ("a", "i"):
+            run = [heading]
+        best = run if len(run) >= len(best) else best
+    return best

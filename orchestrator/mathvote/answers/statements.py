@@ -1,16 +1,18 @@
 """Reads the one answer that a normalized sentence gives, or nothing if it could give several."""
 
 import re
+from fractions import Fraction
 
 from mathvote.answers.agreement import Agreement
-from mathvote.answers.formulas import has_variable, is_formula
+from mathvote.answers.building import headed_parts
 from mathvote.answers.notation import trim
-from mathvote.answers.parts import split_parts
+from mathvote.answers.parsing import Found, as_text, find_values, parse
 from mathvote.answers.question import Question, word_after
+from mathvote.answers.relations import has_variables
+from mathvote.answers.sentences import split_headed
 from mathvote.answers.spelled import with_digits
-from mathvote.answers.values import Value, find_values, spell_out_units
-from mathvote.answers.whole import CANONICAL, read_whole
-from mathvote.domain.answer import MAX_TEXT, Answer
+from mathvote.answers.values import Number, Quantity, Set, Truth, Value, unlabelled
+from mathvote.domain.answer import MAX_TEXT
 
 _LONGEST_LABEL_WORDS = 8
 _MOST_REPEATS = 3
@@ -56,17 +58,23 @@ _CIRCUMSTANCE = re.compile(
 )
 # With one of these beside it, a number is not what the sentence says.
 _CHANGED_BEFORE = re.compile(
-    r"\b(?:twice|double|(?:half|third|quarter|root|square|log) of|than|not|between)(?: the)? $",
-    re.I,
+    r"""
+    (?: \b (?: twice | double | (?:half|third|quarter|root|square|cube|log)\ of | than | not | never
+             | between | except | (?<!left\ )over | under | above | below | maybe | perhaps )
+      | n't(?:\ be)? | \\[A-Za-z]+\{? | [±~∓] ) (?:\ the|\ be|\ equal(?:\ to)?)? \ ?$
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
+_BOUND_BEFORE = re.compile(r"\b(?:at (?:least|most)|up to) $", re.IGNORECASE)
+_ASKS_FOR_A_BOUND = re.compile(r"least|most|minim|maxim|fewest|smallest|largest|greatest|need|must")
 _CHANGED_AFTER = re.compile(
     r"""
-    \ (?: squared | cubed | factorial | below\ zero | to\ the\ power
-      | and\ an?\ (?:half|third|quarter)
-        | (?:halves|thirds|quarters|fourths|fifths|tenths|hundredths)(?!\ [a-z])
-        | or\ (?:more|less|fewer)
-        | (?:and\ )?(?:one|two|three|four|five|ten|fifteen|twenty|thirty|forty|fifty)
-        | [b-hj-z](?!\ [a-z]|') )\b
+    \ (?: below\ zero | to\ the\ power | and\ an?\ (?:half|third|quarter) | repeating | recurring
+        | (?: halves | thirds | quarters | (?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths
+            | tens | score | gross | doubled | halved | tripled ) (?!\ [a-z])
+        | or\ (?:more|less|fewer|so) | (?:is|was)\ (?:wrong|incorrect|not) | isn't
+        | (?:and\ )?(?:one|two|three|four|five|ten|fifteen|twenty|thirty|forty|fifty) )\b
+    | \ ?(?:\\[A-Za-z]|['"‰])
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -105,42 +113,52 @@ def is_remark(statement: str) -> bool:
     return bool(is_comment) or not re.search(r"[^\W_]|[∅∞{]", opening)
 
 
-def read_bare(statement: str, question: Question) -> Answer | None:
+def read_bare(statement: str, question: Question) -> Value | None:
     """The answer, if the statement holds nothing else but an aside or an afterthought."""
-    text = trim(statement.rstrip("!\n "))
+    text = statement.rstrip("\n ")
+    # "It is 84!" exclaims, and "5!" alone is a factorial.
+    text = trim(text.rstrip("!") if re.search(r"[A-Za-z]{2}.*!$|!!$", text[-40:]) else text)
     shortened = _AFTERTHOUGHT.split(text, maxsplit=1)[0]
+    value = parse(shortened, question.notation)
     # In 2x (x + 1), the brackets are no aside.
-    for each in (
-        [shortened]
-        if is_formula(shortened) and has_variable(shortened)
-        else [_main_clause(text), shortened]
-    ):
-        if answer := read_whole(each, question.notation):
-            return _without_repeats(answer)
-    return None
+    if " (" in shortened and not (value and _is_algebra(value)):
+        value = parse(_ASIDE.sub("", shortened), question.notation) or value
+    return value and _without_repeats(value)
 
 
-def read_statement(statement: str, question: Question) -> Answer | None:
+def _is_algebra(value: Value) -> bool:
+    value = unlabelled(value)
+    if isinstance(value, Number | Quantity):
+        return False
+    first = parse(value.text.partition(" (")[0])
+    return has_variables(value) or not isinstance(first, Number | Quantity)
+
+
+def read_statement(statement: str, question: Question) -> Value | None:
     """The answer of a statement that may be a sentence: "Each of the 4 children gets 13"."""
     if len(statement) > MAX_TEXT or declines(statement):
         return None
-    if answer := read_bare(statement, question):
-        return answer
+    if value := read_bare(statement, question):
+        return value
+    if len(headed := split_headed(statement)) > 1:
+        pieces = [(label, trim(each).removesuffix(" and")) for label, each in headed]
+        return headed_parts([(label, read_statement(each, question)) for label, each in pieces])
     text = _main_clause(statement)
     if verdict := _OPENING_VERDICT.match(text):
-        return Answer.text(verdict[1])
+        return Truth(verdict[1].lower() == "yes", text=verdict[1])
     if _DATE.fullmatch(text):
-        return Answer.text(text)
+        return as_text(text)
     if question.wants_name and re.search(r"\d", text):
         return None  # "Tom is older, by 3 years".
-    if not re.search(r"\d", text) and (question.wants_number or with_digits(text)[:1].isdigit()):
-        text = with_digits(text)
-    text = spell_out_units(text)
+    if not re.search(r"\d", text):
+        in_digits = with_digits(text, question.language and question.language.code)
+        is_count = question.wants_number or in_digits[:1].isdigit() or not question.is_english
+        text = in_digits if is_count else text
     if "=" in text or "≈" in text:
         return _read_calculation(text, question)
     values = find_values(text, question.notation)
-    if all(value.answer for value in values) and (answer := _only_value(text, values, question)):
-        return answer
+    if all(each.value for each in values) and (value := _only_value(text, values, question)):
+        return value
     # "The vertex is the point (2, 6)".
     *opening, complement = _COPULA.split(text)
     if not opening:
@@ -150,12 +168,12 @@ def read_statement(statement: str, question: Question) -> Answer | None:
     return None if has_value else read_bare(complement, question)
 
 
-def read_label(statement: str) -> Answer | None:
+def read_label(statement: str) -> Value | None:
     """A few words with no number, such as a name."""
     text = _main_clause(statement[:MAX_TEXT])
     is_brief = 0 < len(text.split()) <= _LONGEST_LABEL_WORDS and len(statement) <= MAX_TEXT
     if is_brief and not (find_values(text) or declines(text) or is_remark(text)):
-        return Answer.text(text)
+        return as_text(text)
     return None
 
 
@@ -163,74 +181,83 @@ def _main_clause(statement: str) -> str:
     return _ASIDE.sub("", _AFTERTHOUGHT.split(trim(statement.rstrip("!\n ")), maxsplit=1)[0])
 
 
-def _read_calculation(text: str, question: Question) -> Answer | None:
+def _read_calculation(text: str, question: Question) -> Value | None:
     """The result in "So the total is 20 + 3 = 23 pens"."""
     _, *results = re.split(r"(?<![<>])[=≈]", text)
     *_, complement = _COPULA.split(text)
     complement = re.sub(r"(?i)^(?:so|thus|hence|therefore),? ", "", complement)
-    if complement.count("=") == text.count("=") and (answer := read_bare(complement, question)):
-        return answer
+    if complement.count("=") == text.count("=") and (value := read_bare(complement, question)):
+        return value
     if not results or any(
         re.search(r"\b(?:and|or|but|then)\b|[,;] ", each) for each in results[:-1]
     ):
         return None
-    if answer := read_bare(results[-1], question):
-        return answer
+    values = find_values(text, question.notation)
+    if (
+        values
+        and (last := values[-1]).value
+        and not isinstance(unlabelled(last.value), Number | Quantity)
+    ):
+        return _only_value(text, values, question)  # "We get the line 2x + y = 5".
+    if value := read_bare(results[-1], question):
+        return value
     values = find_values(results[-1], question.notation)
     is_result = values and not results[-1][: values[0].start].strip()
     return _only_value(results[-1], values, question) if is_result else None
 
 
-def _only_value(text: str, values: list[Value], question: Question) -> Answer | None:
+def _only_value(text: str, values: list[Found], question: Question) -> Value | None:
     main = _main_values(text, values, question) if 1 < len(values) <= _MOST_VALUES else values
     if len(main) != 1:
         return None
-    answer, start, end = main[0]
-    is_changed = _CHANGED_BEFORE.search(_before(text, start)) or _CHANGED_AFTER.match(text, end)
-    return None if is_changed else answer
+    value, start, end = main[0]
+    before = _before(text, start)
+    is_bound = _BOUND_BEFORE.search(before) and not _ASKS_FOR_A_BOUND.search(question.request)
+    is_changed = _CHANGED_BEFORE.search(before) or _CHANGED_AFTER.match(text, end)
+    return None if is_changed or is_bound else value
 
 
-def _main_values(text: str, values: list[Value], question: Question) -> list[Value]:
+def _main_values(text: str, values: list[Found], question: Question) -> list[Found]:
     """The values but for circumstances, and for those that only repeat the question's words."""
     main = [each for each in values if not _is_circumstance(each, text)]
     if new := [each for each in main if not _echoes(each, text, question)]:
         return new
     given = {number for number, _ in question.given}
     # In "She buys 5 pens for $15", what is new may be the answer, although it follows "for".
-    if (
-        main
-        and main[0].start > 0
-        and any(not (v.answer and v.answer.value in given) for v in values)
-    ):
+    if main and main[0].start > 0 and any(number_of(each.value) not in given for each in values):
         return values
     return main if len(values) > len(main) else []
 
 
-def _is_circumstance(value: Value, text: str) -> bool:
+def number_of(value: Value | None) -> Fraction | None:
+    """The number of a plain number or quantity."""
+    value = value and unlabelled(value)
+    value = value.amount if isinstance(value, Quantity) and not value.rest else value
+    return value.value if isinstance(value, Number) else None
+
+
+def _is_circumstance(found: Found, text: str) -> bool:
     """The 3 of "45 pages over 3 days", and not the 6 of "1 in 6"."""
-    is_bare = value.end == len(text) and text[value.start :].isdecimal()
-    return not is_bare and _CIRCUMSTANCE.search(_before(text, value.start)) is not None
+    is_bare = found.end == len(text) and text[found.start :].isdecimal()
+    return not is_bare and _CIRCUMSTANCE.search(_before(text, found.start)) is not None
 
 
-def _echoes(value: Value, text: str, question: Question) -> bool:
-    digits = _DIGITS.match(text, value.start)
+def _echoes(found: Found, text: str, question: Question) -> bool:
+    digits = _DIGITS.match(text, found.start)
     word = word_after(text, digits.end()) if digits else ""
-    return bool(value.answer and word and (value.answer.value, word) in question.given)
+    return bool(word) and (number_of(found.value), word) in question.given
 
 
 def _before(text: str, place: int) -> str:
     return text[max(place - _LOOK_AROUND, 0) : place]
 
 
-def _without_repeats(answer: Answer) -> Answer:
-    """One answer may be said twice: "3/8 or 0.375", or "90 minutes, or 1.5 hours"."""
-    split = split_parts(answer.written, CANONICAL) if answer.kind == "text" else None
-    if split is None or split.brackets or len(split.parts) > _MOST_REPEATS:
-        return answer
-    forms = [
-        each for label, text in split.parts if not label and (each := read_whole(text, CANONICAL))
-    ]
-    are_distinct = len(set(forms)) == len(split.parts)
+def _without_repeats(value: Value) -> Value:
+    """One answer may be said in two forms: "3/8 or 0.375", or "90 minutes, or 1.5 hours"."""
+    if not isinstance(value, Set) or value.has_braces or len(value.items) > _MOST_REPEATS:
+        return value
+    first, *others = value.items
+    are_distinct = len({each.text for each in value.items}) == len(value.items)
     return (
-        forms[0] if are_distinct and all(Agreement().holds(forms[0], f) for f in forms) else answer
+        first if are_distinct and all(Agreement().agree(first, each) for each in others) else value
     )

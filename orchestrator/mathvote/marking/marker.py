@@ -1,11 +1,29 @@
-"""Marks an answer against a key."""
+"""Marks an answer against a key, as an examiner would."""
 
-from mathvote.answers.agreement import NO_PAIRS, Agreement, Pairs
-from mathvote.answers.near_misses import near_miss
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mathvote.answers.equivalence import NO_PAIRS, Equivalence, Outcome, Pairs
+from mathvote.answers.evaluation import TooLarge
+from mathvote.answers.notation import normalize
 from mathvote.answers.question import Question
-from mathvote.answers.reading import read_answer
-from mathvote.domain.answer import Answer
+from mathvote.answers.reading import find_answer, parse_key
+from mathvote.answers.stored import to_value
+from mathvote.answers.values import Number, Quantity, Set, Text, Value, items_of, unlabelled
+from mathvote.domain.answer import MAX_TEXT, Answer
 from mathvote.domain.results import Grade
+from mathvote.marking.amounts import AmountMarker
+from mathvote.marking.form import is_in_form
+
+CORRECT = Grade(verdict="correct")
+UNREADABLE = Grade(verdict="unsure", reason="unreadable")
+PAST_LIMIT = Grade(verdict="unsure", reason="limit")
+
+_LONGEST_NAME = 4
+_MARKUP = re.compile(r"boxed|fbox|####|<\||<(?!su[bp]>)\w{3,}>|\[THINK\]|</(?!su[bp]>)")
+_NO_KEYS = ("", "nan", "null", "n/a")
 
 
 def mark(
@@ -16,13 +34,108 @@ def mark(
     exact_key: bool = False,
     equal: Pairs = NO_PAIRS,
 ) -> Grade:
-    """Marks a bare answer or a whole reply."""
-    given, right = (
-        read_answer(each, question) if isinstance(each, str) else each for each in (answer, key)
+    """Marks an answer. It does a bounded amount of work, and raises nothing.
+
+    Args:
+        answer: Text is a bare answer or a whole reply.
+        key: Text is a bare key or a worked solution.
+        exact_key: The key is known to be no rounding, whatever its decimal places.
+        equal: What algebra in the executor has found equal.
+    """
+    return Marker(question, exact_key, equal).mark(answer, key)
+
+
+def read(given: Answer | str, question: Question) -> Value | None:
+    """The value of a bare answer, or of the final answer in a reply."""
+    if isinstance(given, Answer):
+        return to_value(given, question.notation)
+    if given.strip().lower() in _NO_KEYS:
+        return None
+    is_bare = len(given) <= MAX_TEXT and not _MARKUP.search(given)
+    bare = (
+        parse_key(normalize(given).strip(), question)
+        if is_bare and "\n" not in given.strip()
+        else None
     )
-    if given is None or right is None:
-        return Grade(verdict="unsure", reason="unreadable")
-    agreement = Agreement(question, equal)
-    if agreement.holds(given, right):
-        return Grade(verdict="correct")
-    return Grade(verdict="incorrect", reason=near_miss(given, right, agreement))
+    if bare and not isinstance(bare, Text):
+        return bare
+    found = find_answer(given, question)
+    # Mathematics that does not parse whole is never taken for some number within it.
+    is_formula = bare and "\\" in bare.text and "answer" not in given.lower()
+    return bare if bare and (found is None or is_formula) else found
+
+
+def is_usable_key(key: Answer | str) -> bool:
+    """Whether an answer can be marked against it: not if it is empty, or a piece of prose."""
+    value = read(key, Question())
+    return value is not None and not (
+        isinstance(value, Text) and not value.needs_algebra and len(value.words) > _LONGEST_NAME
+    )
+
+
+@dataclass
+class Marker:
+    """Marks answers to one question. `open_pairs` collects what needs algebra in the executor."""
+
+    question: Question
+    exact_key: bool = False
+    equal: Pairs = NO_PAIRS
+    open_pairs: list[tuple[Answer, Answer]] = field(default_factory=list)
+
+    def mark(self, answer: Answer | str, key: Answer | str) -> Grade:
+        given, right = read(answer, self.question), read(key, self.question)
+        if right is None:
+            return UNREADABLE
+        grade = self._mark_values(given, right) if given else UNREADABLE
+        if grade.verdict == "correct":
+            return grade
+        for other, settles in self._other_readings(f"{answer} {key}"[-MAX_TEXT:], given, right):
+            one, two = read(answer, other), read(key, other)
+            pairs = {(one, right), (given, two), (one, two)} - {(given, right)}
+            if any(a and b and self._mark_values(a, b) == CORRECT for a, b in pairs):
+                return CORRECT if settles else UNREADABLE
+        return grade
+
+    def _other_readings(
+        self, texts: str, given: Value | None, right: Value
+    ) -> Iterator[tuple[Question, bool]]:
+        """The question in other notations, and whether a match in one is enough to be correct."""
+        question, notation = self.question, self.question.notation
+        is_pair = any(isinstance(each, Set) and len(each.items) == 2 for each in (given, right))
+        if notation.decimal_comma:
+            yield question.with_notation(decimal_comma=False, comma_separates=True), False
+        elif (is_pair and "," in texts) or "€" in texts:
+            # "2,5" for a key of 2.5 is no list, and "1.200 €" has no tenths of a cent.
+            settles = question.language is None and isinstance(unlabelled(right), Number | Quantity)
+            yield question.with_notation(decimal_comma=True, comma_separates=False), settles
+        if " out of " in texts or " in " in texts:
+            yield question.with_notation(wants_share=True), True
+        if "≈" in texts or "approx" in texts:
+            yield (
+                question.with_notation(prefers_exact=not notation.prefers_exact),
+                not question.rounding,
+            )
+        if "k" in texts.lower() and not (notation.algebraic or "k" in notation.variables):
+            yield question.with_notation(k_is_thousand=True), bool(question)
+
+    def _mark_values(self, given: Value, right: Value) -> Grade:
+        amounts = AmountMarker(self.question, self.exact_key)
+        equivalence = Equivalence(self.question, amounts.matches, self.equal, self.open_pairs)
+        outcome = equivalence.same(given, right)
+        if outcome:
+            try:
+                outcome = is_in_form(given, right, self.question)
+            except TooLarge:
+                return PAST_LIMIT
+            return {True: CORRECT, False: _incorrect("form"), None: UNREADABLE}[outcome]
+        if outcome is None:
+            return PAST_LIMIT if equivalence.passed_limit or self.open_pairs else UNREADABLE
+        if parts := items_of(right):
+            own = items_of(given) or (given,)
+            shared: Iterator[Outcome] = (equivalence.same(a, b) for a in own for b in parts)
+            return _incorrect("part" if any(shared) else None)
+        return _incorrect(None if items_of(given) else amounts.near_miss)
+
+
+def _incorrect(reason: Literal["unit", "rounding", "part", "form"] | None) -> Grade:
+    return Grade(verdict="incorrect", reason=reason)

@@ -1,4 +1,4 @@
-"""Has the executor find the answers that are equal although they are written differently."""
+"""Has the executor work out the sums, integrals and limits among a question's answers."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -22,16 +22,22 @@ _RUNS_AT_ONCE = 4
 class Comparison:
     """Remembers what it has compared for one question, and keeps its `agreement` up to date."""
 
-    def __init__(self, question: str, run: RunProgram) -> None:
-        self.agreement = Agreement(Question.of(question))
+    def __init__(self, question: Question, run: RunProgram) -> None:
+        self.agreement = Agreement(question)
         self.run = run
         self._compared: set[_Pair] = set()
 
     async def add(self, answers: Iterable[Answer | None]) -> None:
         """Raises Unavailable if the executor is needed, and cannot be used."""
-        distinct = {(each, each.unit): each for each in answers if each}
-        usable = [each for each in distinct.values() if len(each.written) <= _LONGEST]
-        pairs = [each for each in self.agreement.open_pairs(usable) if each not in self._compared]
+        await self.settle(self.agreement.open_pairs(list(dict.fromkeys(filter(None, answers)))))
+
+    async def settle(self, open_pairs: Iterable[_Pair]) -> None:
+        """Compares those of the pairs that are new, and short enough."""
+        pairs = [
+            pair
+            for pair in dict.fromkeys(open_pairs)
+            if pair not in self._compared and all(len(each.written) <= _LONGEST for each in pair)
+        ]
         for start in range(0, len(pairs), _PAIRS_IN_A_RUN):
             await self._compare_all(pairs[start : start + _PAIRS_IN_A_RUN])
 
@@ -49,11 +55,9 @@ class Comparison:
 
     async def _compare(self, pairs: Sequence[_Pair]) -> int:
         """Returns how many pairs the run reached."""
-        rounding = self.agreement.question.rounding
-        places = rounding.places if rounding and not rounding.figures else None
-        texts = [(first.kind, first.written, second.written) for first, second in pairs]
+        texts = [(first.written, second.written) for first, second in pairs]
         try:
-            verdicts = (await self.run(calling("comparison", texts, places))).stdout.split()
+            verdicts = (await self.run(calling("comparison", texts))).stdout.split()
         except BadInput:
             verdicts = []
         judged = zip(pairs, verdicts, strict=False)

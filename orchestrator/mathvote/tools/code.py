@@ -8,9 +8,11 @@ from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
 from mathvote.domain.program import Run
 from mathvote.domain.protocols import AttemptFailed, Context
+from mathvote.domain.results import StepKind
 from mathvote.programs.source import calling
 from mathvote.tools.blocks import read_programs
 from mathvote.tools.conversation import nothing_in, own_part, prompt, with_declared_unit
+from mathvote.tools.parts import with_every_part
 from mathvote.tools.prompts import Prompts
 from mathvote.tools.runs import answer_of
 
@@ -35,21 +37,25 @@ _MATH_NAMES = re.compile(
 
 @dataclass(frozen=True)
 class CodeTool:
+    """Asks the model for a program, and answers with what that gives."""
+
     prompts: Prompts
     name = "code"
     uses_executor = True
 
     async def attempt(self, question: str, context: Context) -> Answer:
-        question = Question.of(question)
+        return await with_every_part(self._attempt, Question.of(question), context)
+
+    async def _attempt(self, question: Question, context: Context) -> Answer:
         messages = prompt(self.prompts, "code", context.shots, question)
         reply = own_part(await context.model.ask(messages))
         programs = read_programs(reply)
         if not programs:
-            context.show("reply", reply)
+            context.show(StepKind.REPLY, reply)
             raise nothing_in(reply, "program")
         program, run = await _first_that_runs(programs, context)
         if run.stdout:
-            context.show("output", run.stdout[-_SHOWN_OUTPUT:])
+            context.show(StepKind.OUTPUT, run.stdout[-_SHOWN_OUTPUT:])
         answer = answer_of(run, question)
         if answer.kind == "decimal" and _MAY_BE_NOISE.search(answer.written):
             with contextlib.suppress(AttemptFailed):
@@ -63,12 +69,12 @@ async def _first_that_runs(programs: list[str], context: Context) -> tuple[str, 
     try:
         for program in programs:
             runs.append(await _run(program, context))
-            if not (runs[-1].error or "").startswith(("NameError", "SyntaxError")):
+            if runs[-1].exception not in ("NameError", "SyntaxError"):
                 shown = program
                 return program, runs[-1]
         return shown, runs[0]
     finally:
-        context.show("program", shown)
+        context.show(StepKind.PROGRAM, shown)
 
 
 async def _run(program: str, context: Context, *, without_noise: bool = False) -> Run:

@@ -6,16 +6,14 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from typing import Literal
 
-from mathvote.answers.formulas import is_formula
+from mathvote.answers.agreement import Agreement
 from mathvote.answers.notation import normalize, trim
 from mathvote.answers.statements import declines
 from mathvote.answers.units import read_unit
 from mathvote.domain.answer import Answer
-from mathvote.domain.protocols import AttemptFailed, Message
+from mathvote.domain.protocols import AttemptFailed, Declined, Message
 from mathvote.domain.results import Cause
 from mathvote.tools.prompts import BUILT_IN, Prompts
-
-DECLINED = "the model says that this cannot be answered"
 
 _NEXT_QUESTION = re.compile(
     r"""  # Q: ...; **Question 2:** ...; ### Problem
@@ -32,7 +30,7 @@ _ANSWERED = re.compile(r"=|answer is|\\boxed", re.IGNORECASE)
 def prompt(
     prompts: Prompts, kind: Literal["math", "math_steps", "code", "cot"], shots: int, question: str
 ) -> list[Message]:
-    """Examples are earlier turns, so that the model ends its reply without a stop string."""
+    """The messages for a tool's call. Examples are earlier turns, so no stop string is needed."""
     messages = [Message("system", getattr(prompts, kind))]
     for example in prompts.examples:
         reply = getattr(example, kind) or (example.math if kind == "math_steps" else "")
@@ -59,17 +57,12 @@ def with_declared_unit(answer: Answer, reply: str) -> Answer:
     declared = [
         trim(line[1].strip("\"' ")) for line in _UNIT_LINE.finditer(normalize(reply[-2_000:]))
     ]
-    is_number = answer.value is not None or is_formula(answer.written)
-    if (
-        answer.unit
-        or answer.is_percentage
-        or not (is_number and declared and read_unit(declared[-1]))
-    ):
-        return answer
-    return answer.with_unit(declared[-1])
+    has_unit = declared and read_unit(declared[-1]) and Agreement().takes_unit(answer)
+    return answer.with_unit(declared[-1]) if has_unit else answer
 
 
 def nothing_in(reply: str, wanted: str) -> AttemptFailed:
+    """The failure for a reply that lacks what is `wanted`."""
     if declines(reply):
-        return AttemptFailed(Cause.ABSTAINED, DECLINED)
+        return Declined()
     return AttemptFailed(Cause.UNREADABLE, f"the reply has no {wanted}")

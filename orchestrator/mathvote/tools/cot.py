@@ -9,27 +9,32 @@ from mathvote.answers.reading import read_answer, read_stated
 from mathvote.answers.statements import declines, is_remark
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Context, Message
-from mathvote.domain.results import RECALCULATED, Cause
+from mathvote.domain.results import Cause, StepKind
 from mathvote.marking.arithmetic import find_slips
 from mathvote.tools.conversation import nothing_in, own_part, prompt
+from mathvote.tools.parts import with_every_part
 from mathvote.tools.prompts import COT_EXTRACTION, Prompts
 
 
 @dataclass(frozen=True)
 class CotTool:
+    """Asks the model to reason, and reads the answer at which it arrives."""
+
     prompts: Prompts
     name = "cot"
 
     async def attempt(self, question: str, context: Context) -> Answer:
-        question = Question.of(question)
+        return await with_every_part(self._attempt, Question.of(question), context)
+
+    async def _attempt(self, question: Question, context: Context) -> Answer:
         messages = prompt(self.prompts, "cot", context.shots, question)
         reasoning = own_part(await context.model.ask(messages))
-        context.show("reasoning", reasoning)
+        context.show(StepKind.REASONING, reasoning)
         stated = read_choice(reasoning, question) or read_stated(reasoning, question)
         if stated is None and declines(reasoning):
             raise nothing_in(reasoning, "answer")  # Pressed for an answer, it would invent one.
         if not context.faithful and (slips := find_slips(reasoning, question)):
-            context.show(RECALCULATED, "\n".join(slips))
+            context.show(StepKind.RECALCULATED, "\n".join(slips))
         if stated and not context.faithful:
             return stated
         messages += [Message("assistant", reasoning), Message("user", COT_EXTRACTION)]
@@ -48,7 +53,7 @@ async def _extract(
         if failure.cause is Cause.LIMIT and reasoned:  # No room for a second call.
             return reasoned
         raise
-    context.show("final answer", final)
+    context.show(StepKind.FINAL_ANSWER, final)
     extracted = read_choice(final, question) or read_answer(final, question)
     # Asked for the answer alone, a model may reply with a remark: "That is all."
     is_new_text = extracted and extracted.kind == "text" and not any(map(str.isdigit, final))

@@ -1,6 +1,5 @@
 """The Math Tool: the model writes symbols and a pattern, and the calculator does the arithmetic."""
 
-import re
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -8,37 +7,42 @@ from mathvote.answers.notation import Notation
 from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Context
-from mathvote.domain.results import Cause
+from mathvote.domain.results import Cause, StepKind
 from mathvote.marking.calculator import CalculatorError, TooLarge, Undefined
 from mathvote.programs.source import calling
 from mathvote.tools.conversation import nothing_in, own_part, prompt, with_declared_unit
 from mathvote.tools.equation import Equation, as_system, evaluate, read_equation
+from mathvote.tools.parts import with_every_part
 from mathvote.tools.prompts import Prompts
 from mathvote.tools.runs import answer_of
 
 _CAUSES = {TooLarge: Cause.LIMIT, Undefined: Cause.PROGRAM, CalculatorError: Cause.UNREADABLE}
-_UNSOLVED = re.compile(r"Unsolved: (.+?) \(line ")
 _MALFORMED = "the equations could not be solved as they are written"
 
 
 @dataclass(frozen=True)
 class MathTool:
+    """Asks the model for an equation, and works it out."""
+
     prompts: Prompts
     name = "math"
     # It errs much as the Code Tool does, so their agreement says the least.
     in_reserve = True
 
     async def attempt(self, question: str, context: Context) -> Answer:
+        return await with_every_part(self._attempt, Question.of(question), context)
+
+    async def _attempt(self, question: Question, context: Context) -> Answer:
         messages = prompt(
             self.prompts, "math" if context.faithful else "math_steps", context.shots, question
         )
         reply = own_part(await context.model.ask(messages))
         equation = read_equation(reply)
         if equation is None:
-            context.show("reply", reply)
+            context.show(StepKind.REPLY, reply)
             raise nothing_in(reply, "line 'patterns = ...'")
-        context.show("equation", str(equation))
-        return with_declared_unit(await _solve(equation, Question.of(question), context), reply)
+        context.show(StepKind.EQUATION, str(equation))
+        return with_declared_unit(await _solve(equation, question, context), reply)
 
 
 async def _solve(equation: Equation, question: Question, context: Context) -> Answer:
@@ -52,8 +56,9 @@ async def _solve(equation: Equation, question: Question, context: Context) -> An
     run = await context.executor.run(calling("algebra", system, pattern, question.wants_solutions))
     if run.status != "error":
         return answer_of(run, question)
-    reason = _UNSOLVED.match(run.error or "")  # The rest quotes our program, not the model's.
-    raise AttemptFailed(Cause.PROGRAM, reason[1] if reason else _MALFORMED)
+    # Any other exception would quote our program, and not the model's equations.
+    reason = run.exception_message if run.exception == "Unsolved" else None
+    raise AttemptFailed(Cause.PROGRAM, reason or _MALFORMED)
 
 
 def _calculate(equation: Equation, notation: Notation) -> Answer:
