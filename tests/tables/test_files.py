@@ -169,6 +169,7 @@ def test_flags_override_the_usual_names(tmp_path):
         ('question,answer\n"Why?,1\nHow?,2\n', "row 2 has broken quotes"),
         ("question,answer\nWhy?,(7)\n", "row 2.*negative, or an option"),
         ("question;answer\nWhy?;1,250\n", "row 2.*two readings"),
+        ("Frage,Antwort\nWie viel kostet das Fahrrad insgesamt?,1.200 €\n", "row 2.*two readings"),
         (f"question,answer\n{'x' * 16_001},1\n", "row 2.*Shorten"),
         (f"question,answer\n{'x' * 2**20},1\n", "row 2 is over"),
         ('{"question": "Why?", "answer": 1}\n{"question": \n', "row 2 is not valid JSON"),
@@ -176,7 +177,7 @@ def test_flags_override_the_usual_names(tmp_path):
     ids=lambda value: value[:25],
 )
 def test_what_is_unclear_is_refused_with_the_row_and_the_cause(tmp_path, text, cause):
-    (tmp_path / "a.csv").write_text(text)
+    (tmp_path / "a.csv").write_text(text, "utf-8")
     with pytest.raises(BadInput, match=cause):
         read(tmp_path / "a.csv")
 

@@ -1,6 +1,7 @@
 """Parquet gives a result or a message, whatever its columns hold."""
 
 import json
+from decimal import Decimal
 
 import openpyxl
 import pytest
@@ -39,6 +40,25 @@ def test_text_is_read_in_each_encoding_and_across_row_groups(tmp_path, encoding)
     how = {"use_dictionary": False, "column_encoding": encoding, "row_group_size": 4}
     parquet.write_table(arrow.Table.from_pylist(rows), tmp_path / "a.parquet", **how)
     assert [str(p.expected) for p in problems_of(tmp_path / "a.parquet")] == list("012345678")
+
+
+def test_the_types_that_other_programs_write(tmp_path):
+    table = arrow.table(
+        {
+            "question": arrow.array(["Why?"], arrow.large_string()),
+            "answer": repeated("3", 1),
+            "view.of.text": arrow.array(["x"], arrow.string_view()),
+            "price": [Decimal("1.50")],
+            "picture": [{"bytes": b"\xff", "path": "a.png"}],
+            "pairs": arrow.array([[("a", "b")]], arrow.map_(arrow.string(), arrow.string())),
+            "two": arrow.array([[1.0, 2.0]], arrow.list_(arrow.float32(), 2)),
+            "nothing": arrow.nulls(1),
+        }
+    )
+    parquet.write_table(table, tmp_path / "a.parquet")
+    (problem,) = problems_of(tmp_path / "a.parquet")
+    assert (problem.question, str(problem.expected)) == ("Why?", "3")
+    assert (problem.columns["pairs"], problem.columns["two"]) == ([["a", "b"]], [1, 2])
 
 
 def test_times_and_nan_reach_every_output(tmp_path, flags):

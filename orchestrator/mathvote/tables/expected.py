@@ -24,6 +24,7 @@ _SHOWS = {
 _ERROR_VALUE = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|ERROR!)", re.IGNORECASE)
 _MISSING = re.compile(r"n/?a|nan|null|-+|\?", re.IGNORECASE)
 
+UNSHOWN = "unshown"
 BECAME_A_DATE = (
     "is the date or duration {}, which spreadsheets make of fractions and ratios. "
     "Format the column as text, and type it again"
@@ -46,7 +47,10 @@ def has_two_readings(text: str) -> bool:
 
 
 def decimal_mark(cells: Iterable[object], delimiter: str | None) -> str | None:
-    """Returns "point" or "comma", or None if the column does not settle the matter."""
+    """The decimal mark of a column: "point", "comma", or None if it is in doubt.
+
+    It is `UNSHOWN` if no cell has one, and nothing in the file speaks against a point.
+    """
     texts = (_final_part(cell) for cell in cells if isinstance(cell, str))
     shown = {mark for text in texts for mark, form in _SHOWS.items() if form.fullmatch(text[:50])}
     if delimiter is None and "point" in shown:
@@ -54,7 +58,7 @@ def decimal_mark(cells: Iterable[object], delimiter: str | None) -> str | None:
     if len(shown) == 1:
         return shown.pop()
     # Spreadsheets separate with semicolons where the comma is the decimal mark.
-    return None if shown or delimiter == ";" else "point"
+    return None if shown or delimiter == ";" else UNSHOWN
 
 
 def read_expected(cell: object, mark: str | None, question: Question) -> Answer | None:
@@ -110,6 +114,8 @@ def _read_text(cell: str, mark: str | None, question: Question) -> Answer | None
     if re.fullmatch(r"\([$€£]?[\d.]+\)", text):
         raise ValueError(f"{text} could be negative, or an option. Write -N, or Option N")
     text = re.sub(r"^([\d.,]+)-$", r"-\1", text)
+    if mark == UNSHOWN:  # Beside a German question, 1.200 is as likely twelve hundred.
+        mark = None if has_two_readings(text) and question.notation.decimal_comma else "point"
     if mark is None and has_two_readings(text):
         raise ValueError(f"{text} has two readings. Give --decimal point or --decimal comma")
     if "\\boxed{" in text:
