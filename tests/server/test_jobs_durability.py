@@ -55,24 +55,23 @@ def tokens_used(customer):
 
 def test_the_only_server_is_killed_and_then_restarted(start, model, tmp_path):
     server, customer = start("--data-dir", tmp_path / "data")
-    is_explaining = lambda call: len(call.body["messages"]) <= 2  # noqa: E731
 
     def kill_between_two_calls(call):
-        if is_explaining(call) and len(model.calls) > 30 and server.process.poll() is None:
+        is_explaining = call.body["messages"][0] != model.calls[0].body["messages"][0]
+        if is_explaining and len(model.calls) > 30 and server.process.poll() is None:
             server.process.kill()
         return adding(call)
 
     model.delay, model.script = 0.05, kill_between_two_calls
     batch = customer.submit(sums(80, TWO_CALLS))
-    server.process.wait(120)
-    caught = model.calls[-1]
+    server.process.wait(60)
 
     second, customer = start("--data-dir", tmp_path / "data")
     customer.when(batch, lambda now: now.request_counts.completed > 30)
     second.process.terminate()  # Rows in flight end, so a stop repeats nothing.
     assert second.process.wait(60) == 0
     before = repeats(model)
-    assert 1 <= before <= PLACES, caught
+    assert 1 <= before <= PLACES
 
     _, customer = start("--data-dir", tmp_path / "data")
     batch = customer.ended(batch)
