@@ -14,6 +14,7 @@ import pytest
 import sqlalchemy as sa
 from openai.types import Batch, FileObject
 from openai.types.chat import ChatCompletion
+from openai.types.responses import Response
 
 from mathvote.gateway.tenants import editing
 from tests.jobs import postgres
@@ -97,7 +98,7 @@ def test_a_chat_batch_goes_through_the_official_client(site, model):
         site.a.api.batches.cancel(batch.id)
 
 
-def test_checks_and_grades_are_batches_too(site, model):
+def test_responses_checks_and_grades_are_batches_too(site, model):
     checks = [
         request(str(given), {"question": "2 and 3", "answer": given}, "/v1/check")
         for given in (5, 6)
@@ -105,6 +106,11 @@ def test_checks_and_grades_are_batches_too(site, model):
     grades = [
         request(given, {"key": "1/2", "answer": given}, "/v1/grade") for given in ("0.5", "2")
     ]
+    asked = [request("r", {"model": "m", "input": "2 and 3"}, "/v1/responses")]
+    responses = site.a.ended(site.a.submit(asked, "/v1/responses"))
+    (line,) = site.a.lines(responses.output_file_id)
+    assert "5" in Response.model_validate(line["response"]["body"]).output_text
+    assert responses.usage.total_tokens == 110 * len(model.calls)
     batches = [site.a.submit(checks, "/v1/check"), site.a.submit(grades, "/v1/grade")]
     lines = [line for each in batches for line in site.a.lines(site.a.ended(each).output_file_id)]
     verdicts = [line["response"]["body"]["verdict"] for line in lines]

@@ -17,8 +17,6 @@ from tests.support.processes import ROOT, eventually, start_orchestrator
 from tests.support.scripted import adding
 
 PLACES = 4
-# Two calls one after the other, so that a row can be caught with one reply and not the other.
-TWO_CALLS = {"tools": ["cot"], "max_calls": 1, "explain": True}
 
 
 @pytest.fixture(scope="module")
@@ -57,13 +55,15 @@ def test_the_only_server_is_killed_and_then_restarted(start, model, tmp_path):
     server, customer = start("--data-dir", tmp_path / "data")
 
     def kill_between_two_calls(call):
-        is_explaining = call.body["messages"][0] != model.calls[0].body["messages"][0]
-        if is_explaining and len(model.calls) > 30 and server.process.poll() is None:
+        """Reasoning with no answer in it calls for a second call, which asks for the answer."""
+        if not call.is_extraction:
+            return "Let me think."
+        if len(model.calls) > 30 and server.process.poll() is None:
             server.process.kill()
         return adding(call)
 
     model.delay, model.script = 0.05, kill_between_two_calls
-    batch = customer.submit(sums(80, TWO_CALLS))
+    batch = customer.submit(sums(80, {"tools": ["cot"]}))
     server.process.wait(60)
 
     second, customer = start("--data-dir", tmp_path / "data")
@@ -151,7 +151,8 @@ def test_a_job_that_version_1_left_unfinished_is_finished(model, executor, tmp_p
         assert customer.answers(finished) == answers_to_sums(1)
         assert customer.answers(halfway) == answers_to_sums(10, start=100)
         assert customer.answers(unread) == answers_to_sums(2, start=200)
-        assert not [call for call in model.calls if "100 and 1" in call.question]
+        asked = [(call.question, call.is_extraction) for call in model.calls]
+        assert sorted(asked)[:2] == [("101 and 1", True), ("102 and 1", False)]
 
 
 def test_a_store_of_a_later_release_is_left_alone(model, executor, tmp_path):

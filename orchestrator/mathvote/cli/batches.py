@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from mathvote.cli import options, summary_view
-from mathvote.cli.inputs import mention_encoding
+from mathvote.cli.inputs import mention
 from mathvote.cli.terminal import print_json, printable
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.domain.options import NONE
@@ -88,7 +88,7 @@ def solve_file(
         )
     batch, settings = plan(file, flags | {"answer_column": expected}, scored=False)
     if out and (lost := check_target(batch.source, out)):
-        _mention(f"{out} cannot keep all of {file}: not {', nor '.join(lost)}")
+        mention(f"{out} cannot keep all of {file}: not {', nor '.join(lost)}")
     if dry_run:
         return show_estimate(batch, settings, as_json)
     if out is None:
@@ -127,13 +127,8 @@ def plan(file: Path, flags: dict[str, Any], *, scored: bool) -> tuple[Batch, Set
     settings = options.settings_from(flags)
     source = Problems(file, reading, sheets, scored=scored)
     scoring = {name: getattr(settings, name) for name in _SCORING} | {"paper_table": False}
-    if (encoding := source.parts[0].encoding) and not reading.encoding:
-        mention_encoding(str(file), encoding, "give --encoding")
-    if unused := ", ".join({repr(name): 0 for part in source.parts for name in part.unused}):
-        _mention(
-            f"{file} also has {unused}, which the model will not see. "
-            "If that is a part of the question, move it into the question's column"
-        )
+    for warning in source.warnings():
+        mention(f"{file}: {warning}")
     return Batch(source=source, scoring=scoring, limit=limit, token_cap=token_cap), settings
 
 
@@ -172,10 +167,6 @@ def _resumable_writing() -> Iterator[None]:
     except OSError as error:
         message = f"cannot write {error.filename}: {error.strerror}. No reply is lost. {RESUME}"
         raise Unavailable(message, reason="STORAGE") from None
-
-
-def _mention(message: str) -> None:
-    click.echo(printable(f"mathvote: {message}"), err=True)
 
 
 async def _run(

@@ -16,11 +16,11 @@ from mathvote.jobs.durable.records import Result
 from mathvote.models.backend import HARMLESS_QUESTION
 from mathvote.server import schemas
 from mathvote.server.http.refusals import plain_shape, refusal
-from mathvote.server.openai.chat import ChatRequest
+from mathvote.server.openai.chat import ChatRequest, complete_chat
 from mathvote.server.openai.errors import error_shape
-from mathvote.server.openai.routes import _Chat
+from mathvote.server.openai.responses import ResponsesRequest, create_response
 
-_CHAT = "/v1/chat/completions"
+_CHAT, _RESPONSES = "/v1/chat/completions", "/v1/responses"
 
 
 class Endpoints:
@@ -46,19 +46,23 @@ class Endpoints:
         return Result(
             status_code=200,
             body=response,
-            input_tokens=usage.get("prompt_tokens", 0),
-            output_tokens=usage.get("completion_tokens", 0),
+            input_tokens=usage.get("prompt_tokens", usage.get("input_tokens", 0)),
+            output_tokens=usage.get("completion_tokens", usage.get("output_tokens", 0)),
         )
 
     def harmless(self, url: str, body: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         """A request to the same models whose question cannot be the cause of a failure."""
         if url == _CHAT:
             return url, body | {"messages": [{"role": "user", "content": HARMLESS_QUESTION}]}
+        if url == _RESPONSES:
+            return url, body | {"input": HARMLESS_QUESTION}
         return "/v1/solve", {"question": HARMLESS_QUESTION, "options": body.get("options", {})}
 
     def refusal(self, url: str, error: MathvoteError, row: ActingRow) -> Result:
         """The result of a row that fails with `error`."""
-        response = refusal(error, row.id, error_shape if url == _CHAT else plain_shape)
+        response = refusal(
+            error, row.id, error_shape if url in (_CHAT, _RESPONSES) else plain_shape
+        )
         return Result(
             status_code=response.status_code,
             body=json.loads(bytes(response.body)),
@@ -69,8 +73,9 @@ class Endpoints:
     async def _respond(self, url: str, body: dict[str, Any], record: Record) -> dict[str, Any]:
         gateway = self._gateway
         if url == _CHAT:
-            chat = ChatRequest.model_validate(body | {"stream": False})
-            return await _Chat(gateway, record, chat).complete()
+            return await complete_chat(gateway, record, ChatRequest.model_validate(body))
+        if url == _RESPONSES:
+            return await create_response(gateway, record, ResponsesRequest.model_validate(body))
         if url == "/v1/solve":
             solve = schemas.SolveRequest.model_validate(body)
             return (await gateway.solve(record, solve.question, solve.options.chosen())).to_dict()

@@ -10,7 +10,7 @@ from mathvote.server.schemas import Options, RequestBody
 
 HOUR, DAY = 3_600, 86_400
 
-Endpoint = Literal["/v1/chat/completions", "/v1/solve", "/v1/check", "/v1/grade"]
+Endpoint = Literal["/v1/chat/completions", "/v1/responses", "/v1/solve", "/v1/check", "/v1/grade"]
 Name = Annotated[str, Field(max_length=200)]
 
 _TIMES = ("in_progress", "finalizing", "completed", "failed", "expired", "cancelling", "cancelled")

@@ -16,6 +16,7 @@ from typing import Any
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Check, Solution
 from mathvote.tables.collection import Problems, usual_answer_column
+from mathvote.tables.forms import ClassExport
 from mathvote.tables.rows import Problem, ReadOptions
 from mathvote.worksheets.output import Output, check_target
 
@@ -91,6 +92,8 @@ class Table:
                 expected = usual_answer_column(self.source, sheets)
             options = ReadOptions(**reading, answer_column=expected)
             yield Problems(self.source, options, sheets, scored=False), expected
+        except ClassExport:
+            raise ClassExport(self.name) from None
         except BadInput as error:
             message = str(error).replace(str(self.source), self.name)
             raise BadInput(message.replace(str(self.target), "the output")) from None
