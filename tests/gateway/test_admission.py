@@ -13,7 +13,10 @@ from mathvote.gateway.admission import Admission, Brake
     [(99, True, (14, 2)), (99, False, (16, 0)), (9, True, (9, 4))],
 )
 def test_a_greedy_tenant_leaves_places_for_another(busy_from, has_neighbours, taken):
-    admission = Admission(16, SimpleNamespace(refuses=lambda count: count >= busy_from))
+    admission = Admission(
+        16,
+        SimpleNamespace(refuses=lambda count: count >= busy_from, count_start=int, count_end=int),
+    )
     with ExitStack() as stack:
 
         def take_all(tenant):

@@ -8,13 +8,13 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mathvote.domain.errors import Unavailable
 from mathvote.gateway.overload import Overload
-from mathvote.gateway.refusals import RETRY_SECONDS
+from mathvote.gateway.refusals import RETRY_SECONDS, server_busy
 from mathvote.telemetry import metrics
 
 # One place in this many is kept for tenants that hold few.
 _KEPT_ONE_IN = 8
+_SLOW_SECONDS = 3
 _MOST_HELD = 4_096
 
 
@@ -31,26 +31,27 @@ class Admission:
     def seconds_idle(self) -> float:
         return 0 if self._held else time.monotonic() - self._last_ended
 
-    def check(self, tenant: str, *, has_neighbours: bool) -> None:
-        """Raises Unavailable if there is no place. When short, those that hold the most yield."""
+    def has_place(self, tenant: str, *, has_neighbours: bool) -> bool:
+        """When places or CPU are short, the tenants that hold the most yield."""
         total, own = self._held.total(), self._held[tenant]
         kept = self._capacity // _KEPT_ONE_IN if has_neighbours else 0
         is_short = self._overload.refuses(total) or total >= self._capacity - kept
         most = max(self._held.values(), default=0)
         is_modest = own < kept and (own < most or total < self._capacity / 2)
         holds_few = is_modest or own < total / (len(self._held) + 1)
-        if total >= self._capacity or (is_short and not holds_few):
-            message = "this server is solving as many problems as it can"
-            raise Unavailable(message, reason="SERVER_BUSY", retry_after=RETRY_SECONDS)
+        return total < self._capacity and (holds_few or not is_short)
 
     @contextmanager
     def place(self, tenant: str, *, has_neighbours: bool) -> Iterator[None]:
-        """Holds a place, or raises as `check` does."""
-        self.check(tenant, has_neighbours=has_neighbours)
+        """Holds a place. Raises Unavailable if the tenant has none."""
+        if not self.has_place(tenant, has_neighbours=has_neighbours):
+            raise server_busy()
         self._held[tenant] += 1
+        self._overload.count_start()
         try:
             yield
         finally:
+            self._overload.count_end()
             self._last_ended = time.monotonic()
             self._held[tenant] -= 1
             if not self._held[tenant]:
@@ -64,19 +65,23 @@ class Brake:
     refusal that waits costs no CPU.
 
     Args:
-        quick_a_second: How many of a tenant's refusals go out at once. Past that, all wait until
-            it has calmed down.
+        quick_a_second: How many of a tenant's refusals go out at once. Past that, all wait for
+            the next few seconds.
     """
 
     def __init__(self, quick_a_second: int) -> None:
         self._recent: defaultdict[str, deque[float]] = defaultdict(
             lambda: deque(maxlen=quick_a_second)
         )
+        self._slow_until: dict[str, float] = {}
         self._waiting = 0
 
     async def slow_down(self, tenant: str) -> None:
         recent, now = self._recent[tenant], time.monotonic()
-        if len(recent) != recent.maxlen or now - recent[0] > 1:
+        if len(recent) == recent.maxlen and now - recent[0] <= 1:
+            recent.clear()
+            self._slow_until[tenant] = now + _SLOW_SECONDS
+        if now >= self._slow_until.get(tenant, 0):
             recent.append(now)
         elif self._waiting < _MOST_HELD:
             self._waiting += 1

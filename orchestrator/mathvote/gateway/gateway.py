@@ -11,11 +11,11 @@ from mathvote.checking import check as checking
 from mathvote.checking import grading
 from mathvote.checking.explanation import explained
 from mathvote.domain.errors import MathvoteError, Unavailable
-from mathvote.domain.program import Program, Run
+from mathvote.domain.program import Run
 from mathvote.domain.results import Attempt, Check, Grade, Solution
 from mathvote.gateway.admission import Admission, Brake
 from mathvote.gateway.choices import choose_method, offered_models
-from mathvote.gateway.keyring import Keyring, Tenant
+from mathvote.gateway.keyring import KeyRefused, Keyring, Tenant
 from mathvote.gateway.memory import MemoryBudget
 from mathvote.gateway.overload import Overload
 from mathvote.gateway.proxies import Network, client_address
@@ -24,6 +24,7 @@ from mathvote.gateway.quotas.ledger import sandbox_name
 from mathvote.gateway.record import Record
 from mathvote.gateway.refusals import for_tenant
 from mathvote.gateway.runs import Runs
+from mathvote.gateway.shedding import Shedding
 from mathvote.gateway.usage.records import NO_MODEL
 from mathvote.models.backend import Backend
 from mathvote.solver.conversation import NO_PROBLEM, Conversation
@@ -58,17 +59,17 @@ class Gateway:
     ) -> None:
         self._core, self._keyring, self._quotas = core, keyring, quotas
         self._admission = Admission(core.concurrency, overload)
+        self._shedding = Shedding()
         self._brake, self._busy_brake = Brake(_QUICK_REFUSALS), Brake(_QUICK_BUSY_REFUSALS)
         self.memory, self._trusted_proxies = memory, trusted_proxies
-        self.runs = Runs(core.executor, quotas)
+        self.runs = Runs(core.executor, quotas, memory)
         self._log_questions = log_questions
         self.concurrency = core.concurrency
         self.models = offered_models(core.settings)
 
     def open_record(self, headers: Mapping[str, str], arrived: float, peer: str) -> Record:
         """The record of a request that has just come from the address `peer`."""
-        forwarded = headers.get("x-forwarded-for", "")
-        return Record(headers, arrived, client_address(peer, forwarded, self._trusted_proxies))
+        return Record(headers, arrived, self._client(headers, peer))
 
     def seconds_idle(self) -> float:
         """The time since a caller last waited for a problem: 0 if one waits now."""
@@ -83,9 +84,21 @@ class Gateway:
         record.fields |= {"tenant": tenant.name, "key_id": tenant.key_id}
         return tenant
 
-    def check_place(self, tenant: Tenant) -> None:
-        """Raises Unavailable if a problem would be refused now, before its request is read."""
-        self._admission.check(tenant.name, has_neighbours=self._keyring.tenant_count > 1)
+    async def sheds(self, headers: Mapping[str, str], peer: str) -> bool:
+        """Whether to refuse a problem as SERVER_BUSY now, unread and with no record of its own.
+
+        This is the path of an overload, so it must cost very little beside solving.
+        """
+        try:
+            tenant = self._keyring.tenant(headers.get("authorization", ""))
+        except KeyRefused:
+            return False
+        if self._admission.has_place(tenant.name, has_neighbours=self._keyring.tenant_count > 1):
+            return False
+        if not self._shedding.count(tenant, self._client(headers, peer)):
+            return False
+        await self._busy_brake.slow_down(tenant.name)
+        return True
 
     @asynccontextmanager
     async def screening(self, record: Record, action: str) -> AsyncIterator[None]:
@@ -196,10 +209,8 @@ class Gateway:
             record.fields["verdict"] = result.verdict
             return result
 
-    async def run(self, record: Record, submit: Callable[[], Program]) -> Run:
-        """Runs the caller's own program. `submit` reads the request, once its key has passed."""
-        async with self.as_tenant(record, "run") as tenant:
-            return await self.runs.run(tenant, submit(), record)
+    def _client(self, headers: Mapping[str, str], peer: str) -> str:
+        return client_address(peer, headers.get("x-forwarded-for", ""), self._trusted_proxies)
 
     async def _slow_down(self, record: Record, error: MathvoteError) -> None:
         # While it waits, a refusal must not keep its request's body alive.

@@ -1,20 +1,24 @@
-"""Notices when the event loop is too busy, so that work is refused rather than all slowed down.
+"""Measures the event loop's load, and paces new problems so that it stays just short of full.
 
 gRPC hands over new calls one at a time, each over several turns of the loop. Without idle time
 they queue up inside it, where nothing can count or refuse them.
 """
 
 import asyncio
+import math
 import selectors
 import time
 
 from mathvote.telemetry import metrics
 
-_BUSIEST = 0.9
-_WINDOW_SECONDS = 0.05
-# With fewer problems in flight, a busy moment is a passing one, unless an overload is going on.
-_MANY = 64
+# The share of its time for which the loop is busy when pacing starts, and while it goes on.
+_START_BUSY, _TARGET_BUSY = 0.9, 0.92
+_WINDOW_SECONDS, _MEMORY_SECONDS = 0.05, 0.5
+# With fewer problems in flight than the first, a busy moment is a passing one. With fewer than the
+# second, the problems are not what keeps the loop busy.
+_MANY, _FEW = 64, 8
 _LASTS_SECONDS = 1.0
+_BURST = 4
 _LAG_EVERY_SECONDS = 0.025
 
 
@@ -27,12 +31,19 @@ async def watch_lag() -> None:
 
 
 class Overload(selectors.DefaultSelector):
-    """Serves as the event loop's selector, and so learns how long the loop waits."""
+    """The event loop's selector, which so learns how long the loop waits.
+
+    A problem takes CPU when it begins, and again when its model replies. Admitting all while the
+    loop is free and none while it is busy would make waves. So an overloaded server admits at an
+    even pace: the rate at which it has lately worked, scaled to the load that it wants.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self._since, self._idle = time.monotonic(), 0.0
-        self._busy = self._until = 0.0
+        self._window_began, self._idle, self._problems = time.monotonic(), 0.0, 0.0
+        self._busy_now = self._mean_busy = self._mean_rate = 0.0
+        self._paced_until, self._allowance = 0.0, float(_BURST)
+        self._refilled = self._window_began
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
         started = time.monotonic()
@@ -40,14 +51,31 @@ class Overload(selectors.DefaultSelector):
         now = time.monotonic()
         if timeout != 0:
             self._idle += now - started
-        if now - self._since > _WINDOW_SECONDS:
-            self._busy = 1 - self._idle / (now - self._since)
-            self._since, self._idle = now, 0.0
+        if (seconds := now - self._window_began) > _WINDOW_SECONDS:
+            weight = 1 - math.exp(-seconds / _MEMORY_SECONDS)
+            self._busy_now = 1 - self._idle / seconds
+            self._mean_busy += weight * (self._busy_now - self._mean_busy)
+            self._mean_rate += weight * (self._problems / seconds - self._mean_rate)
+            self._window_began, self._idle, self._problems = now, 0.0, 0.0
         return events
 
     def refuses(self, in_flight: int) -> bool:
+        """Whether one more problem now would be too many."""
         now = time.monotonic()
-        if self._busy < _BUSIEST or (in_flight < _MANY and now > self._until):
+        pace = self._mean_rate * _TARGET_BUSY / max(self._mean_busy, 0.01)
+        self._allowance = min(self._allowance + pace * (now - self._refilled), _BURST)
+        self._refilled = now
+        if now > self._paced_until:
+            if self._busy_now < _START_BUSY or in_flight < _MANY:
+                return False
+        elif self._allowance >= 1 or in_flight < _FEW:
             return False
-        self._until = now + _LASTS_SECONDS
+        self._paced_until = now + _LASTS_SECONDS
         return True
+
+    def count_start(self) -> None:
+        self._problems += 0.5
+        self._allowance = max(self._allowance - 1, 0)
+
+    def count_end(self) -> None:
+        self._problems += 0.5

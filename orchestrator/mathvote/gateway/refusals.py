@@ -68,6 +68,11 @@ def _without_echo(quote: str, question: str) -> str:
     return _WORD.sub(screened, quote)
 
 
+def server_busy() -> Unavailable:
+    message = "this server is solving as many problems as it can"
+    return Unavailable(message, reason="SERVER_BUSY", retry_after=RETRY_SECONDS)
+
+
 def limit_reached(reason: str, limit: int | None, unit: str, wait: float) -> Unavailable:
     message = f"this tenant has reached its limit of {limit:,} {unit}"
     if not limit:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import signal
 from collections.abc import AsyncIterator
@@ -19,7 +20,7 @@ from mathvote.gateway.quotas.ledger import today
 from mathvote.gateway.quotas.local import LocalLedger
 from mathvote.gateway.quotas.shared import SharedLedger
 from mathvote.gateway.usage.file import UsageFile
-from mathvote.gateway.usage.records import day_name
+from mathvote.gateway.usage.records import Unrecorded, day_name
 from mathvote.gateway.usage.shared import SharedUsage
 from mathvote.gateway.valkey_link import ValkeyLink
 from mathvote.models.catalog import choose
@@ -91,6 +92,7 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
         # So that a caller who waits for the port usually finds the server ready.
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(readiness.checked_once(), _FIRST_CHECK_SECONDS)
+        gc.freeze()  # Searching the libraries' objects for garbage would stall the loop.
         await server.start()
         if web:
             await stack.enter_async_context(web.serving())
@@ -115,6 +117,9 @@ def _open_web(gateway: Gateway, settings: ServeSettings) -> "WebListener | None"
 
 @contextlib.asynccontextmanager
 async def _open_quotas(settings: ServeSettings) -> AsyncIterator[Quotas]:
+    if not (settings.valkey_url or settings.tenants or settings.usage_file or settings.data_dir):
+        yield Quotas(LocalLedger(), Unrecorded())
+        return
     async with contextlib.AsyncExitStack() as stack:
         if settings.valkey_url:
             link = ValkeyLink(settings.valkey_url, settings.valkey_password, settings.valkey_ca)
@@ -123,10 +128,9 @@ async def _open_quotas(settings: ServeSettings) -> AsyncIterator[Quotas]:
             stack.push_async_callback(shared.close)
             quotas, upkeep = Quotas(ledger, shared), link.maintain(ledger.catch_up, shared.catch_up)
         else:
-            is_recorded = settings.tenants or settings.usage_file or settings.data_dir
-            if is_recorded and settings.usage_path.parent == settings.data_folder:
+            if settings.usage_path.parent == settings.data_folder:
                 settings.make_data_folder()
-            file = await UsageFile.open(settings.usage_path if is_recorded else None)
+            file = await UsageFile.open(settings.usage_path)
             stack.push_async_callback(file.close)
             spent = charged(await file.records(day_name(today())))
             quotas, upkeep = Quotas(LocalLedger(spent), file), file.keep_saving()

@@ -65,8 +65,8 @@ class UsageFile:
         self._is_failing = False
 
     @classmethod
-    async def open(cls, path: Path | None) -> Self:
-        """Makes or migrates the file. With no path, the records end with the process."""
+    async def open(cls, path: Path) -> Self:
+        """Opens the file, and makes or migrates it if need be."""
         usage = cls()
         try:
             await usage._in_thread(usage._connect, path)
@@ -132,8 +132,8 @@ class UsageFile:
     async def _in_thread(self, work: Callable[..., _Result], *arguments: object) -> _Result:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
-    def _connect(self, path: Path | None) -> None:
-        self._db = sqlite3.connect(path or ":memory:", timeout=_PATIENCE_SECONDS)
+    def _connect(self, path: Path) -> None:
+        self._db = sqlite3.connect(path, timeout=_PATIENCE_SECONDS)
         if self._version() > len(_STEPS):
             raise BadInput(f"a newer mathvote wrote {path}. Upgrade to open it")
         self._db.execute("PRAGMA synchronous = NORMAL")

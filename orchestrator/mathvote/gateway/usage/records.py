@@ -40,7 +40,12 @@ class UsageBook(Protocol):
     async def add(self, account: Account, counts: Mapping[str, int]) -> None:
         """Adds to the account's counts, and notes the time. It never fails a request."""
 
-    async def records(self) -> list[Record]: ...
+
+class Unrecorded:
+    """The `UsageBook` of a server that has no tenants, and was given no place for records."""
+
+    async def add(self, account: Account, counts: Mapping[str, int]) -> None:
+        pass
 
 
 def log_unsaved(unsaved: Mapping[Account, Mapping[str, int]]) -> None:

@@ -1,6 +1,6 @@
 """What every gRPC call passes first, whichever method it is for.
 
-In order: its key, whether the server has a place for it, and its message within the limits on size,
+In order: whether the server has a place for it, its key, and its message within the limits on size,
 time and memory. A call that is refused before the last step has not had its message read.
 """
 
@@ -23,7 +23,8 @@ from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.keyring import Tenant
 from mathvote.gateway.memory import MIB, MOST_VALUES, REQUEST_BYTES, Hold, check_size
 from mathvote.gateway.record import Record, headers_of
-from mathvote.server.grpc.refusals import Context, refuse
+from mathvote.gateway.refusals import server_busy
+from mathvote.server.grpc.refusals import Context, refuse, status_for
 from mathvote.server.grpc.wire import has_more_values
 
 # gRPC has one limit on size for all methods, so the guard applies the usual one itself.
@@ -32,12 +33,8 @@ RECORD: ContextVar[Record] = ContextVar("record")
 
 _SOLVER, _HEALTH = "/mathvote.v1.SolverService/", "/grpc.health.v1.Health/"
 _TAKE_PROGRAMS = {f"{_SOLVER}Run", f"{_SOLVER}RunMany"}
-# The methods that need a place on the server, and what the log calls them.
-_SOLVING = {
-    f"{_SOLVER}Solve": "solve",
-    f"{_SOLVER}StreamSolve": "solve",
-    f"{_SOLVER}Check": "check",
-}
+_SOLVING = {f"{_SOLVER}{name}" for name in ("Solve", "StreamSolve", "Check", "Grade")}
+_BUSY = status_for(server_busy())
 _READS_AT_ONCE = 4
 _PROMPT_SECONDS, _MESSAGE_SECONDS, _STRANGER_SECONDS = 0.25, 110, 5
 
@@ -76,13 +73,14 @@ class Guard(grpc.aio.ServerInterceptor):
 
     async def _serve(self, method: str, handler: Any, _: object, context: Context) -> Any:
         gateway, headers = self._gateway, headers_of(context.invocation_metadata() or ())
-        record = gateway.open_record(headers, time.monotonic(), _host_of(context.peer()))
+        peer = _host_of(context.peer())
+        if method in _SOLVING and await gateway.sheds(headers, peer):
+            await context.abort(*_BUSY)
+        record = gateway.open_record(headers, time.monotonic(), peer)
         RECORD.set(record)
         try:
-            async with gateway.screening(record, _SOLVING.get(method, "request")):
+            async with gateway.screening(record, "request"):
                 tenant = None if method.startswith(_HEALTH) else gateway.identify(record)
-                if tenant and method in _SOLVING:
-                    gateway.check_place(tenant)
                 if not handler.request_streaming:
                     # A replica whose budget is full is still alive, and must be able to say so.
                     hold = gateway.memory.hold(record.fields["tenant"])

@@ -11,8 +11,11 @@ from mathvote.gateway.refusals import status_of
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
+Status = tuple[grpc.StatusCode, str, tuple[tuple[str, bytes]]]
 
-async def refuse(context: Context, error: MathvoteError, request_id: str = "") -> NoReturn:
+
+def status_for(error: MathvoteError, request_id: str = "") -> Status:
+    """The arguments of `context.abort`."""
     code = grpc.StatusCode[status_of(error)]
     info = error_details_pb2.ErrorInfo(
         reason=error.reason,
@@ -24,6 +27,8 @@ async def refuse(context: Context, error: MathvoteError, request_id: str = "") -
     if error.retry_after is not None:
         delay = timedelta(seconds=error.retry_after)
         status.details.add().Pack(error_details_pb2.RetryInfo(retry_delay=delay))
-    await context.abort(
-        code, str(error), (("grpc-status-details-bin", status.SerializeToString()),)
-    )
+    return code, str(error), (("grpc-status-details-bin", status.SerializeToString()),)
+
+
+async def refuse(context: Context, error: MathvoteError, request_id: str) -> NoReturn:
+    await context.abort(*status_for(error, request_id))

@@ -49,14 +49,14 @@ def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp, jobs: Jobs
         app.include_router(routes(gateway))
     app.include_router(job_api.job_routes(gateway, jobs))
     policies = {
-        **job_api.POLICIES,
         "/openapi.json": Policy(is_public=True),
         _MCP: Policy(takes_programs=True),
+        **dict.fromkeys(("/v1/solve", "/v1/check", "/v1/grade"), Policy(solves=True)),
+        **openai.POLICIES,
+        **sandbox.POLICIES,
+        **page.POLICIES,
+        **job_api.POLICIES,
     }
-    for protocol in (openai, sandbox, page):
-        shapes = getattr(protocol, "SHAPES", {})
-        policies |= {path: Policy(shape=shape) for path, shape in shapes.items()}
-        policies |= getattr(protocol, "POLICIES", {})
     rules = Rules(
         origins=settings.allow_origins,
         has_keys=settings.tenants is not None,

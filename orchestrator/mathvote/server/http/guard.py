@@ -18,6 +18,7 @@ from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.keyring import Tenant
 from mathvote.gateway.memory import REQUEST_BYTES, Hold, check_size
 from mathvote.gateway.record import CallerLeft, Record, headers_of
+from mathvote.gateway.refusals import server_busy
 from mathvote.server.http import bodies
 from mathvote.server.http.policy import Policies, Policy, policy_for
 from mathvote.server.http.refusals import refusal
@@ -82,6 +83,8 @@ class Guard:
             await send(message)
 
         try:
+            if policy.solves and await self._gateway.sheds(headers, peer):
+                raise server_busy()
             await self._serve(scope, record, policy, receive, send_with_headers)
         except CallerLeft:
             return

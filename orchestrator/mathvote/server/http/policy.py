@@ -23,12 +23,14 @@ class Policy:
             not keep it in memory.
         largest_body: In bytes.
         takes_programs: A tenant that may run programs can send a body large enough for one.
+        solves: It needs a place on the server, and so is refused unread in an overload.
         is_public: It needs no key.
     """
 
     body: Literal["json", "bytes", "stream"] = "json"
     largest_body: int = MIB
     takes_programs: bool = False
+    solves: bool = False
     is_public: bool = False
     shape: Shape = plain_shape
 
