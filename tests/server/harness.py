@@ -41,6 +41,9 @@ class Valkey:
         self._process.kill()
         self._process.wait()
 
+    def send_signal(self, number):
+        self._process.send_signal(number)
+
     def ask(self, *words):
         command = ["valkey-cli", "-p", str(self._port), *map(str, words)]
         return subprocess.run(command, capture_output=True, text=True).stdout

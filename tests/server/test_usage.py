@@ -2,9 +2,14 @@
 
 import csv
 import json
+import resource
+import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
+
+from mathvote_proto import solver_pb2 as pb
 from tests.server.harness import Caller, Valkey
 from tests.support.needs import need_programs
 from tests.support.processes import ROOT, eventually, mathvote
@@ -79,22 +84,55 @@ def test_records_outlive_a_killed_replica_and_a_restart_of_valkey(
     assert 6 * 110 <= row["estimated_tokens"] <= 6 * 3_000  # The six calls that were in flight.
 
 
-def test_a_label_or_an_expiry_makes_version_2_and_an_expired_key_is_refused(replica, tenants):
-    def version():
-        return json.loads(tenants.path.read_bytes())["version"]
+def test_a_single_servers_quotas_survive_a_restart_in_its_data_folder(replica, tenants, tmp_path):
+    key = tenants.add("a", tokens_per_day=50_000, sandbox={})
+    where = ("--data-dir", tmp_path / "data")
 
-    tenants.add("a")
-    assert (version(), b"label" in tenants.path.read_bytes()) == (4, False)
-    where = ("--tenants", tenants.path)
-    key = mathvote(
-        "keys", "issue", "a", "--label=tutor", "--expires=2999-01-01", *where
-    ).stdout.strip()
-    caller = Caller(replica(), key)
-    assert (version(), caller.outcome()) == (4, "5")
+    def used(caller):
+        quota = caller.stub.GetQuota(pb.GetQuotaRequest(), metadata=caller.metadata)
+        return quota.tokens_per_day.used, quota.cpu_seconds_per_day.used
+
+    server = replica(*where)
+    caller = Caller(server, key)
+    caller.stub.Run(pb.RunRequest(code="sum(range(10**5))"), metadata=caller.metadata)
+    assert (caller.outcome(), used(caller)) == ("5", (220, 1))
+    server.process.kill()
+    assert used(Caller(replica(*where), key)) == (220, 1)
+    assert {row["model"] for row in printed("usage", *where)["usage"]} == {"scripted", "sandbox"}
+    assert (tmp_path / "data").stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_a_disk_that_takes_no_writes_delays_records_and_loses_none(replica, tenants):
+    def allow_files_of(size):
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    def recorded():
+        return [
+            row["prompt_tokens"] for row in printed("usage", "--tenants", tenants.path)["usage"]
+        ]
+
+    key = tenants.add("a")
+    server = replica()
+    assert Caller(server, key).outcome() == "5"
+    allow_files_of(0)
+    assert [Caller(server, key).outcome() for _ in range(2)] == ["5", "5"]
+    eventually(lambda: server.metric("mathvote_usage_unsaved") == 1)
+    assert recorded() == [200]
+    allow_files_of(resource.RLIM_INFINITY)
+    eventually(lambda: recorded() == [600])
+
+
+def test_the_newest_format_is_written_and_an_expired_key_is_refused(replica, tenants):
+    shutil.copy(ROOT / "tests/formats/tenants-v1.json", tenants.path)
+    issue = ("keys", "issue", "maths", "--label=tutor", "--expires=2999-01-01")
+    key = mathvote(*issue, "--tenants", tenants.path).stdout.strip()
+    server = replica()
+    caller = Caller(server, key)
+    assert (json.loads(tenants.path.read_bytes())["version"], caller.outcome()) == (4, "5")
+    assert Caller(server, "an example").outcome() == "5"
     tenants.path.write_bytes(tenants.path.read_bytes().replace(b"2999-01-01", b"2020-01-01"))
     eventually(lambda: caller.outcome() == "API_KEY_INVALID")
-    mathvote("keys", "revoke", key, *where)
-    assert version() == 4
 
 
 def test_the_stored_samples_open(tmp_path):
@@ -103,6 +141,8 @@ def test_the_stored_samples_open(tmp_path):
     assert (key["label"], key["expires"]) == ("tutor", "2999-01-01T00:00:00+00:00")
     granted = printed("tenants", "list", "--tenants", formats / "tenants-v3.json")["tenants"]
     assert granted["physics"]["runs_per_minute"] == 6_000
+    stored = printed("tenants", "list", "--tenants", formats / "tenants-v4.json")["tenants"]
+    assert stored["a"]["storage_mb"] == 5
     for name, counts in (("usage-v1.sql", (200, 0)), ("usage-v2.sql", (0, 35))):
         with closing(sqlite3.connect(tmp_path / name)) as database:
             database.executescript((formats / name).read_text("utf-8"))

@@ -1,16 +1,21 @@
-"""Real Valkey servers: with TLS, as a cluster, and through a failover."""
+"""Real Valkey servers: with TLS, as a cluster, and through a failover, a pause and a restart."""
 
 import asyncio
 import json
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 from pydantic import SecretStr
 
 from mathvote.gateway.valkey_link import FAULTS, ValkeyLink
+from mathvote_proto import solver_pb2 as pb
 from tests.server.harness import Caller, Valkey
 from tests.support.needs import need_programs
 from tests.support.processes import eventually, free_port, mathvote
+from tests.support.scripted import adding, completion
 
 
 @pytest.fixture
@@ -85,3 +90,52 @@ def test_after_a_failover_quotas_are_shared_again(start, replica, tenants):
         "2\n",
         True,
     )
+
+
+def test_through_a_pause_and_a_restart_a_tenant_spends_its_limit_and_no_more(
+    valkey, replica, tenants, model
+):
+    def costly(call):
+        reply = completion(adding(call))
+        reply.body["usage"] = {"prompt_tokens": 900, "completion_tokens": 100}
+        return reply
+
+    def call_until_out_of_tokens(caller):
+        while (result := caller.outcome(tools=["math"])) != "TOKEN_LIMIT" and not stop.is_set():
+            assert result in ("5", "SERVER_BUSY")
+
+    def all_are(degraded):
+        eventually(
+            lambda: {each.metric("mathvote_quotas_degraded") for each in servers} == {degraded}
+        )
+
+    def used(caller):
+        quota = caller.stub.GetQuota(pb.GetQuotaRequest(), metadata=caller.metadata)
+        return quota.tokens_per_day.used
+
+    key, stop = tenants.add("a", tokens_per_day=200_000), threading.Event()
+    servers = [replica("--valkey-url", valkey.url) for _ in range(2)]
+    callers = [Caller(server, key) for server in servers]
+    model.script, model.delay = costly, 0.3
+    with ThreadPoolExecutor(6) as pool:
+        loads = [pool.submit(call_until_out_of_tokens, caller) for caller in callers * 3]
+        try:
+            eventually(lambda: len(model.calls) > 10)
+            valkey.send_signal(signal.SIGSTOP)  # What is sent meanwhile times out, and runs later.
+            all_are(degraded=1)
+            valkey.send_signal(signal.SIGCONT)
+            all_are(degraded=0)
+            valkey.stop()  # It has saved nothing.
+            all_are(degraded=1)
+            valkey.start()
+            all_are(degraded=0)
+            model.delay = 0
+            for load in loads:
+                load.result(120)
+        finally:
+            stop.set()
+    spent = 1_000 * len(model.calls)
+    assert 195_000 <= spent <= 200_000
+    eventually(lambda: list(map(used, callers)) == [spent, spent])
+    (row,) = json.loads(mathvote("usage", "--valkey-url", valkey.url, "--json").stdout)["usage"]
+    assert (row["prompt_tokens"] + row["completion_tokens"], row["estimated_tokens"]) == (spent, 0)

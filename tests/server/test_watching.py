@@ -45,7 +45,17 @@ def test_a_trace_follows_the_request_and_holds_no_question(model, executor):
     spans = [s for batch in batches for s in batch.resource_spans[0].scope_spans[0].spans]
     (root,) = (span for span in spans if span.parent_span_id.hex() == PARENT)
     children = sorted(span.name for span in spans if span.parent_span_id == root.span_id)
-    assert children == ["model call", "model call", "sandbox run"]
+    assert children == ["chat scripted", "chat scripted", "execute_tool python"]
+    chat = next(span for span in spans if span.name == "chat scripted")
+    found = {each.key: each.value.ListFields()[0][1] for each in chat.attributes}
+    assert (chat.kind, found["gen_ai.response.finish_reasons"].values[0].string_value) == (
+        3,
+        "stop",
+    )
+    expected = {"operation.name": "chat", "provider.name": "openai", "request.model": "scripted"}
+    expected |= {"usage.input_tokens": 100, "usage.output_tokens": 10, "request.temperature": 0}
+    assert {name: found[f"gen_ai.{name}"] for name in expected} == expected
+    assert (found["server.address"], found["server.port"]) == ("127.0.0.1", model.port)
     assert all(TRACE in call.headers["traceparent"] for call in model.calls)
     assert (request_id, b"hush" in b"".join(bodies)) == ('a_"b' * 16, False)
     assert any(entry.get("request_id") == request_id for entry in executor.entries())

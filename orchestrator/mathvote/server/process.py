@@ -92,10 +92,10 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
         # So that a caller who waits for the port usually finds the server ready.
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(readiness.checked_once(), _FIRST_CHECK_SECONDS)
-        gc.freeze()  # Searching the libraries' objects for garbage would stall the loop.
         await server.start()
         if web:
             await stack.enter_async_context(web.serving())
+        _shorten_collections()
         fields = {"address": address, "web": web and web.url, "keys": bool(settings.tenants)}
         log.info("serving", extra={"fields": fields})
         print(f"listening on {address}" + (f"\nthe web is at {web.url}" if web else ""), flush=True)
@@ -105,6 +105,15 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
         await readiness.begin_draining()
         await asyncio.sleep(settings.drain_delay)
         await asyncio.gather(*(each.stop(settings.drain_timeout) for each in (server, web) if each))
+
+
+def _shorten_collections() -> None:
+    """Collecting garbage stalls the loop, so it passes over the libraries, and lets none pile up.
+
+    Requests outlive the young generations, and would otherwise be freed seldom and all at once.
+    """
+    gc.freeze()
+    gc.set_threshold(10_000, 0, 0)
 
 
 def _open_web(gateway: Gateway, settings: ServeSettings) -> "WebListener | None":

@@ -75,7 +75,10 @@ class Guard(grpc.aio.ServerInterceptor):
         gateway, headers = self._gateway, headers_of(context.invocation_metadata() or ())
         peer = _host_of(context.peer())
         if method in _SOLVING and await gateway.sheds(headers, peer):
-            await context.abort(*_BUSY)
+            # Raised through this frame, the error would leave a cycle for the garbage collector.
+            with contextlib.suppress(grpc.aio.AbortError):
+                await context.abort(*_BUSY)
+            return None
         record = gateway.open_record(headers, time.monotonic(), peer)
         RECORD.set(record)
         try:
