@@ -50,10 +50,3 @@ def openai_routes(gateway: Gateway) -> APIRouter:
         return Json(await create_response(gateway, record, body))
 
     return router
-
-
-class _Chat:
-    """For batches, until they call `complete_chat`."""
-
-    def __init__(self, gateway: Gateway, record: Any, body: ChatRequest) -> None:
-        self.complete = partial(complete_chat, gateway, record, body)
