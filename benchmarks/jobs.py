@@ -17,9 +17,10 @@ from statistics import median
 from typing import Any
 
 from benchmarks.measures import timed
+from mathvote.gateway.tenants import Entry, editing
 from tests.jobs.batches import Customer, answers_to_sums, sums
 from tests.jobs.postgres import Postgres
-from tests.server.harness import WEB, Tenants
+from tests.server.harness import WEB
 from tests.support import scripted
 from tests.support.processes import MATHVOTE, Service, start_executor
 
@@ -37,7 +38,7 @@ class Bench:
     rows: int
     outage: float
     executor: Any
-    tenants: Any
+    tenants: Path
     keys: list[str]
 
     @contextlib.contextmanager
@@ -47,7 +48,7 @@ class Bench:
             script = [sys.executable, scripted.__file__, "127.0.0.1", 0, model_seconds]
             model = stack.enter_context(Service(script))
             command = [*MATHVOTE, "serve", "--base-url", model.address, "--model", "scripted", *WEB]
-            command += ["--executor", self.executor.address, "--tenants", self.tenants.path]
+            command += ["--executor", self.executor.address, "--tenants", self.tenants]
             servers = []
             for _ in range(count):
                 data = ["--data-dir", stack.enter_context(tempfile.TemporaryDirectory())]
@@ -145,6 +146,7 @@ def outage(bench: Bench) -> None:
         postgres.crash()
         time.sleep(bench.outage)
         postgres.start()
+        assert done.request_counts
         further = done.request_counts.completed + 300
         wait = timed(lambda: customer.when(batch, lambda b: b.request_counts.completed > further))
         assert customer.answers(customer.ended(batch)) == answers_to_sums(rows)
@@ -165,8 +167,9 @@ def main() -> None:
     parser.add_argument("--outage", type=float, default=30, help="seconds without the store")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, start_executor() as executor:
-        tenants = Tenants(Path(folder) / "tenants.json")
-        keys = [tenants.add(name) for name in ("large", "small")]
+        with editing(tenants := Path(folder) / "tenants.json", create=True) as file:
+            file.tenants = {"large": Entry(), "small": Entry()}
+            keys = list(map(file.issue, file.tenants))
         for name in options.parts or PARTS:
             PARTS[name](Bench(options.rows, options.outage, executor, tenants, keys))
 

@@ -55,7 +55,13 @@ def test_without_detach_the_answers_come_back_as_they_would_locally(run, site, f
     command = ["solve", "--file", "in.csv", "--expected", "key", "--limit", 3, "--out"]
     assert run(*command, "job.jsonl").returncode == 0
     assert mathvote(*command, "here.jsonl", *flags, cwd=tmp_path).returncode == 0
-    assert (tmp_path / "job.jsonl").read_text() == (tmp_path / "here.jsonl").read_text()
+    job, here = (
+        list(map(json.loads, (tmp_path / name).read_text().splitlines()))
+        for name in ("job.jsonl", "here.jsonl")
+    )
+    for row in job:
+        del row["mathvote_explanation"]  # A server explains whatever it checks.
+    assert job == here
 
 
 def test_a_cancelled_job_gives_the_rows_that_were_done(run, site, tmp_path):

@@ -22,7 +22,7 @@ def programs():
 class Postgres:
     """With `is_durable`, it waits for the disk as a real one does."""
 
-    def __init__(self, *, is_durable=False):
+    def __init__(self, *, is_durable: bool = False) -> None:
         self._folder, self._port = tempfile.mkdtemp(prefix="mathvote-postgres-"), free_port()
         self._as_user = {"user": "nobody"} if os.getuid() == 0 else {}  # It refuses root.
         self._fsync, self._names = "on" if is_durable else "off", itertools.count()
@@ -39,7 +39,7 @@ class Postgres:
         subprocess.run(create, cwd=self._folder, check=True, capture_output=True, **self._as_user)
         self.start()
 
-    def start(self):
+    def start(self) -> None:
         command = [programs() / "postgres", "-Ddata", "-h127.0.0.1", f"-p{self._port}", "-k", ""]
         self._process = subprocess.Popen(
             [*command, f"--fsync={self._fsync}"],
@@ -49,22 +49,22 @@ class Postgres:
         )
         eventually(self._answers)
 
-    def crash(self):
+    def crash(self) -> None:
         """Stops at once, so that the next start has to recover."""
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait()
 
-    def new_database(self):
+    def new_database(self) -> str:
         """Returns its URL."""
         name = f"jobs{next(self._names)}"
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self._url(name)
 
-    def __enter__(self):
+    def __enter__(self) -> "Postgres":
         return self
 
-    def __exit__(self, *exception):
+    def __exit__(self, *exception: object) -> None:
         self.crash()
         shutil.rmtree(self._folder, ignore_errors=True)
 

@@ -11,6 +11,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from mathvote.answers.agreement import NO_PAIRS
+from mathvote.answers.question import Question
 from mathvote.domain.errors import Unavailable
 from mathvote.jobs.resuming import check_resumable, check_reusable
 from mathvote.jobs.solved import Solved
@@ -90,7 +91,7 @@ async def solve_pending(batch: Batch, worker: Worker, store: Store) -> Unavailab
         else:
             result = await worker.solve(problem, batch.variants[variant], ledger)
             solved = Solved.of(result, NO_PAIRS, prompts)
-        comparison = Comparison(problem.question, worker.executor.run)
+        comparison = Comparison(Question.of(problem.question), worker.executor.run)
         await comparison.add([problem.expected, *(each.value for each in solved.attempts)])
         return replace(solved, equal=comparison.agreement.equal)
 

@@ -36,7 +36,13 @@ ALTER TABLE solutions ADD COLUMN verdict TEXT;
 ALTER TABLE solutions ADD COLUMN stale INTEGER NOT NULL DEFAULT 0;
 """
 
-STEPS = (_VERSION_1, _VERSION_2, _VERSION_3)
+# An answer's JSON may also have its spelling, such as "6/8".
+_VERSION_4 = """
+UPDATE problems SET expected = json_insert(expected, '$[#]', NULL)
+WHERE json_array_length(expected) = 3;
+"""
+
+STEPS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4)
 
 
 def migrate(database: sqlite3.Connection, version: int) -> None:

@@ -27,7 +27,7 @@ DATABASE = "run.sqlite"
 
 _PAGE = 500
 _DETAILS = ("sheet", "working", "fault", "columns")
-_GIVEN = "json_array(expected, json_extract(details, '$.working'))"
+_GIVEN = "json_array(json(expected), json_extract(details, '$.working'))"
 _SET_ASIDE = (
     f"CREATE TEMP TABLE earlier AS SELECT question, {_GIVEN} AS given, solutions.* "
     "FROM problems JOIN solutions ON problem = number",

@@ -84,7 +84,7 @@ def write_output(database: Database, job: Job, kind: Format, retention: int) -> 
             content = files.open_for_reading(database, job.input_file_id)
             results = partial(rows.in_order, database, job.id, job.total)
             written = kind.write(job, content, results, output, errors)
-        outputs = {}
+        outputs: dict[str, tuple[str, str]] = {}
         for field_name, draft, name in (
             ("output_file_id", output, written.name),
             ("error_file_id", errors, f"{job.id}_error.jsonl"),

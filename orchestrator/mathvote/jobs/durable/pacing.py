@@ -42,7 +42,7 @@ class Places:
             yield
         finally:
             if not given.cancelled():
-                self._held -= {tenant: 1}  # type: ignore[arg-type]
+                self._held -= Counter([tenant])
                 self._hand_out()
 
     def _hand_out(self) -> None:

@@ -72,7 +72,7 @@ def page(connection: sa.Connection, tenant: str, *, after: str | None, limit: in
     return [Job(**row._asdict()) for row in connection.execute(query)]
 
 
-def start(connection: sa.Connection, queue: Queue, job_id: str, **found: Any) -> None:
+def start(connection: sa.Connection, /, queue: Queue, job_id: str, **found: Any) -> None:
     """Begins work on the rows. `found` has the fields that reading the file has filled in."""
     job = load(connection, job_id, to_change=True)
     if job and job.status == "validating":
@@ -110,6 +110,7 @@ def fail(
 
 def finish(
     connection: sa.Connection,
+    /,
     job_id: str,
     outputs: dict[str, tuple[str, str]],
     retention: int,

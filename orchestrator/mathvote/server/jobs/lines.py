@@ -104,9 +104,13 @@ def _parse(text: bytes) -> dict[str, Any]:
         request = json.loads(text.decode())
     except UnicodeError:
         raise _BadLine("invalid_json_line", "it is not in UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        cause = f"{error.msg} at column {error.pos + 1}" if hasattr(error, "pos") else "too large"
-        raise _BadLine("invalid_json_line", f"it is not valid JSON: {cause}") from None
+    except json.JSONDecodeError as error:
+        cause = f"it is not valid JSON: {error.msg} at column {error.pos + 1}"
+        raise _BadLine("invalid_json_line", cause) from None
+    except (ValueError, RecursionError):
+        raise _BadLine(
+            "invalid_json_line", "it is not valid JSON: it is too deep or long"
+        ) from None
     if not isinstance(request, dict):
         raise _BadLine("invalid_json_line", "it is not a JSON object")
     if not isinstance(custom_id := request.get("custom_id"), str) or len(custom_id) > _LONGEST_ID:

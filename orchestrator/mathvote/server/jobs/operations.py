@@ -105,7 +105,9 @@ class Operations:
             key_id=tenant.key_id,
             endpoint=request.endpoint,
             input_file_id=file.id,
-            worksheet=worksheet and worksheet.model_dump(mode="json", exclude_defaults=True),
+            worksheet=worksheet.model_dump(mode="json", exclude_defaults=True)
+            if worksheet
+            else None,
             completion_window=request.completion_window,
             metadata=request.metadata,
             created_at=created,

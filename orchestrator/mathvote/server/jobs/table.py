@@ -26,6 +26,7 @@ _SUFFIXES = (".xlsx", ".xlsm", ".csv", ".tsv", ".json", ".jsonl")
 _PACKED = (b"\x1f\x8b", b"PAR1")
 _READ_OPTIONS = ("question_column", "encoding", "decimal", "key_form", "working")
 _MOST_FAULTS_NAMED = 10
+_NO_RESPONSE: list[Any] = [None, None, None]
 
 
 @dataclass(frozen=True)
@@ -122,13 +123,13 @@ def _with_results(
     problems: Iterator[Problem], responses: Iterator[list[Any]]
 ) -> Iterator[tuple[Problem, Solution | Check | None]]:
     """Both are in the file's order, and a problem that was not run has no response."""
-    place, url, body = next(responses, [None] * 3)
+    place, url, body = next(responses, _NO_RESPONSE)
     for problem in problems:
         if _place_of(problem) != place:
             yield problem, None
             continue
         yield problem, (Check if url == "/v1/check" else Solution).from_dict(body)
-        place, url, body = next(responses, [None] * 3)
+        place, url, body = next(responses, _NO_RESPONSE)
     if place:
         raise BadInput("its rows are no longer read as they were when the job began")
 
