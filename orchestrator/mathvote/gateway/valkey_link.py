@@ -81,17 +81,21 @@ class ValkeyLink:
 
     async def maintain(self, *chores: Callable[[], Awaitable[None]]) -> None:
         """Does the chores again and again, and so notices Valkey going and coming."""
+        failures = 0
         while True:
             try:
                 for chore in chores:
                     await chore()
+                failures = 0
                 self._set_state(None)
             except FAULTS as error:
-                self._set_state(error)
+                # One time-out may be this process's own doing, as when it is starting.
+                if (failures := failures + 1) > 1:
+                    self._set_state(error)
                 # The name may lead elsewhere by now. A cluster's client finds its own way.
                 if not isinstance(self._client, valkey.asyncio.ValkeyCluster):
                     await self.close()
-            await asyncio.sleep(_CHORES_EVERY)
+            await asyncio.sleep(0 if failures == 1 else _CHORES_EVERY)
 
     async def close(self) -> None:
         client, self._client = self._client, None
