@@ -64,12 +64,12 @@ def test_only_the_sandboxs_routes_take_large_bodies_and_only_with_the_grant(serv
 
 def test_a_tenant_that_fills_its_share_is_refused_and_another_is_served(service):
     host, port = service.server.web.removeprefix("http://").split(":")
-    head = f"POST /v1/run HTTP/1.1\r\nHost: {host}\r\nContent-Length: {4 * MIB}\r\n"
+    head = f"POST /v1/run HTTP/1.1\r\nHost: {host}\r\nContent-Length: {3 * MIB}\r\n"
     head += f"Authorization: Bearer {service.keys['coder']}\r\n\r\n"
     with ExitStack() as stack:
         for _ in range(2):
             stack.enter_context(socket.create_connection((host, port))).sendall(head.encode())
-        eventually(lambda: service.waiting() > 16 * MIB)
+        eventually(lambda: service.waiting() > 18 * MIB)
         refused = service.post("coder", "/v1/run", json={"code": "1"})
         assert (refused.status_code, refused.headers["retry-after"]) == (429, "1")
         assert outcome(run(service, "coder", code="1")) == "SERVER_BUSY"

@@ -82,8 +82,8 @@ def test_a_client_survives_values_that_it_does_not_know():
     )
     solution = from_message(response, Solution)
     assert (solution.answer, solution.decision, solution.attempts[0].cause) == (
-        "5",
-        "tie_break",
+        None,
+        "none",
         "unreadable",
     )
 

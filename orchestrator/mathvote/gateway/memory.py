@@ -10,6 +10,8 @@ from mathvote.telemetry import metrics
 MIB = 2**20
 # What a request takes in memory beside its body: its connection, its tasks and its record.
 REQUEST_BYTES = 48 * 1024
+# A body stays in memory as it came, as it is parsed, and as it is sent on.
+COPIES = 3
 # A megabyte can hold half a million values, and each can cost a parser or a validator a kilobyte.
 MOST_VALUES = 10_000
 # Large holds leave this share of the budget free, so that ordinary requests still find room.
@@ -21,6 +23,17 @@ def check_size(size: int, largest: int) -> None:
     if size > largest:
         limit = f"{largest // MIB} MiB" if largest >= MIB else f"{largest:,} bytes"
         raise Unavailable(f"the body is larger than {limit}", reason="TOO_LARGE")
+
+
+def widening(body: bytes, *, is_json: bool = False) -> int:
+    """The further bytes that its text takes in Python if one character, as an emoji, needs four."""
+    starts = (*range(0xF0, 0xF5), *((rb"\ud", rb"\uD") if is_json else ()))
+    return 3 * len(body) if any(start in body for start in starts) else 0
+
+
+def no_room() -> Unavailable:
+    message = "this server holds as much of this tenant's waiting work as it can"
+    return Unavailable(message, reason="SERVER_BUSY", retry_after=RETRY_SECONDS)
 
 
 class MemoryBudget:
@@ -48,8 +61,7 @@ class MemoryBudget:
             if after > self._capacity - kept:
                 message = "this is too large for the server's memory. Its operator can raise it"
                 raise Unavailable(f"{message} with --waiting-mib", reason="TOO_LARGE")
-            message = "this server holds as much of this tenant's waiting work as it can"
-            raise Unavailable(message, reason="SERVER_BUSY", retry_after=RETRY_SECONDS)
+            raise no_room()
         self._free = left
         self._held[tenant] = elsewhere + after
         if not self._held[tenant]:

@@ -6,7 +6,8 @@ from grpc_reflection.v1alpha import reflection
 
 from mathvote.domain.errors import BadInput
 from mathvote.gateway.gateway import Gateway
-from mathvote.server.grpc.guard import LARGEST_MESSAGE, Guard
+from mathvote.server.grpc.guard import Guard
+from mathvote.server.grpc.reading import LARGEST_MESSAGE
 from mathvote.server.grpc.servicer import Servicer
 from mathvote.server.settings import ServeSettings
 from mathvote.transport.channels import TlsFiles

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 
 from starlette.types import Receive
 
 from mathvote.domain.errors import BadInput, Unavailable
-from mathvote.gateway.memory import MIB, MOST_VALUES, Hold, check_size
+from mathvote.gateway.memory import COPIES, MOST_VALUES, Hold, check_size, widening
 from mathvote.gateway.record import CallerLeft
 
 BODY_SECONDS = 30
@@ -14,6 +15,8 @@ BODY_SECONDS = 30
 _SLOWEST_BYTES_A_SECOND = 256 * 1024
 # About what one parsed value takes as Python objects.
 _VALUE_BYTES = 200
+_SMALL_BYTES = 32 * 1024
+_THREAD = ThreadPoolExecutor(1, "bodies")
 
 
 async def pieces(receive: Receive, largest: int) -> AsyncIterator[bytes]:
@@ -35,13 +38,13 @@ async def pieces(receive: Receive, largest: int) -> AsyncIterator[bytes]:
 
 
 async def read_whole(receive: Receive, declared: int, largest: int, hold: Hold) -> bytes:
-    """Adds the body to the hold, twice: it stays in memory beside what is made from it."""
+    """Reads the body, and adds to the hold what it and its copies will take."""
     before, size, found = hold.size, 0, []
-    hold.resize(before + 2 * declared)
+    hold.resize(before + COPIES * declared)
     async for piece in pieces(receive, largest):
         found.append(piece)
         if (size := size + len(piece)) > declared:
-            hold.resize(before + 2 * size)
+            hold.resize(before + COPIES * size)
     return b"".join(found)
 
 
@@ -50,16 +53,17 @@ async def screen_json(body: bytes, hold: Hold) -> None:
 
     Bounding their number bounds the work of parsing and validating, whatever the route's schema.
     """
-    is_large = len(body) > MIB
-    values, is_wide = await asyncio.to_thread(_measure, body) if is_large else _measure(body)
+    if len(body) <= _SMALL_BYTES:
+        values, wider = _measure(body)
+    else:  # One at a time, so that no two are parsed in the same turn of the loop either.
+        values, wider = await asyncio.get_running_loop().run_in_executor(_THREAD, _measure, body)
     if values > MOST_VALUES:
         raise BadInput(f"the body must be a JSON object with at most {MOST_VALUES:,} values")
-    hold.resize(hold.size + values * _VALUE_BYTES + (3 * len(body) if is_wide else 0))
+    hold.resize(hold.size + values * _VALUE_BYTES + wider)
 
 
-def _measure(body: bytes) -> tuple[int, bool]:
-    """About how many values it has, and whether its text may take four bytes a character."""
-    is_wide = not body.isascii() or b"\\u" in body
+def _measure(body: bytes) -> tuple[int, int]:
+    """About how many values it has, and the further bytes that wide characters make it take."""
     values = _count_openings(body)
     if values > MOST_VALUES and b"\0" not in body:  # Only UTF-16 and UTF-32 have a zero byte.
         unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"") if b'\\"' in body else body
@@ -67,7 +71,7 @@ def _measure(body: bytes) -> tuple[int, bool]:
         parts = unescaped.split(b'"', most_quotes)
         if len(parts) <= most_quotes:
             values = _count_openings(b"".join(parts[::2]))
-    return values, is_wide
+    return values, widening(body, is_json=True)
 
 
 def _count_openings(text: bytes) -> int:

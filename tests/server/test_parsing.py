@@ -1,4 +1,4 @@
-"""The counts of values that the guards take before they parse a request."""
+"""How the guards measure a request before it is parsed, and how a large one is parsed."""
 
 import asyncio
 import json
@@ -10,6 +10,7 @@ from google.protobuf import struct_pb2
 from mathvote.domain.errors import BadInput
 from mathvote.gateway.memory import MOST_VALUES, MemoryBudget
 from mathvote.server.grpc.wire import has_more_values
+from mathvote.server.http import large_json
 from mathvote.server.http.bodies import screen_json
 
 
@@ -48,3 +49,21 @@ def test_protobuf_values_are_counted_at_any_depth_and_any_bytes_are_safe():
         True,
         False,
     }
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_json_in_slices_is_read_as_the_library_reads_it(seed):
+    def read(loads, body):
+        try:
+            return loads(body)
+        except ValueError:
+            return "refused"
+
+    dice = random.Random(seed)
+    for _ in range(150):
+        texts = ["".join(dice.choices('\\"\n😀\ud83déu0', k=dice.randrange(200))) for _ in range(2)]
+        text = json.dumps({"a": texts, "b": [1.5, None]}, ensure_ascii=seed % 2)
+        place = dice.randrange(len(text))
+        for each in (text, text[:place] + text[place + 1 :]):
+            body = each.encode(errors="surrogatepass")
+            assert read(large_json.loads, body) == read(json.loads, body)
