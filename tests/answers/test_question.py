@@ -67,3 +67,34 @@ def test_a_question_is_analysed_once(wiring, model, monkeypatch):
     with Solver(**wiring) as solver:
         assert len(solver.solve("What is it?").attempts) == 8
     assert analysed.count("What is it?") == 1
+
+
+@pytest.mark.parametrize(
+    ("question", "code"),
+    [
+        ("Solve x^2 - 11x + 28 = 0.", None),
+        ("Convert 2.5 km to metres.", "en"),
+        ("Tom buys 3 pens at $2 each. Total cost?", "en"),
+        ("Ein Rad kostet 400 €. Was kosten drei Räder?", "de"),
+        ("Combien font 3 fois 4 ?", "fr"),
+        ("Сколько это стоит?", "ru"),
+        ("小明有12个苹果，又买了7个。", "zh"),
+    ],
+)
+def test_the_language(question, code):
+    language = Question(question).language
+    assert (language and language.code) == code
+
+
+@pytest.mark.parametrize(
+    ("question", "labels"),
+    [
+        ("(a) What is 3 × 7? (b) What is 4 × 5?", "ab"),
+        ("A disc has radius 2.\na) Find its area.\nb) Find its rim.\nc) Find its width.", "abc"),
+        ("A field is 7 m by 3 m. Find (a) the area and (b) the perimeter.", "ab"),
+        ("What is 2 + 3? (a) 4 (b) 5 (c) 6", ""),
+        ("If f(a) = 3 and f(b) = 4, what is (a + b) / 2?", ""),
+    ],
+)
+def test_lettered_parts(question, labels):
+    assert "".join(label for label, _ in Question(question).parts) == labels

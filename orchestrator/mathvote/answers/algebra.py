@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from mathvote.answers.evaluation import are_equal, constant_ratio
 from mathvote.answers.question import Question
 from mathvote.answers.terms import Term
-from mathvote.answers.values import Equation, Inequality, Interval, as_term
+from mathvote.answers.units import read_unit
+from mathvote.answers.values import Equation, Expression, Inequality, Interval, Span, as_term
 
 _ZERO, _ONE = Term.of(0), Term.of(1)
 _FUNCTION = re.compile(r"(.+)\((\D)\)")
@@ -30,7 +31,10 @@ def same_terms(first: Term, second: Term, question: Question) -> bool | None:
     # The letters of "12 ea" may be a unit that we do not know.
     formula, number = (first, second) if first.variables else (second, first)
     coefficient, *letters = formula.split("multiply")
-    is_labelled = letters and all(each.name for each in letters) and not coefficient.variables
+    word = "".join(each.name or "?" for each in letters)
+    is_labelled = (
+        word.isalpha() and (len(word) > 1 or read_unit(word)) and not coefficient.variables
+    )
     return None if is_labelled and are_equal(coefficient, number) else False
 
 
@@ -62,13 +66,17 @@ def _is_linear(term: Term, name: str) -> bool:
     return bool(are_equal(above + below, term + term)) and not are_equal(above, below)
 
 
-def is_a_side(term: Term, equation: Equation) -> bool:
-    """Whether the term is one side of the equation, or solves it for the variable that it lacks."""
+def stands_for(term: Term, equation: Equation) -> bool | None:
+    """True if the equation says y = `term`. In doubt if the term is a side, or another subject."""
     difference = equation.left - equation.right
     others = difference.variables - term.variables
     if len(others) == 1 and term.variables:
-        return bool(are_equal(difference.substituted({min(others): term}), _ZERO))
-    return any(each.variables and are_equal(term, each) for each in (equation.left, equation.right))
+        solves = are_equal(difference.substituted({min(others): term}), _ZERO)
+        return solves and ((others == {"y"} and _is_linear(difference, "y")) or None)
+    is_a_side = any(
+        each.variables and are_equal(term, each) for each in (equation.left, equation.right)
+    )
+    return None if is_a_side else False
 
 
 def same_inequality(first: Inequality, second: Inequality) -> bool | None:
@@ -92,6 +100,19 @@ def as_inequality(interval: Interval) -> Inequality | None:
     terms = filter(None, (low, Term.symbol(interval.variable), high))
     strict = [not span.has_low] * bool(low) + [not span.has_high] * bool(high)
     return Inequality(tuple(terms), tuple(strict), text=interval.text)
+
+
+def as_interval(inequality: Inequality, like: Interval) -> Interval | None:
+    """x ≥ a as [a, ∞). Its variable is the letter that the ends of `like` do not hold."""
+    ends = (end and as_term(end) for span in like.spans for end in (span.low, span.high))
+    known = {name for end in ends if end for name in end.variables}
+    places = [n for n, each in enumerate(inequality.terms) if each.name and each.name not in known]
+    if len(places) != 1 or len(inequality.terms) != 2:
+        return None
+    end = Expression(inequality.terms[1 - places[0]], text=inequality.text)
+    is_closed = not inequality.strict[0]
+    span = Span(end, None, has_low=is_closed) if places[0] else Span(None, end, has_high=is_closed)
+    return Interval((span,), text=inequality.text)
 
 
 def with_argument_of(term: Term, name: str, other_name: str) -> Term | None:

@@ -44,6 +44,10 @@ class Amount(NamedTuple):
         return convert(self.value, self.unit, model.unit)
 
     def equals(self, other: "Amount") -> bool:
+        if self.value == other.value and (
+            self.unit == other.unit or not (self.unit and other.unit)
+        ):
+            return True
         error = self.error + other.error
         if error and self.unit != other.unit:  # Converting scales the error too.
             error = max(error, abs(self.value) / 10**40)

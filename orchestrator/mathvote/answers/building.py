@@ -15,6 +15,7 @@ from mathvote.answers.relations import has_variables, name_of, relation
 from mathvote.answers.tokens import Token
 from mathvote.answers.units import continues, read_unit
 from mathvote.answers.values import (
+    Equation,
     Expression,
     Interval,
     Matrix,
@@ -169,6 +170,11 @@ class ValueBuilder:
         has_interval = any(isinstance(each, Interval) for each in items)
         if has_interval and (interval := _one_interval(items, separators, self._source(node))):
             return interval
+        is_of_equations = any(isinstance(each, Equation) for each in items) or (
+            self.notation.wants_equation and all(isinstance(each, Parts) for each in items)
+        )
+        if is_of_equations:  # The lines x = 1 and 3x + 4y = 5.
+            return Set(tuple(items), text=self._source(node))
         labels: list[str] = []
         values: list[Value] = []
         for item in items:

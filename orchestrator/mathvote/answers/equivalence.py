@@ -4,6 +4,7 @@ The vote and the marker share these rules for every type. Each brings its own fo
 """
 
 import difflib
+import re
 import string
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -52,6 +53,7 @@ NO_PAIRS: Pairs = frozenset()
 Outcome = bool | None
 _T = TypeVar("_T")
 
+_NOTHING = ("none", "does not exist", "do not exist", "dne", "empty", "impossible")
 _LONGEST_PRODUCT = 3
 _SIMILAR_SPELLING = 0.75
 _MOST_COMPARISONS = 3_000
@@ -135,6 +137,8 @@ class Equivalence:
                 return item
             case Set(items=(item,)), _ if not isinstance(like, Set):
                 return item
+            case Number() | Expression(), Set(items=(_, _, *_)) if self.question.wants_solutions:
+                return Set((value,), text=text)
             case Tuple(items=(_, _)) | Set(has_braces=True, items=(_, *_)), Interval():
                 try:
                     return Interval(spans_of(value), text=text)
@@ -142,6 +146,14 @@ class Equivalence:
                     return value
             case Interval(), Inequality() if inequality := algebra.as_inequality(value):
                 return inequality
+            case Inequality(), Interval(variable=None) if interval := algebra.as_interval(
+                value, like
+            ):
+                return interval
+            case Text(words=words), Set(items=()) if " ".join(words) in _NOTHING:
+                return like
+            case Text() | Expression(), Set(items=(_, _, *_)) if re.fullmatch("[A-J]{2,10}", text):
+                return Set(tuple(Option(each.lower(), text=each) for each in text), text=text)
             case Tuple(items=items), Matrix(rows=rows):
                 if all(isinstance(each, Tuple) for each in items):
                     return Matrix(tuple(map(items_of, items)), text=text)
@@ -224,6 +236,9 @@ class Equivalence:
     def _same_scalars(self, first: Value, second: Value) -> Outcome:
         if amounts_of(first) and amounts_of(second):
             outcome = self.same_amounts(first, second)
+            is_exact = isinstance(first, Expression) and isinstance(second, Expression)
+            if outcome and is_exact and not self.question.rounding:
+                outcome = self._same_formulas(first, second)
         else:
             outcome = self._same_formulas(first, second)
         if outcome is False:
@@ -246,6 +261,8 @@ class Equivalence:
 
     def _same_structure(self, first: Value, second: Value) -> Outcome:
         match first, second:
+            case _ if first == second:
+                return True
             case Truth(), Truth():
                 return first.value == second.value
             case Numeral(), Numeral():
@@ -281,7 +298,7 @@ class Equivalence:
             case Parts(items=(item,)), _:
                 return all_of([self.same(item, second), None])
             case Equation(), Expression():
-                return None if algebra.is_a_side(second.term, first) else False
+                return algebra.stands_for(second.term, first)
             case TimeOfDay() | Ratio(), Quantity():  # 1:30 may be an hour and a half.
                 unit = read_unit(second.unit)
                 return None if unit and unit.family == "time" else False

@@ -8,7 +8,6 @@ import functools
 import math
 import threading
 import zlib
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -92,7 +91,7 @@ def are_equal(first: Term, second: Term) -> bool | None:
     variables, operators = first.variables | second.variables, first.operators | second.operators
     if not variables:
         try:
-            return evaluate(first).equals(evaluate(second))
+            return evaluate(first).equals(evaluate(second)) and _cancel(first, second, _POSITIVE[0])
         except Undefined:
             return False
     positive = _agree_at(_POSITIVE, first, second)
@@ -127,20 +126,21 @@ def constant_ratio(first: Term, second: Term) -> Result | None:
 def _agree_at(points: tuple[Point, ...], first: Term, second: Term) -> bool | None:
     """None if fewer than two of the points tell anything."""
     agreed = 0
-    for one, other in _results(points, first, second):
-        if one.equals(other):
+    for point in points:
+        one, other = _evaluate(first, point), _evaluate(second, point)
+        if not (isinstance(one, Result) and isinstance(other, Result)):
+            continue
+        if one.equals(other) and (one.error == other.error or _cancel(first, second, point)):
             agreed += 1
         elif "i" in first.symbols | second.symbols or not (one.imaginary or other.imaginary):
             return False
     return True if agreed > 1 else None
 
 
-def _results(points: tuple[Point, ...], *terms: Term) -> Iterator[list[Result]]:
-    for point in points:
-        results = [_evaluate(term, point) for term in terms]
-        defined = [each for each in results if isinstance(each, Result)]
-        if len(defined) == len(results):
-            yield defined
+def _cancel(first: Term, second: Term, point: Point) -> bool:
+    """Looks again at terms that seem equal, since one may need more digits than the other had."""
+    difference = _evaluate(first - second, point)
+    return not isinstance(difference, Result) or difference.equals(Result(Fraction()))
 
 
 @functools.lru_cache(maxsize=2_048)

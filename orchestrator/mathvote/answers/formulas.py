@@ -1,5 +1,6 @@
 """Turns the part of a parse tree that is a formula into a term."""
 
+import re
 from dataclasses import dataclass
 
 from mathvote.answers.grammar import Node, Unreadable
@@ -9,6 +10,8 @@ from mathvote.answers.values import Number, as_term
 
 _ENCLOSURES = {"()": None, "[]": None, "{}": None, "||": "abs", "⌊⌋": "floor", "⌈⌉": "ceil"}
 _INVERSES = ("sin", "cos", "tan", "cot")
+# C_5^2 counts combinations, and A_5^2 arrangements.
+_COUNTING = re.compile(r"([CA])_([3-9n]|\d\d\d?)")
 _MINUS_ONE = -Term.of(1)
 
 
@@ -64,7 +67,12 @@ class FormulaReader:
             case "adjacent":
                 return self._adjacent(list(node.children))
             case "power":
-                return Term("power", (self.term(first), self.term(others[1])))
+                exponent = self.term(others[1])
+                if first.kind == "SYMBOL" and (count := _COUNTING.fullmatch(first.meaning)):
+                    size = Term.of(int(count[2])) if count[2].isdecimal() else Term.symbol(count[2])
+                    ways = Term("binomial", (size, exponent))
+                    return ways if count[1] == "C" else ways * Term("factorial", (exponent,))
+                return Term("power", (self.term(first), exponent))
             case "postfix":
                 return _with_postfix(self.term(first), others[0].meaning)
             case "fraction":

@@ -59,6 +59,9 @@ def parse_tokens(tokens: Sequence[Token]) -> Node:
         raise Unreadable
     if len(tokens) == 1:
         return Node(*tokens[0])
+    if [token.kind for token in tokens] == ["NUMBER", "UNIT"]:  # As most answers are.
+        number, unit = (Node(*token) for token in tokens)
+        return Node("quantity", None, number.start, unit.end, (number, unit))
     try:
         return _node(_parser().parse(tokens), tokens, _DEEPEST)  # type: ignore[arg-type]
     except lark.UnexpectedInput:

@@ -22,7 +22,21 @@ _MARKER = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
-_CUE = re.compile(r"ans|Ans|ANS|box|####|答案|[Aa]ntwort|[Rr]espuesta|[Rr]éponse|[Оо]твет")
+_CUES: tuple[str, ...] = (
+    "answer",
+    "ans ",
+    "ans=",
+    "ans:",
+    "Ans",
+    "ANS",
+    "boxed",
+    "fbox",
+    "framebox",
+    "####",
+    "答案",
+)
+_CUES += ("Antwort", "respuesta", "Respuesta", "réponse", "Réponse", "твет")
+_CUE = re.compile("|".join(_CUES))
 _LONGEST_MARKER = 120
 _BRACE = re.compile(r"[{}]")
 
@@ -62,8 +76,7 @@ def find_marks(text: str) -> list[Mark]:
 
 def first_cue(text: str) -> int | None:
     """No mark begins before this place in the text, which need not be normalized."""
-    cue = _CUE.search(text)
-    return cue.start() if cue else None
+    return min((place for cue in _CUES if (place := text.find(cue)) >= 0), default=None)
 
 
 def _markers(text: str) -> list[re.Match[str]]:
@@ -72,7 +85,7 @@ def _markers(text: str) -> list[re.Match[str]]:
     for cue in _CUE.finditer(text):
         start = max(cue.start() - len("final "), markers[-1].end() if markers else 0)
         if marker := _MARKER.search(text, start, cue.end() + _LONGEST_MARKER):
-            markers += [marker] if marker.start() <= cue.start() else []
+            markers += [marker] if marker.start() <= cue.start() < marker.end() else []
     return markers
 
 

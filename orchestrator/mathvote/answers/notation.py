@@ -56,11 +56,15 @@ _LOOK_ALIKES = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
     **dict.fromkeys(map(ord, "‐‑‒–−﹘﹣⁃˗➖₋"), "-"),
     **dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"), ""),
     **dict.fromkeys(map(ord, "\t\u00a0\u2002\u2003\u2007\u2009\u200a\u202f\u3000"), " "),
+    **{ord(c): f" {unicodedata.digit(c)}," for c in "①②③④⑤⑥⑦⑧⑨"},
     **{ord(c): f"_{unicodedata.digit(c)}" for c in "₀₁₂₃₄₅₆₇₈₉"},
     **{ord(c): " " + unicodedata.normalize("NFKC", c).replace("⁄", "/") for c in _VULGAR_FRACTIONS},
 }
 _SUPERSCRIPTS = re.compile("[⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹ⁿˣ]+")
 _RAISED_DIGITS = str.maketrans("⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹ⁿˣ", "+-0123456789nx")
+# A string literal that was not raw makes a tab of the \t in \text, and so on.
+_ESCAPES = {"\t": "t", "\f": "f", "\b": "b", "\r": "r"}
+_SWALLOWED = re.compile(r"\t(?=ext\{|imes\b)|\f(?=rac)|\x08(?=oxed\{|egin\{)|\r(?=ight\b)")
 _BOLD = r"""  # **57**, and not the powers in 2**3 + 4**2
     (?<![A-Za-z0-9)]) \*\* (?=\S) ([^*\n]{1,300}+) (?<=\S) \*\* (?![0-9(])
 """
@@ -76,19 +80,33 @@ _FRACTION_OF_NUMBERS = r"""  # \frac{3}{4} where 3/4 means the same: not in \fra
     \\frac \{(-?[\d,]{1,40})\} \{([\d,]{1,40})\}
     (?! \ ?(?: [\^(√π\d] | \\(?!times|cdot|\\|end|%)[a-z] | [a-fi-knp-z]\b ) | [a-z] )
 """
-_TYPEFACES = r"text\w{0,2}|textnormal|math(?:rm|bf|it|sf)|mbox|operatorname|boldsymbol"
+_SYSTEM = r"""  # Equations under a brace, as against the cases of a function after an equals sign.
+    (?<!=) (?<!=\ ) (?<!\\\{) (?:\\\{\ ?)? \\begin\{(cases|array|aligned)\} (?:\{[lcr]{1,4}\})?
+    (?P<rows> [^=]{1,40}= .{1,400}? ) (?:\\\\\ ?)? \\end\{\1\}
+"""
+
+
+def _as_list(system: re.Match[str]) -> str:
+    rows = (row.replace("&", "").strip(" ,") for row in system["rows"].split("\\\\"))
+    return ", ".join(row[1:-1] if re.fullmatch(r"\{[^{}]*\}", row) else row for row in rows)
+
+
+_TYPEFACES = r"text\w{0,2}|textnormal|math(?:rm|bf|it|sf)|mbox|operatorname|boldsymbol|vec"
 # In this order: some text that each pattern needs, the pattern, and what replaces it.
 _REWRITES = tuple(
     (cue, re.compile(pattern, re.VERBOSE), replacement)
     for cue, pattern, replacement in (
         ("  ", r"\ {2,}", " "),
         ("\n", r"\ ?\n\s*", "\n"),
+        ("matrix}", r"\n(?=[^{]{0,600}\\end\{\w?matrix)", " "),
         ("**", _BOLD, r"\1"),
         ("—", r"(?: ^ | (?<=[\s=(\[{$]) ) — (?=[\d$])", "-"),  # Between words it is a pause.
         ("<sup>", r"<sup>([^<>]{1,60})</sup>", r"^{\1}"),
         ("<sub>", r"<sub>([^<>]{1,60})</sub>", r"_{\1}"),
         ("$$", r"\$\$", ""),
-        ("\\", r"\\(?: (?<!\\\\)[()\[\]] | (?:left|right|[bB]igg?[lr]?|displaystyle)\b )", ""),
+        ("\\", r"\\(?: (?<!\\\\)[()\[\]] | (?:left|right)(?:\.|\b) )", ""),
+        ("\\", r"\\(?:[bB]igg?[lr]?|displaystyle|limits)\b", ""),
+        ("~", r"(?<=[\w{}])~(?=[A-Za-z\\])", " "),
         ("$", _INLINE_MATH, r"\1\2"),
         ("{", r"\{([,.])\}", r"\1"),
         ("\\!", r"(?<=\d),\\!\ ?", ","),
@@ -98,6 +116,10 @@ _REWRITES = tuple(
         ("^", r"\ ?\^\ ?(?:\{\ ?\\circ\ ?\}|\\circ\b) | (?<=\d)\^(?:o\b|\{o\})", "°"),
         ("\\degree", r"\ ?\\degree\b", "°"),
         ("box", r"\\(?:fbox|framebox|boxed)\ ?\{", r"\\boxed{"),
+        ("choose", r"\{([^{}]{1,40})\\choose([^{}]{1,40})\}", r"\\binom{\1}{\2}"),
+        ("cases}", _SYSTEM, _as_list),
+        ("array}", _SYSTEM, _as_list),
+        ("aligned}", _SYSTEM, _as_list),
         ("dots", r"\\[lc]?dots\b", "..."),
         ("\\approx", r"\\approx\b", "≈"),
         ("frac", _SHORT_FRACTION, r"\\frac{\1\2}{\3\4}"),
@@ -112,6 +134,8 @@ _REWRITES = tuple(
 
 def normalize(text: str) -> str:
     """Replaces look-alike characters, and drops spacing, bold type and mere LaTeX layout."""
+    if not text.isprintable():
+        text = _SWALLOWED.sub(lambda found: "\\" + _ESCAPES[found[0]], text)
     if not text.isascii() or "\t" in text or "\r" in text:
         text = _SUPERSCRIPTS.sub(_as_power, text.translate(_LOOK_ALIKES))
     for cue, pattern, replacement in _REWRITES:

@@ -4,18 +4,19 @@ import contextlib
 import functools
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
 from mathvote.answers import vocabulary
-from mathvote.answers.building import ValueBuilder, headed_parts
+from mathvote.answers.building import MOST_PARTS, ValueBuilder, headed_parts
 from mathvote.answers.grammar import Unreadable, parse_tokens
 from mathvote.answers.notation import DEFAULT_NOTATION, Notation, trim
-from mathvote.answers.sentences import split_headed
+from mathvote.answers.sentences import before_headings, split_headed
 from mathvote.answers.spelled import foreign_number, with_digits
 from mathvote.answers.tokens import Token, tokenize
-from mathvote.answers.values import NO_SOLUTION, Numeral, Option, Text, Truth, Value
+from mathvote.answers.values import NO_SOLUTION, Number, Numeral, Option, Set, Text, Truth, Value
 from mathvote.domain.answer import MAX_TEXT
 
 _TRUTHS = dict.fromkeys(
@@ -44,11 +45,14 @@ _HEDGE = re.compile(
 # These say where a formula holds, and exclude nothing.
 _DOMAIN = re.compile(
     r"""
-    ,?\ (?: for\ (?:all|every|any)\ (?:(?:positive|real|natural|integers?|numbers?)\ ){0,3}[a-z]
+    (?: ,\ ? | \ | (?=\() )
+        (?: for\ (?:all|every|any)\ (?:(?:positive|real|natural|integers?|numbers?)\ ){0,3}[a-z]
              (?:\ ?\\in\ ?\\mathbb\{\w\}(?:\^\{?\+\}?)?)?
           | (?:where\ [a-zA-Z]\ is|for)\ (?:an?|any|some)\ (?:(?:arbitrary|real)\ ){0,2}
             (?:constant|real\ number)(?:\ [a-zA-Z])?
-          | (?:where\ )?[kn]\ ?(?:\\in|∈)\ ?(?:\\mathbb\{Z\}|[ℤZ]) | respectively )$
+          | (?:where\ |for\ )? \(? [kn]\ ?(?:\\in|∈)\ ?(?:\\mathbb\{[ZN]\}|[ℤZN])
+            (?:[\^_]\{?[*+]\}?)? \ ?\)?
+          | respectively )$
     """,
     re.VERBOSE,
 )
@@ -69,6 +73,9 @@ _IN_A_BASE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _PREFIXED_BASES = {"x": 16, "o": 8, "b": 2}
+_LONE_PART = re.compile(r"\(?(?P<label>[a-h])\) (?P<value>-?[\d$£€][^()]*)")
+_NUMBERED = re.compile("|".join(sorted(vocabulary.NUMBERED)))
+_MAY_HAVE_LABELS = re.compile(r"[=≈:,;和或]| (?:and|or|und|oder) ")
 _LONGEST_LABEL = 6
 _IDLE_BRACES = re.compile(r"(?<!\\mathbb)\{(\w|\d+)\}")
 
@@ -88,20 +95,37 @@ def parse(text: str, notation: Notation = DEFAULT_NOTATION) -> Value | None:
     text = text[hedge.end() :] if (hedge := _HEDGE.match(text)) else text
     if not 0 < len(text) <= MAX_TEXT:
         return None
+    if text.isdecimal() and len(text) <= vocabulary.LONGEST_NUMBER:
+        return Number(Fraction(int(text)), text=text)
     if value := _phrase(text, notation):
         return value
-    if len(headed := split_headed(text)) > 1 and text.startswith(("(", headed[0][0])):
+    if lone := _LONE_PART.fullmatch(text):
+        return headed_parts([(lone["label"], parse(lone["value"], notation))])
+    if (
+        text.startswith(("(", "a", "i"))
+        and len(headed := split_headed(text)) > 1
+        and not before_headings(text)
+    ):
         return headed_parts([(label, parse(each, notation)) for label, each in headed])
-    if not any(map(str.isdecimal, text)):
+    if not re.search(r"\d", text):
         text = (len(text) > 3 and foreign_number(text.lower())) or with_digits(text)
-    if " " in text:
+    if any(cue in text for cue in ("for ", "where ", "\\in", "∈", "respectively")):
         text = _DOMAIN.sub("", text)
-    return _value(_with_labels(tokenize(text, notation), text), text, notation)
+    tokens = _unless_prose(tokenize(text, notation), _MAY_HAVE_LABELS.search(text) is not None)
+    return _value(_with_labels(tokens, text), text, notation)
 
 
 def parse_or_text(text: str, notation: Notation = DEFAULT_NOTATION) -> Value:
     """As `parse`, but what is of no other type is text."""
-    return parse(text, notation) or as_text(text)
+    return parse(text, notation) or _names(trim(text)) or as_text(text)
+
+
+def _names(text: str) -> Set | None:
+    """A list of single words, such as "Ida, Bo and Eli"."""
+    names = re.split(r",? and |, ?", text) if len(text) <= MAX_TEXT else []
+    if 1 < len(names) <= MOST_PARTS and all(map(str.isalpha, names)):
+        return Set(tuple(parse(each) or as_text(each) for each in names), text=text)
+    return None
 
 
 def as_text(text: str) -> Text:
@@ -119,13 +143,17 @@ def as_text(text: str) -> Text:
 def find_values(text: str, notation: Notation = DEFAULT_NOTATION) -> list[Found]:
     """Each stretch of mathematics between the words of a sentence that has a number in it."""
     found = []
-    for before, run in _runs(tokenize(text, notation)):
+    for before, run in _runs(tokenize(text, notation, skips_prose=True)):
         has_number = any(each.kind in ("NUMBER", "WHOLE") or each.meaning == "pi" for each in run)
         if has_number and not (before in vocabulary.NUMBERED and len(run) <= 3):
             found.append(Found(_value(run, text, notation), run[0].start, run[-1].end))
         elif not run and before[:1].isdecimal():  # A date.
             found.append(Found(None, text.find(before), text.find(before) + len(before)))
     return found
+
+
+def has_value(text: str) -> bool:
+    return bool(re.search(r"\d", text)) and (not _NUMBERED.search(text) or bool(find_values(text)))
 
 
 def _value(tokens: Sequence[Token], text: str, notation: Notation) -> Value | None:
@@ -156,6 +184,17 @@ def _phrase(text: str, notation: Notation) -> Value | None:
             digits = (numeral["digits"] or numeral["prefixed"]).lower().lstrip("0")
             return Numeral(digits, base or None, text=text)
     return None
+
+
+def _unless_prose(tokens: Iterable[Token], may_have_labels: bool) -> list[Token]:
+    """The tokens, or none as soon as there is a word that cannot be in a label."""
+    taken, room = [], _LONGEST_LABEL * may_have_labels
+    for token in tokens:
+        if token.kind == "WORD" and room <= 0:
+            return []
+        taken.append(token)
+        room = _LONGEST_LABEL if token.kind == "SEPARATOR" else (room - 1) * _may_name(token)
+    return taken
 
 
 def _with_labels(tokens: list[Token], text: str) -> list[Token]:
@@ -204,14 +243,14 @@ def _may_name(token: Token) -> bool:
     return token.kind in ("SYMBOL", "SUBSCRIPT")
 
 
-def _runs(tokens: list[Token]) -> Iterator[tuple[str, list[Token]]]:
+def _runs(tokens: Iterable[Token]) -> Iterator[tuple[str, list[Token]]]:
     """The tokens between words, each run with the word before it. A list is several runs."""
     before, depth = "", 0
     run: list[Token] = []
     for token in [*tokens, Token("WORD", "", 0, 0)]:
         depth = max(depth + (token.kind == "OPEN") - (token.kind == "CLOSE"), 0)
         if token.kind == "WORD" or (token.kind == "SEPARATOR" and not depth):
-            yield before, _without_punctuation(run)
+            yield before, run and _without_punctuation(run)
             before, run, depth = str(token.meaning), [], 0
         else:
             run.append(token)

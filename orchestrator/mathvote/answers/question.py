@@ -4,9 +4,9 @@ import copy
 import re
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Self
 
+from mathvote.answers.caching import cached
 from mathvote.answers.forms import Form, find_forms
 from mathvote.answers.language import Language, detect_language
 from mathvote.answers.notation import Notation, normalize
@@ -71,6 +71,7 @@ _IMPLIES_AN_ORDER = _words(
     r"first|then|(?:the|its) (?:\w+ ){1,2}and|many \w+ and|and (?:how|what)"
     "|[b-z] and [a-z]|a and b"
 )
+_SHARE_OF = re.compile(r"(?<=[%\d]) of \$?(?=\d)")
 _ASKS = re.compile(
     r"\?|__|\b(?:find|work out|calculate|compute|determine|solve|write|give)\b", re.I
 )
@@ -87,7 +88,7 @@ class Question(str):
         """The question itself if it is one already, with all that is known about it."""
         return text if isinstance(text, cls) else cls(text)
 
-    @cached_property
+    @cached
     def language(self) -> Language | None:
         """None if the question has too few words to tell."""
         return detect_language(self._normalized)
@@ -97,7 +98,7 @@ class Question(str):
         """A question with too few words to tell counts as English."""
         return self.language is None or self.language.code == "en"
 
-    @cached_property
+    @cached
     def notation(self) -> Notation:
         text, request = self._normalized.lower(), self._lower_request
         shows_comma = (
@@ -125,25 +126,32 @@ class Question(str):
     def with_notation(self, **changes: bool) -> Self:
         """The same question, for answers that are written another way."""
         other = copy.copy(self)
-        other.notation = replace(self.notation, **changes)  # type: ignore[arg-type]
+        vars(other)["notation"] = replace(self.notation, **changes)  # type: ignore[arg-type]
         return other
+
+    def part(self, text: str) -> "Question":
+        """One of its lettered parts as a question, whose answer is written in the same way."""
+        notation = self.notation
+        return Question(text).with_notation(
+            decimal_comma=notation.decimal_comma, comma_separates=notation.comma_separates
+        )
 
     def in_notation(self, *, decimal_comma: bool, comma_separates: bool) -> Self:
         """The same question, for answers that are written with another decimal mark."""
         return self.with_notation(decimal_comma=decimal_comma, comma_separates=comma_separates)
 
-    @cached_property
+    @cached
     def as_printed(self) -> Self:
         """The same question, for answers that Python printed: always with a decimal point."""
         if not self.notation.decimal_comma:
             return self
         return self.in_notation(decimal_comma=False, comma_separates=False)
 
-    @cached_property
+    @cached
     def options(self) -> Options:
         return Options() if self.parts else find_options(self._normalized, self.notation)
 
-    @cached_property
+    @cached
     def request(self) -> str:
         """The part that asks: from the last sentence with a question mark, or else the last one."""
         sentences = split_sentences(self._normalized) or [""]
@@ -155,7 +163,7 @@ class Question(str):
         start = asking[-1] if asking else -2 if is_instruction else -1
         return " ".join(sentences[start:])[:_LONGEST_REQUEST]
 
-    @cached_property
+    @cached
     def unit(self) -> str | None:
         """The unit in which the answer is wanted, if just one is named."""
         request = self.request
@@ -165,18 +173,18 @@ class Question(str):
             return None
         return request[slice(*units[0])]
 
-    @cached_property
+    @cached
     def rounding(self) -> Rounding | None:
         rounding = find_rounding(self.request, self.unit)
         return rounding if rounding and not (self.options.offered or self.parts) else None
 
-    @cached_property
+    @cached
     def forms(self) -> frozenset[Form]:
         """The forms in which the answer is wanted. With options or parts there are none."""
         forms = find_forms(self.request)
         return frozenset() if forms and (self.options.offered or self.parts) else forms
 
-    @cached_property
+    @cached
     def parts(self) -> tuple[tuple[str, str], ...]:
         """The letter and the text of each part, if it asks for (a), (b) and so on."""
         headed = split_headed(self._normalized) if ")" in self or "art " in self else []
@@ -189,24 +197,25 @@ class Question(str):
         )
         return tuple(headed) if each_asks or stem_asks else ()
 
-    @cached_property
+    @cached
     def stem(self) -> str:
         """What comes before the first lettered part."""
         return before_headings(self._normalized).strip()
 
-    @cached_property
+    @cached
     def stated(self) -> list[Value]:
         """The numbers and formulas of the part that asks."""
-        return [each.value for each in find_values(self.request, self.notation) if each.value]
+        request = _SHARE_OF.sub(" × ", self.request)
+        return [each.value for each in find_values(request, self.notation) if each.value]
 
-    @cached_property
+    @cached
     def units(self) -> list[Unit]:
         """The unit of each quantity in the question."""
         found = find_values(self._normalized[-_MOST_SEARCHED:], self.notation)
         names = (each.value.unit for each in found if isinstance(each.value, Quantity))
         return [unit for name in names if (unit := read_unit(name))]
 
-    @cached_property
+    @cached
     def given(self) -> set[tuple[Fraction, str]]:
         """Each number of the question, with the start of the word after it."""
         text = with_digits(self._normalized[-_MOST_SEARCHED:])
@@ -242,11 +251,11 @@ class Question(str):
             return "any order" not in request
         return _IMPLIES_AN_ORDER.search(request) is not None and not _WANTS_ALL.search(request)
 
-    @cached_property
+    @cached
     def _lower_request(self) -> str:
         return self.request.lower()
 
-    @cached_property
+    @cached
     def _normalized(self) -> str:
         return normalize(self[-MAX_QUESTION:]).strip()
 

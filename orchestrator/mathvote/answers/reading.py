@@ -8,7 +8,7 @@ from mathvote.answers.agreement import Agreement
 from mathvote.answers.building import headed_parts
 from mathvote.answers.marks import Mark, find_marks, first_cue
 from mathvote.answers.notation import normalize, trim
-from mathvote.answers.parsing import as_text, find_values, parse
+from mathvote.answers.parsing import find_values, has_value, parse, parse_or_text
 from mathvote.answers.question import Question
 from mathvote.answers.sentences import split_headed, split_sentences
 from mathvote.answers.statements import (
@@ -38,8 +38,11 @@ _TAIL = 20_000
 _MOST_LISTED_LINES, _MOST_TAGS = 6, 12
 _VERDICT = re.compile(r"\W*(?:therefore|so|thus|hence|option)\b", re.IGNORECASE)
 _ENUMERATOR = re.compile(r"\d\d?[.)] \S")
+_NO_OPENING = re.compile(r"\d\d?[.)] \S|(?:[A-Za-z']{2,},? ){4}")
+_IS_A_SENTENCE = re.compile(r"(?i)^(?:[a-z]+ ){1,8}(?:is|are) |^(?:yes|no), \D*$")
 _SOLUTIONS = re.compile(
-    r"\b([a-z]) ?= ?[^=,]{1,30}?(?:(?:,|,? or|,? and) \1 ?= ?[^=,]{1,30}?){1,9}$"
+    r"(?<![\w^+*/-])(?<![-+*/] )([a-z]) ?= ?[^=,]{1,30}?"
+    r"(?:(?:,|,? or|,? and) \1 ?= ?[^=,]{1,30}?){1,9}$"
 )
 _CLAUSES = re.compile(r"[^\W\d]{2} [^\W\d]{2,} = ")
 _THINKING_TAGS = (("<think>", "</think>"), ("[THINK]", "[/THINK]"), ("<thinking>", "</thinking>"))
@@ -52,7 +55,8 @@ _BOX_TOKENS = {
     "<box>": "\\boxed{",
     "</box>": "}",
 }
-_END_TOKEN = re.compile(r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<end_of_turn>")
+# End-of-turn tokens, and the calculator's notes in GSM8K.
+_UNSEEN = re.compile(r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<end_of_turn>|<<[^<>=]{1,100}=[^<>]{1,40}>>")
 _BOX_WITHOUT_BRACES = re.compile(r"\\boxed (?=[-\d])([-\d.,/]*\d)")
 
 
@@ -99,26 +103,33 @@ def find_answer(reply: str, question: Question) -> Value | None:
     if value := find_stated(reply, question):
         return value
     text = _ending(reply)
-    marks = find_marks(text)
+    marks = find_marks(text) if first_cue(text) is not None else []
     is_marked = any(mark.kind != "heading" and not _is_remark(text, mark) for mark in marks)
-    if is_marked or declines(text) or "\\boxed{" in text or _ANSWER_TAGS.search(text):
+    if (
+        is_marked
+        or declines(text)
+        or "\\boxed{" in text
+        or ("</" in text and _ANSWER_TAGS.search(text))
+    ):
         return None
-    sentences = [each for each in split_sentences(text) if not is_remark(each)]
-    if not sentences:
+    every = split_sentences(text)
+    last = list(itertools.islice((each for each in reversed(every) if not is_remark(each)), 3))
+    if not last:
         return None
     if value := _read_lines(text, question):
         return value
-    if len(sentences) == 1:
-        return read_statement(sentences[0], question) or read_label(sentences[0])
+    if len(last) == 1:
+        return read_statement(last[0], question) or read_label(last[0])
+    first = next(each for each in every if not is_remark(each))
     # "18. She sells 9 eggs at $2" opens with the answer, and so it must not end with another.
-    opening = None if _ENUMERATOR.match(text) else read_bare(sentences[0], question)
-    if opening and "=" not in sentences[0]:
-        is_one_of_several = read_bare(sentences[-1], question) not in (None, opening)
+    opening = None if "=" in first or _NO_OPENING.match(text) else read_bare(first, question)
+    if opening:
+        is_one_of_several = read_bare(last[0], question) not in (None, opening)
         return (
             None if CORRECTION.search(text) or (is_one_of_several and "=" not in text) else opening
         )
-    valued = (each for each in reversed(sentences[-3:]) if find_values(each[:MAX_TEXT]))
-    return read_statement(next(valued, sentences[-1]), question)
+    valued = (each for each in last if has_value(each[:MAX_TEXT]))
+    return read_statement(next(valued, last[0]), question)
 
 
 def parse_key(text: str, question: Question) -> Value | None:
@@ -128,7 +139,9 @@ def parse_key(text: str, question: Question) -> Value | None:
         return None
     if value := read_bare(text, question) or _leading_value(text, question):
         return value
-    return as_text(text) if re.search(r"[^\W_]", text) else None
+    if _IS_A_SENTENCE.search(text) and (value := read_statement(text, question)):
+        return value
+    return parse_or_text(text, question.notation) if re.search(r"[^\W_]", text) else None
 
 
 def _as_answer(value: Value | None, question: Question) -> Answer | None:
@@ -165,8 +178,7 @@ def _find_parts(text: str, question: Question) -> Value | None:
         return None
     found = []
     for (label, working), (_, asked) in zip(headed, question.parts, strict=True):
-        part = Question(asked)
-        part.notation = question.notation
+        part = question.part(asked)
         # The last part's working may run on into a summary of all the parts.
         value = find_answer(
             trim(working).removesuffix(" and").removesuffix("}" * ("{" not in working)), part
@@ -199,8 +211,8 @@ def _visible(reply: str) -> str:
     if "<" in reply:
         for token, latex in _BOX_TOKENS.items():
             reply = reply.replace(token, latex)
-        reply = _END_TOKEN.sub("", reply)
-    return _BOX_WITHOUT_BRACES.sub(r"\\boxed{\1}", reply)
+        reply = _UNSEEN.sub("", reply)
+    return _BOX_WITHOUT_BRACES.sub(r"\\boxed{\1}", reply) if "boxed " in reply else reply
 
 
 def _ending(reply: str) -> str:
@@ -238,11 +250,11 @@ def _read_mark(text: str, mark: Mark, question: Question) -> Value | None:
 
 def _read_lines(text: str, question: Question) -> Value | None:
     """Parts on a line each, such as "Area: 21" and "Perimeter: 20"."""
-    lines = [trim(line.removeprefix("- ")) for line in text[:MAX_TEXT].split("\n")]
-    is_list = question.wants_several or all(re.match(r"[a-z]_?\d? ?= ?[^=a-z]+$", n) for n in lines)
-    if not (is_list and 1 < len(lines) <= _MOST_LISTED_LINES and len(text) <= MAX_TEXT):
+    if len(text) > MAX_TEXT or not 0 < text.count("\n") < _MOST_LISTED_LINES:
         return None
-    return parse("; ".join(lines), question.notation)
+    lines = [trim(line.removeprefix("- ")) for line in text.split("\n")]
+    is_list = question.wants_several or all(re.match(r"[a-z]_?\d? ?= ?[^=a-z]+$", n) for n in lines)
+    return parse("; ".join(lines), question.notation) if is_list else None
 
 
 def _read_boxes(text: str, mark: Mark, question: Question) -> Value | None:
@@ -254,7 +266,7 @@ def _read_boxes(text: str, mark: Mark, question: Question) -> Value | None:
     gaps = [text[a[1] + 1 : b[0]].removesuffix("\\boxed{") for a, b in itertools.pairwise(boxes)]
     span = "".join(content + gap for content, gap in zip(contents, [*gaps, ""], strict=True))
     sentence = before + span + text[boxes[-1][1] + 1 : mark.end]
-    if solutions := _SOLUTIONS.search(trim(sentence)[-200:]):
+    if sentence.count("=") > 1 and (solutions := _SOLUTIONS.search(trim(sentence)[-200:])):
         return parse(solutions[0], question.notation)
     # The unit often stands outside the box.
     sign = before[-1] if before.endswith(("$", "€", "£")) else ""

@@ -1,6 +1,7 @@
 """Numbers that are written in words."""
 
 import contextlib
+import difflib
 import re
 import unicodedata
 
@@ -48,6 +49,15 @@ def with_digits(text: str, language: str | None = None) -> str:
     if not text.isascii():
         text = _CHINESE.sub(_from_chinese, text)
     return _ENGLISH.sub(_from_english, text)
+
+
+def has_misspelt_number(text: str) -> bool:
+    """Whether a word beside a number is nearly one too, as in "eihgty 4"."""
+    known = f"{_TENS} {_TEENS} hundred thousand".split()
+    beside = re.findall(
+        r"([a-z]{4,20})(?:[ -]|\ and\ )(?=\d)|(?<=\d)[ -]([a-z]{4,20})", text.lower()
+    )
+    return any(difflib.get_close_matches(one or other, known, 1, 0.8) for one, other in beside[:9])
 
 
 def foreign_number(text: str) -> str | None:

@@ -6,11 +6,11 @@ from fractions import Fraction
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.building import headed_parts
 from mathvote.answers.notation import trim
-from mathvote.answers.parsing import Found, as_text, find_values, parse
+from mathvote.answers.parsing import Found, as_text, find_values, parse, parse_or_text
 from mathvote.answers.question import Question, word_after
 from mathvote.answers.relations import has_variables
 from mathvote.answers.sentences import split_headed
-from mathvote.answers.spelled import with_digits
+from mathvote.answers.spelled import has_misspelt_number, with_digits
 from mathvote.answers.values import Number, Quantity, Set, Truth, Value, unlabelled
 from mathvote.domain.answer import MAX_TEXT
 
@@ -29,11 +29,11 @@ _DECLINES = re.compile(
 )
 _AFTERTHOUGHT = re.compile(
     r"""  # 8, since 5 + 3 = 8; 12, not 15; 19 (24 - 5); 4.2 to one decimal place
-    ,?\ (?: because | since | i\.e\. | assuming | when\ rounded | rounded\ (?:off\ )?to
-      | correct\ to
-          | to\ (?:the\ nearest|\w+\ (?:decimal|sig|d\.?p)) )\b
+    (?=[,\ —]) (?: ,?\ (?: because | since | i\.e\. | assuming | when\ rounded
+      | rounded\ (?:off\ )?to | correct\ to
+      | to\ (?:the\ nearest|\w+\ (?:decimal|sig|d\.?p)) )\b
     | ,\ (?: as | which | not | that\ is | meaning )\b | \ (?:and|but)\ not\b | \ ?—
-    | \ -\ (?=(?:the|this|that|it|he|she|they)\ )
+    | \ -\ (?=(?:the|this|that|it|he|she|they)\ ) )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -44,6 +44,8 @@ _ASIDE = re.compile(
     """,
     re.VERBOSE,
 )
+_RESUMES = re.compile(r", (?:the|it|he|she|they|we|there|that|this|is|will)\b")
+_LONE_LETTER = re.compile(r"(?<![A-Za-z'])[b-zB-HJ-Z](?![A-Za-z])")
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|equals|gives|get|ist|sind|beträgt):? |: |[是为]")
 # A value after one of these words is a circumstance: "45 pages over 3 days".
 _CIRCUMSTANCE = re.compile(
@@ -98,14 +100,16 @@ _REMARK = re.compile(
 
 def declines(text: str) -> bool:
     """Whether the text ends by saying that the question cannot be answered."""
-    return _DECLINES.search(text[-400:]) is not None
+    ending = text[-400:].lower()
+    has_cue = any(cue in ending for cue in ("not", "n't", "unable", "impossible", "insufficient"))
+    return has_cue and _DECLINES.search(ending) is not None
 
 
 def is_remark(statement: str) -> bool:
     """Whether it comments on the work, asks a question, or says nothing at all."""
-    if _QUESTION.fullmatch(statement.strip()):
+    if "?" in statement and _QUESTION.fullmatch(statement.strip()):
         return True
-    opening = _AFTERTHOUGHT.split(trim(statement[:MAX_TEXT]), maxsplit=1)[0]
+    opening = _before_afterthought(trim(statement[:MAX_TEXT]))
     first_words = re.split(r"[\d$\\]", opening, maxsplit=1)[0].strip()
     is_comment = _REMARK.search(first_words) and not re.search(
         r"(?:[:=]|\b(?:is|as|be))$", first_words
@@ -118,7 +122,7 @@ def read_bare(statement: str, question: Question) -> Value | None:
     text = statement.rstrip("\n ")
     # "It is 84!" exclaims, and "5!" alone is a factorial.
     text = trim(text.rstrip("!") if re.search(r"[A-Za-z]{2}.*!$|!!$", text[-40:]) else text)
-    shortened = _AFTERTHOUGHT.split(text, maxsplit=1)[0]
+    shortened = _before_afterthought(text)
     value = parse(shortened, question.notation)
     # In 2x (x + 1), the brackets are no aside.
     if " (" in shortened and not (value and _is_algebra(value)):
@@ -153,6 +157,8 @@ def read_statement(statement: str, question: Question) -> Value | None:
     if not re.search(r"\d", text):
         in_digits = with_digits(text, question.language and question.language.code)
         is_count = question.wants_number or in_digits[:1].isdigit() or not question.is_english
+        if is_count and in_digits != text and has_misspelt_number(in_digits):
+            return None
         text = in_digits if is_count else text
     if "=" in text or "≈" in text:
         return _read_calculation(text, question)
@@ -173,12 +179,20 @@ def read_label(statement: str) -> Value | None:
     text = _main_clause(statement[:MAX_TEXT])
     is_brief = 0 < len(text.split()) <= _LONGEST_LABEL_WORDS and len(statement) <= MAX_TEXT
     if is_brief and not (find_values(text) or declines(text) or is_remark(text)):
-        return as_text(text)
+        return parse_or_text(text)
     return None
 
 
+def _before_afterthought(text: str) -> str:
+    """In "To the nearest ten, it is 80" the number comes after, so nothing is cut."""
+    for cue in _AFTERTHOUGHT.finditer(text) if " " in text else ():
+        if re.search(r"\d", text[: cue.start()]) or not _RESUMES.search(text, cue.end()):
+            return text[: cue.start()]
+    return text
+
+
 def _main_clause(statement: str) -> str:
-    return _ASIDE.sub("", _AFTERTHOUGHT.split(trim(statement.rstrip("!\n ")), maxsplit=1)[0])
+    return _ASIDE.sub("", _before_afterthought(trim(statement.rstrip("!\n "))))
 
 
 def _read_calculation(text: str, question: Question) -> Value | None:
@@ -192,13 +206,11 @@ def _read_calculation(text: str, question: Question) -> Value | None:
         re.search(r"\b(?:and|or|but|then)\b|[,;] ", each) for each in results[:-1]
     ):
         return None
-    values = find_values(text, question.notation)
-    if (
-        values
-        and (last := values[-1]).value
-        and not isinstance(unlabelled(last.value), Number | Quantity)
-    ):
-        return _only_value(text, values, question)  # "We get the line 2x + y = 5".
+    if _LONE_LETTER.search(text):  # "We get the line 2x + y = 5".
+        values = find_values(text, question.notation)
+        last = values and values[-1].value
+        if last and not isinstance(unlabelled(last), Number | Quantity):
+            return _only_value(text, values, question)
     if value := read_bare(results[-1], question):
         return value
     values = find_values(results[-1], question.notation)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+
+from mathvote.answers.caching import cached
 
 CONSTANTS = frozenset(("pi", "e", "i", "infinity"))
 
@@ -62,11 +63,11 @@ class Term:
             yield (term := waiting.pop())
             waiting += term.operands
 
-    @cached_property
+    @cached
     def symbols(self) -> frozenset[str]:
         return frozenset(each.name for each in self.walk() if each.name)
 
-    @cached_property
+    @cached
     def operators(self) -> frozenset[str]:
         return frozenset(each.operator for each in self.walk())
 
@@ -74,7 +75,7 @@ class Term:
     def variables(self) -> frozenset[str]:
         return self.symbols - CONSTANTS
 
-    @cached_property
+    @cached
     def shape(self) -> str:
         """Equal for terms that differ only in the order of their sums and products."""
         if not self.operands:

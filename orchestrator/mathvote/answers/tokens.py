@@ -5,6 +5,7 @@ where the m of "5 m" becomes a unit, that of "5m + 2" a variable, and "pears" a 
 """
 
 import re
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -24,9 +25,9 @@ _TOKEN = re.compile(
           | \ o'?clock\b | (?(turn)\b|(?!)) ) )
     | (?P<feet> \d{{1,3}})\ ?'\ ?(?P<inches>\d\d?(?:\.\d+)?)(?![\d.])\ ?(?:"|'')?
     | (?P<number> (?=(?:(?:{CURRENCY})-?)?\.?\d) . )
+    | \\sqrt\ ?\[(?P<index>\w{{1,9}})\] | (?<![\w)}}])\^\{{?(?P<raised_index>\d{{1,3}})\}}?√
     | (?P<sign> {vocabulary.SIGN_PATTERN} )
     | \\(?P<environment>begin|end)\{{(?:[pbB]?matrix|array)\}} (?:\{{[lcr]+\}})?
-    | (?:\\sqrt\ ?\[(?P<index>\w{{1,9}})\] | \^\{{?(?P<raised_index>\d{{1,3}})\}}?√ )
     | (?P<command> \\[A-Za-z]+ )
     | (?P<letters> [A-Za-zÀ-ÖØ-öø-ÿА-я]+(?:'[a-z]{{1,2}}\b)? | [α-ωΑ-Ω] | [^\W\d_A-Za-z]+ )
     | (?P<other> [^\ ] )
@@ -34,6 +35,12 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+# A shortcut for most words of a sentence: one that is followed by another, and means nothing to us.
+_PLAIN_WORD = re.compile(
+    rf" *+(?!(?i:{'|'.join(vocabulary.WORDS)}|half|quarter) )"
+    r"(?<![^ ])([A-Z][a-z]{2,}+|[a-z]{4,}+|the|is|of|in|he)(?= [a-z]{2})"
+)
+_PROSE = re.compile(r"(?: [A-Za-z']++,?(?= [A-Za-z']{2,}+ [A-Za-z']{2}))++")
 _PLAIN_NUMBER = re.compile(r"\d*\.\d+|\d+")
 _SUBSCRIPT = re.compile(r"_(?:\{([^{}]{1,20})\}|(\d+|[A-Za-z]))|'+(?=\(| ?=)")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
@@ -73,35 +80,44 @@ class Token(NamedTuple):
     end: int
 
 
-def tokenize(text: str, notation: Notation) -> list[Token]:
-    """Every character but spaces is in a token. This takes linear time, and never raises."""
-    return _Lexer(text, notation).tokens()
+def tokenize(text: str, notation: Notation, *, skips_prose: bool = False) -> Iterator[Token]:
+    """The tokens, as they are needed. This takes linear time, and never raises.
+
+    With `skips_prose`, words that are far from any mathematics are left out.
+    """
+    return _Lexer(text, notation).tokens(skips_prose)
 
 
 class _Lexer:
     def __init__(self, text: str, notation: Notation) -> None:
         self._text, self._notation = text, notation
         self._tokens: list[Token] = []
+        self._last = Token("START", None, 0, 0)
         self._place = 0
         self._open: list[str] = []
         self._has_variable = False  # In the formula that is being read.
         # In (12,102) the comma separates, unless something else does.
         self._spaces_its_lists = ", " in text or ";" in text
 
-    def tokens(self) -> list[Token]:
-        while match := _TOKEN.match(self._text, self._place):
-            start = match.end() - len(match[0].lstrip(" "))
-            self._read(match, start)
+    def tokens(self, skips_prose: bool) -> Iterator[Token]:
+        while True:
+            count = len(self._tokens)
+            if word := _PLAIN_WORD.match(self._text, self._place):
+                self._add("WORD", word[1], *word.span(1))
+            elif match := _TOKEN.match(self._text, self._place):
+                self._read(match, match.end() - len(match[0].lstrip(" ")))
+            else:
+                return
             if self._last.kind in _OPERANDS and self._last.end == self._place:
                 self._read_unit()
-        return self._tokens
-
-    @property
-    def _last(self) -> Token:
-        return self._tokens[-1] if self._tokens else Token("START", None, 0, 0)
+            elif skips_prose and self._last.kind == "WORD":
+                prose = _PROSE.match(self._text, self._place)
+                self._place = prose.end() if prose else self._place
+            yield from self._tokens[count:]
 
     def _add(self, kind: str, meaning: Any, start: int, end: int) -> None:
-        self._tokens.append(Token(kind, meaning, start, end))
+        self._last = Token(kind, meaning, start, end)
+        self._tokens.append(self._last)
         self._place = end
         if kind in ("SEPARATOR", "RELATION", "WORD"):
             self._has_variable = False

@@ -198,6 +198,8 @@ _POWER_BEFORE = re.compile(r"(?i)(square |sq\.? ?|平方|quadrat)|(cubic |cu\.? 
 _POWER_AFTER = re.compile(r"(?:\^|(?<=m))(\{)?(-?[123])(?!\d)(?(1)\})| (squared|cubed)\b")
 _PER = re.compile(r"(?i) ?/ ?| (?:per|pro|par|por|an?|each|every) ")
 _PER_NOUN = re.compile(r"(?i)(?:/| per )[a-z]{3,30}\b")
+_WORD = re.compile(r"[A-Za-z]{2,}+(?![^\W\d])|[-+=*)}.,]")
+_FIRST_WORDS = {re.split(r"\W", name)[0].lower() for name in (*_SPELLINGS, *_SYMBOLS, *_SPEEDS)}
 _SPEED = re.compile(rf"(?i)(?:{'|'.join(_SPEEDS)})\b")
 
 
@@ -220,6 +222,8 @@ def read_unit(text: str | None) -> Unit | None:
 
 def _read(text: str, start: int) -> tuple[Unit | None, int]:
     """A unit and its end: square metres, cm^2, km/h, m s^-1, dollars a day, cents per pear."""
+    if (word := _WORD.match(text, start)) and not _may_begin_a_unit(word[0]):
+        return None, start
     if speed := _SPEED.match(text, start):
         return read_unit(_SPEEDS.get(speed[0].lower())), speed.end()
     unit, end = _read_power(text, start)
@@ -227,6 +231,12 @@ def _read(text: str, start: int) -> tuple[Unit | None, int]:
         return None, start
     per, end = _read_rate(text, end)
     return unit._replace(per=per), end
+
+
+@functools.lru_cache(maxsize=4_096)
+def _may_begin_a_unit(word: str) -> bool:
+    """A quick test that most words of prose fail."""
+    return word.lower() in _FIRST_WORDS or _POWER_BEFORE.match(f"{word} ") is not None
 
 
 def _read_rate(text: str, start: int) -> tuple[Unit | None, int]:

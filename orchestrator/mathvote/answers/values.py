@@ -155,7 +155,7 @@ class Option(_Written):
     """A choice by its letter or number, in lower case, and what was written after that."""
 
     key: str
-    content: "Value | None" = None
+    content: "Value | None" = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

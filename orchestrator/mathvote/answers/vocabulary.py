@@ -29,7 +29,11 @@ _SIGNS: dict[str, dict[Any, str]] = {
         "∈": r"∈ \in",
     },
     "COLON": {":": r": \colon"},
-    "SET_OPERATOR": {"∪": r"∪ \cup", "∩": r"∩ \cap", "∖": r"∖ \setminus \backslash"},
+    "SET_OPERATOR": {
+        "∪": r"∪ \cup \cupdot \bigcup",
+        "∩": r"∩ \cap",
+        "∖": r"∖ \setminus \backslash",
+    },
     "SEPARATOR": {
         ",": ", ;",
         "&": "&",

@@ -1,5 +1,6 @@
 """`mathvote.grade`: marking in one call, with no model and nothing to open or close."""
 
+import functools
 import json
 import os
 import subprocess
@@ -9,7 +10,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from mathvote.answers.equivalence import Pairs
-from mathvote.answers.question import Question
+from mathvote.answers.question import MAX_QUESTION, Question
 from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Grade
@@ -27,12 +28,18 @@ def grade(answer: str | float, key: str | float, question: str | None = None) ->
     given, right = as_markable(answer), as_markable(key)
     if given is None or right is None:
         return UNREADABLE
-    marker = Marker(Question.of(question or ""))
+    marker = Marker(_analysed(question or ""))
     result = marker.mark(given, right)
     if result.verdict != "unsure" or not marker.open_pairs:
         return result
     equal = _algebra.find_equal(marker.open_pairs)
     return Marker(marker.question, equal=equal).mark(given, right)
+
+
+@functools.lru_cache(maxsize=256)
+def _analysed(question: str) -> Question:
+    """A class or a trainer asks about one question many times in a row."""
+    return Question(question[-MAX_QUESTION:])
 
 
 def as_markable(given: object) -> Answer | str | None:

@@ -67,16 +67,16 @@ class AmountMarker:
             return at_face_value
         if asked:  # "5 kg", for "how many days?"
             return at_face_value and None
-        # The key is bare, and is then in one of the units that the question speaks of.
-        used = [unit for unit in self.question.units if _converts(own, unit)]
-        converted = any(self._with_rounding(*_in_unit(unit, given, right)) for unit in used)
-        if not used or any(
-            Amount(Fraction(1), None, own).equals(Amount(Fraction(1), None, u)) for u in used
-        ):
-            return at_face_value or (None if converted else at_face_value)
-        if len(set(used)) == 1 and converted:
+        if at_face_value and not own.names[0].endswith("_cent"):
             return True
-        return None if converted else at_face_value
+        # The key is bare, and is then in one of the units that the question speaks of.
+        used = {unit for unit in self.question.units if _converts(own, unit)}
+        converted = any(self._with_rounding(*_in_unit(unit, given, right)) for unit in used)
+        if not used or any(set(own.names) & set(unit.names) for unit in used):
+            return at_face_value or (None if converted else at_face_value)
+        if len(used) == 1 and converted:
+            return True
+        return None if converted or at_face_value else False
 
     def _with_one_percentage(self, given: Amount, right: Amount) -> Outcome:
         question, bare = self.question, right if given.is_percentage else given

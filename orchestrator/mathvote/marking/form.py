@@ -46,7 +46,7 @@ def is_in_form(answer: Value, key: Value, question: Question) -> Outcome:
     if parts := items_of(answer):
         return all_of(_is_part_in_form(each, question) for each in parts)
     if isinstance(answer, Inequality) and isinstance(key, Interval):
-        return not question  # 2x > 6 is not solved yet.
+        return not question or key.variable is None  # 2x > 6 is not solved yet.
     if isinstance(answer, Ratio):
         return Form.SIMPLEST not in question.forms or _is_simplest_ratio(answer) or answer == key
     if not _has_asked_unit(answer, key, question):

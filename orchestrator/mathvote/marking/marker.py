@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from mathvote.answers.equivalence import NO_PAIRS, Equivalence, Outcome, Pairs
@@ -10,8 +10,18 @@ from mathvote.answers.evaluation import TooLarge
 from mathvote.answers.notation import normalize
 from mathvote.answers.question import Question
 from mathvote.answers.reading import find_answer, parse_key
+from mathvote.answers.statements import read_bare
 from mathvote.answers.stored import to_value
-from mathvote.answers.values import Number, Quantity, Set, Text, Value, items_of, unlabelled
+from mathvote.answers.values import (
+    Expression,
+    Number,
+    Quantity,
+    Set,
+    Text,
+    Value,
+    items_of,
+    unlabelled,
+)
 from mathvote.domain.answer import MAX_TEXT, Answer
 from mathvote.domain.results import Grade
 from mathvote.marking.amounts import AmountMarker
@@ -21,8 +31,16 @@ CORRECT = Grade(verdict="correct")
 UNREADABLE = Grade(verdict="unsure", reason="unreadable")
 PAST_LIMIT = Grade(verdict="unsure", reason="limit")
 
-_LONGEST_NAME = 4
-_MARKUP = re.compile(r"boxed|fbox|####|<\||<(?!su[bp]>)\w{3,}>|\[THINK\]|</(?!su[bp]>)")
+_LONGEST_NAME, _ENDING = 4, 200
+_REPLY = re.compile(
+    r"""  # Signs that a text is more than a bare answer: a box, a tag, a second line or sentence.
+    fbox | \#\#\#\# | <\| | <(?!su[bp]>)\w{3,}> | </(?!su[bp]>) | \[THINK\]
+    | \n(?![^\n]*\\end) | \.\ (?<![rs]\.\ )[A-Z]
+    """,
+    re.VERBOSE,
+)
+_SHARE = re.compile(r"\b(?:out of|in) (?:\d|\w+$)", re.MULTILINE)
+_THOUSANDS = re.compile(r"\d[kK]\b")
 _NO_KEYS = ("", "nan", "null", "n/a")
 
 
@@ -49,20 +67,16 @@ def read(given: Answer | str, question: Question) -> Value | None:
     """The value of a bare answer, or of the final answer in a reply."""
     if isinstance(given, Answer):
         return to_value(given, question.notation)
-    if given.strip().lower() in _NO_KEYS:
+    if len(given) < _ENDING and given.strip().lower() in _NO_KEYS:
         return None
-    is_bare = len(given) <= MAX_TEXT and not _MARKUP.search(given)
-    bare = (
-        parse_key(normalize(given).strip(), question)
-        if is_bare and "\n" not in given.strip()
-        else None
-    )
-    if bare and not isinstance(bare, Text):
-        return bare
-    found = find_answer(given, question)
+    if len(given) > MAX_TEXT or "boxed" in given or _REPLY.search(given.strip()):
+        return find_answer(given, question)
+    text = normalize(given).strip()
+    if value := read_bare(text, question):
+        return value
     # Mathematics that does not parse whole is never taken for some number within it.
-    is_formula = bare and "\\" in bare.text and "answer" not in given.lower()
-    return bare if bare and (found is None or is_formula) else found
+    is_formula = "\\" in text and "answer" not in text.lower()
+    return (None if is_formula else find_answer(given, question)) or parse_key(text, question)
 
 
 def is_usable_key(key: Answer | str) -> bool:
@@ -86,10 +100,14 @@ class Marker:
         given, right = read(answer, self.question), read(key, self.question)
         if right is None:
             return UNREADABLE
+        if given == right and not self.question:
+            return CORRECT
         grade = self._mark_values(given, right) if given else UNREADABLE
         if grade.verdict == "correct":
             return grade
-        for other, settles in self._other_readings(f"{answer} {key}"[-MAX_TEXT:], given, right):
+        for other, settles in self._other_readings(
+            f"{str(answer)[-_ENDING:]}\n{str(key)[-_ENDING:]}", given, right
+        ):
             one, two = read(answer, other), read(key, other)
             pairs = {(one, right), (given, two), (one, two)} - {(given, right)}
             if any(a and b and self._mark_values(a, b) == CORRECT for a, b in pairs):
@@ -108,14 +126,14 @@ class Marker:
             # "2,5" for a key of 2.5 is no list, and "1.200 €" has no tenths of a cent.
             settles = question.language is None and isinstance(unlabelled(right), Number | Quantity)
             yield question.with_notation(decimal_comma=True, comma_separates=False), settles
-        if " out of " in texts or " in " in texts:
+        if _SHARE.search(texts):
             yield question.with_notation(wants_share=True), True
         if "≈" in texts or "approx" in texts:
             yield (
                 question.with_notation(prefers_exact=not notation.prefers_exact),
                 not question.rounding,
             )
-        if "k" in texts.lower() and not (notation.algebraic or "k" in notation.variables):
+        if _THOUSANDS.search(texts) and not (notation.algebraic or "k" in notation.variables):
             yield question.with_notation(k_is_thousand=True), bool(question)
 
     def _mark_values(self, given: Value, right: Value) -> Grade:
@@ -130,11 +148,35 @@ class Marker:
             return {True: CORRECT, False: _incorrect("form"), None: UNREADABLE}[outcome]
         if outcome is None:
             return PAST_LIMIT if equivalence.passed_limit or self.open_pairs else UNREADABLE
+        near_miss = amounts.near_miss
+        if self._has_stray_letters(given, right):
+            return UNREADABLE
+        pieces = (
+            (replace(right, rest=()), *right.rest)
+            if isinstance(right, Quantity) and right.rest
+            else ()
+        )
+        if (
+            pieces
+            and isinstance(given, Quantity)
+            and any(equivalence.same(given, each) for each in pieces)
+        ):
+            return _incorrect("part")
         if parts := items_of(right):
             own = items_of(given) or (given,)
             shared: Iterator[Outcome] = (equivalence.same(a, b) for a in own for b in parts)
             return _incorrect("part" if any(shared) else None)
-        return _incorrect(None if items_of(given) else amounts.near_miss)
+        return _incorrect(None if items_of(given) else near_miss)
+
+    def _has_stray_letters(self, given: Value, right: Value) -> bool:
+        """Whether a supposed formula, against a key that is a number, is a slip such as 8O."""
+        given, notation = unlabelled(given), self.question.notation
+        if not (isinstance(given, Expression) and isinstance(unlabelled(right), Number | Quantity)):
+            return False
+        is_scaled = re.fullmatch(r"[\d.]+[kKMB]", given.text)
+        return bool(given.term.variables - notation.variables) and not (
+            notation.algebraic or is_scaled
+        )
 
 
 def _incorrect(reason: Literal["unit", "rounding", "part", "form"] | None) -> Grade:
