@@ -17,6 +17,7 @@ from mathvote.answers.reading import read_answer
 from mathvote.domain.protocols import AttemptFailed
 from mathvote.marking.arithmetic import find_slips
 from mathvote.marking.calculator import CalculatorError
+from mathvote.marking.marker import mark
 from mathvote.tables.expected import read_expected
 from mathvote.tools.blocks import read_programs
 from mathvote.tools.conversation import own_part
@@ -24,7 +25,7 @@ from mathvote.tools.equation import evaluate, read_equation
 from mathvote.tools.runs import answer_of
 
 # Readers stop at some length, so the small sizes show their growth too.
-SIZES = (1_000, 10_000, 100_000, 1_000_000)
+SIZES = (900, 9_000, 90_000)
 RUNS = (
     *"\n _1a.,*$({-=#`'\\+五",
     *(
@@ -54,6 +55,7 @@ RUNS = (
         "answer: 1\n",
         "Q:\n",
     ),
+    *("x^", "\\sin ", "<answer>", "(a) ", "x<", "\\begin{cases}a=", "1!"),
     *("```\n", "x = 1\n", "symbols ", "a: 1, ", "Which, ", "in ", "nearest ", "What "),
 )
 FRAMES = ("{}", "Symbols:{}\npatterns = a", "The answer is {}?", "```python\nx = 1\n{}y")
@@ -63,7 +65,15 @@ LIMIT, NOISE_SECONDS = 20, 0.001
 
 def analyse(text: str) -> object:
     question = Question(text[:MAX_QUESTION])
-    facts = ("notation", "options", "rounding", "given", "wants_order", "wants_solutions")
+    facts: tuple[str, ...] = (
+        "notation",
+        "options",
+        "rounding",
+        "given",
+        "wants_order",
+        "wants_solutions",
+    )
+    facts += ("forms", "parts", "stated", "units")
     return [getattr(question, name) for name in facts]
 
 
@@ -76,6 +86,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "question": analyse,
     "reply's own part": own_part,
     "reasoning": lambda text: (read_answer(text, QUESTION), read_choice(text, QUESTION)),
+    "marking": lambda text: mark(text, "1/2", QUESTION),
     "sums": lambda text: find_slips(text, QUESTION),
     "equation": calculate,
     "program": read_programs,

@@ -60,7 +60,7 @@ import mathvote
 print(mathvote.grade("(x+1)^2", "x^2+2x+1").verdict, len(psutil.Process().children()))
 print(mathvote.grade(r"\sum_{n=1}^{4} n", "10").verdict, flush=True)
 if not os.fork():
-    print(mathvote.grade(r"\int_0^2 x dx", "2").verdict, flush=True)
+    print(mathvote.grade(r"\sum_{n=1}^{3} n", "6").verdict, flush=True)
     os._exit(0)
 os.wait()
 print(sorted({"grpc", "sympy", "math_verify"} & set(sys.modules)))

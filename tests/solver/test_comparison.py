@@ -79,17 +79,17 @@ def test_a_sum_is_worked_out_in_the_executor(either_executor):
 def test_endless_algebra_is_stopped_and_affects_its_own_pairs_alone(executor):
     stopped = executor.metric("mathvote_executor_runs_total", "_limit")
     question = Question()
-    endless, integral, third = read(ENDLESS, r"\int_0^1 x^2 dx", "1/3")
+    endless, series, third = read(ENDLESS, r"\sum_{n=1}^{3} \frac{1}{9}", "1/3")
 
     async def compare():
         client = open_executor(Settings(executor=executor.address), Limits(seconds=4))
         comparison = Comparison(question, client.run)
-        await comparison.settle([(endless, Answer.text("1")), (integral, Answer.text("1/3"))])
+        await comparison.settle([(endless, Answer.text("1")), (series, Answer.text("1/3"))])
         await client.close()
         return comparison.agreement
 
     agreement = asyncio.run(compare())
-    assert (agreement.holds(integral, third), agreement.holds(endless, third)) == (True, False)
+    assert (agreement.holds(series, third), agreement.holds(endless, third)) == (True, False)
     assert executor.metric("mathvote_executor_runs_total", "_limit") > stopped
 
 

@@ -12,16 +12,14 @@ from mathvote.domain.answer import Answer
 from mathvote.domain.errors import MathvoteError
 from mathvote.domain.settings import Settings
 from mathvote.executors.choice import open_executor
-from mathvote.executors.client import Limits
 from mathvote.solver.comparison import Comparison
 
-_LIMITS = Limits(seconds=2)
 # For all the pairs of one answer, with the executor's start.
 _MOST_SECONDS = 30
 
 
 async def serve() -> None:
-    executor = open_executor(Settings(), _LIMITS)
+    executor = open_executor(Settings())
     try:
         while line := await asyncio.to_thread(sys.stdin.readline):
             comparison = Comparison(Question(), executor.run)

@@ -30,7 +30,9 @@ class MathTool:
     in_reserve = True
 
     async def attempt(self, question: str, context: Context) -> Answer:
-        return await with_every_part(self._attempt, Question.of(question), context)
+        return await with_every_part(
+            self._attempt, Question.of(question), context, gives_one_value=True
+        )
 
     async def _attempt(self, question: Question, context: Context) -> Answer:
         messages = prompt(
