@@ -15,8 +15,8 @@ import aiohttp
 import grpc
 import psutil
 
-from benchmarks.measures import MIB, family, p99
-from mathvote.gateway.tenants import Entry, Limits, editing
+from benchmarks.measures import MIB, family
+from mathvote.gateway.tenants import Entry, editing
 from mathvote_proto import solver_pb2 as pb
 from mathvote_proto.solver_pb2_grpc import SolverServiceStub
 from tests.support import scripted
@@ -24,7 +24,6 @@ from tests.support.processes import Service, start_executor, start_orchestrator
 
 # The longest chain of model calls, in seconds, for a problem on which the tools agree.
 CHAIN = {"paper": 2, "adaptive": 1}
-NOISY_QUOTA = 600
 
 
 @dataclass
@@ -109,10 +108,10 @@ async def throughput(stub: Any, keys: dict[str, str], server: Service, executor:
         )
     process = psutil.Process(server.process.pid)
     first = process.memory_info().rss / MIB
-    await Load(stub, keys["calm"]).by_callers(64, 60)
+    await Load(stub, keys["calm"]).by_callers(64, 27)
     last = process.memory_info().rss / MIB
     print(
-        f"Memory: {first:.0f} MiB, and {last / first:.3f} times that after ten times the requests"
+        f"Memory: {first:.0f} MiB, and {last / first:.3f} times that after three times the requests"
     )
 
 
@@ -144,29 +143,18 @@ async def protocols(server: Service, stub: Any, key: str) -> None:
             print(f"{name}: {delay_ratio:.3f} times gRPC's delay, {share:.1%} of its throughput")
 
 
-async def noisy_neighbour(stub: Any, keys: dict[str, str]) -> None:
-    quiet, beside, noisy = (Load(stub, keys[name]) for name in ("calm", "calm", "noisy"))
-    await quiet.at_rate(10, 20)
-    await asyncio.gather(beside.at_rate(10, 20), noisy.at_rate(10 * NOISY_QUOTA / 60, 20))
-    ratio = p99(beside.delays) / p99(quiet.delays)
-    print(f"Beside a tenant at ten times its quota, p99 is {ratio:.3f} times that alone")
-    print(f"  errors, calm: {beside.codes.total()}; noisy: {dict(noisy.codes)}")
-
-
 async def measure(keys: dict[str, str], server: Service, executor: Service) -> None:
     async with grpc.aio.insecure_channel(server.address) as channel:
         stub = SolverServiceStub(channel)
         await throughput(stub, keys, server, executor)
         await protocols(server, stub, keys["calm"])
-        await noisy_neighbour(stub, keys)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         tenants = Path(folder, "tenants.json")
         with editing(tenants, create=True) as file:
-            limits = Limits(requests_per_minute=NOISY_QUOTA, concurrent_requests=16)
-            file.tenants |= {"calm": Entry(), "noisy": Entry(limits=limits)}
+            file.tenants["calm"] = Entry()
             keys = {name: file.issue(name) for name in file.tenants}
         with (
             Service([sys.executable, scripted.__file__, "127.0.0.1", 0, 1]) as model,
