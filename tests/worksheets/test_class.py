@@ -168,6 +168,15 @@ def test_other_commands_name_the_one_that_marks_a_class(export, tmp_path, comman
     assert (done.returncode, f"mathvote mark {export()} --out" in done.stderr) == (2, True)
 
 
+def test_a_class_is_marked_as_an_examiner_would(tmp_path):
+    questions = ["Simplify 6/8", "Round 4,567 to the nearest hundred", "Work out 12 × 7"]
+    rows = [["Key", "3/4", 4600, 84], ["Al", "6/8", "4,580", "12*7"], ["Bo", "¾", "4,600", "84."]]
+    new_workbook(["Name", *questions], *rows).save(tmp_path / "in.xlsx")
+    assert totals(marked("mark", tmp_path / "in.xlsx")) == [("Al", 0, 3), ("Bo", 3, 3)]
+    notes = openpyxl.load_workbook(tmp_path / "in-marked.xlsx").active["K3"].value
+    assert notes.startswith("q1: Its value is right, but it is not in the form")
+
+
 def test_a_sheet_made_by_hand(tmp_path):
     rows = ["Week 3", "", "Pupil;12: 4;Half of 5;Notes", "Key;3;2,5;", "Zoë;3;5/2;ill", "Al;4;2,5;"]
     (tmp_path / "in.csv").write_bytes("\r\n".join([*rows, "Average;3,5;2,5;"]).encode("cp1252"))

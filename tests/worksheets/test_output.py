@@ -13,7 +13,7 @@ SHEET = "Week 3\nid;Question;Key\n007;1 and 2;3\n\n008;3 and 4;8\n009;;\n010;=5 
 @pytest.fixture
 def solve_file(tmp_path, flags):
     def solve_file(text, name, *more, source="in.csv"):
-        (tmp_path / source).write_text(text)
+        (tmp_path / source).write_text(text, "utf-8")
         done = mathvote(
             "solve", "--file", tmp_path / source, "--out", tmp_path / name, *flags, *more
         )
@@ -76,6 +76,24 @@ def test_the_input_is_never_overwritten(tmp_path, flags):
     (tmp_path / "link.csv").symlink_to("in.csv")
     done = mathvote("solve", "--file", tmp_path / "in.csv", "--out", tmp_path / "link.csv", *flags)
     assert (done.returncode, (tmp_path / "in.csv").read_text("utf-8")) == (2, SHEET)
+
+
+def test_form_counts_in_a_key_and_the_answer_is_shown_in_its_own(solve_file, model):
+    said = {"Simplify": "3/4", "Write": "11/4", "Work": "84"}
+    model.script = lambda call: (
+        f"from fractions import Fraction\nresult = Fraction({said[call.question.split()[0]]!r})"
+        if call.tool == "code"
+        else f"Answer: {said[call.question.split()[0]]}"
+    )
+    rows = ["Simplify 6/8.,6/8", "Write 11/4 as a mixed number.,2 3/4", "Work out 12 × 7.,12*7"]
+    sheet = "\n".join(["Question,Key", *rows, "Work out 12 × 7.,There are 84 pears"])
+    found = json.loads(solve_file(sheet, "out.json", "--expected=Key").read_bytes())
+    assert [(row["mathvote_display"], row["mathvote_check"]) for row in found] == [
+        ("3/4", "disputed"),
+        ("2 3/4", "confirmed"),
+        ("84", "disputed"),
+        ("84", "confirmed"),
+    ]
 
 
 def test_keys_are_checked_with_their_units(solve_file, model):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mathvote.answers.agreement import Agreement
+from mathvote.answers.display import in_asked_form
 from mathvote.answers.question import Question
 from mathvote.checking.verdict import judge
 from mathvote.domain.answer import Answer
@@ -120,7 +121,7 @@ class Marked:
             return None
         if self.problem.expects_no_answer:
             return Grade(verdict="incorrect")
-        return marker.mark(answer, key, question, equal=self.agreement.equal)
+        return marker.mark(in_asked_form(answer, question), key, question, equal=self.agreement.equal)
 
 
 def mark(problem: Problem, solved: Solved, rules: Rules) -> Marked:
