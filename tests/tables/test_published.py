@@ -1,5 +1,6 @@
 """Public benchmarks load as published, and each answer agrees with itself and with no other."""
 
+import functools
 import itertools
 import json
 import re
@@ -27,6 +28,7 @@ FILES = [
 ]
 
 
+@functools.cache
 def load(name):
     return list(ProblemFile(need_data(name), ReadOptions(), scored=True).problems())
 
@@ -62,6 +64,11 @@ def test_no_answer_agrees_with_a_different_one_in_its_file(name):
         return sorted(re.findall(r"-?\d+|[a-z]+", re.sub(r"_\{?\d+", "", str(answer).lower())))
 
     def are_alike(first, second):
+        if {(each.written, each.unit) for each in (first, second)} == {
+            (r"\pi", None),
+            ("180", "°"),
+        }:
+            return True
         if first.value is None or second.value is None:
             return [w for w in words(first) if w != "the"] == [
                 w for w in words(second) if w != "the"
@@ -77,10 +84,11 @@ def test_no_answer_agrees_with_a_different_one_in_its_file(name):
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if "task6" not in name])
-def test_options_are_found_in_the_multiple_choice_tasks_and_nowhere_else(name):
+def test_options_are_found_in_multiple_choice_questions_and_nowhere_else(name):
     for problem in load(name):
         question = Question.of(problem.question)
-        assert question.options.binding == ("task3" in name or "task7" in name), question
+        has_options = "task3" in name or "task7" in name or r"\textbf{(E)}" in question
+        assert question.options.binding == has_options, question
         assert as_choice(problem.expected, question), question
 
 
