@@ -121,7 +121,9 @@ class Marked:
             return None
         if self.problem.expects_no_answer:
             return Grade(verdict="incorrect")
-        return marker.mark(in_asked_form(answer, question), key, question, equal=self.agreement.equal)
+        return marker.mark(
+            in_asked_form(answer, question), key, question, equal=self.agreement.equal
+        )
 
 
 def mark(problem: Problem, solved: Solved, rules: Rules) -> Marked:

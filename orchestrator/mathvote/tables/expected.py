@@ -8,8 +8,11 @@ from decimal import Decimal
 from mathvote.answers.notation import normalize
 from mathvote.answers.question import Question
 from mathvote.answers.reading import read_answer, read_key
+from mathvote.answers.stored import to_answer, to_value
+from mathvote.answers.values import Text
 from mathvote.domain.answer import MAX_TEXT, Answer
 from mathvote.domain.errors import BadInput
+from mathvote.marking import marker
 from mathvote.tables.cells import Formatted, UnsavedFormula, is_blank
 from mathvote.tables.rows import UNANSWERABLE
 
@@ -67,6 +70,14 @@ def read_expected(cell: object, mark: str | None, question: Question) -> Answer 
         return _read(cell, mark, question)
     except ValueError as error:
         raise BadInput(f"the answer is unusable: {error}") from None
+
+
+def answer_in_sentence(written: Answer | None, question: Question) -> Answer | None:
+    """The 84 of "There are 84 pears", as people write it. A benchmark's key is taken whole."""
+    if written is None or not isinstance(to_value(written, question.notation), Text):
+        return written
+    value = marker.read(written.written, question)
+    return written if value is None else to_answer(value, question.notation)
 
 
 def _read(cell: object, mark: str | None, question: Question) -> Answer | None:

@@ -13,7 +13,7 @@ from mathvote.checking.check import read_working
 from mathvote.domain.errors import BadInput
 from mathvote.tables import columns
 from mathvote.tables.cells import is_blank, is_prose
-from mathvote.tables.expected import decimal_mark, read_expected
+from mathvote.tables.expected import answer_in_sentence, decimal_mark, read_expected
 from mathvote.tables.files import TableFile
 from mathvote.tables.keys import as_key, find_key_form
 from mathvote.tables.layout import Layout, UnsavedQuestion, find_layout
@@ -146,7 +146,9 @@ class ProblemFile(TableFile):
             problem = replace(problem, question=question)
             key = as_key(form, layout, fields) if layout.answer else None
             steps = _as_lines(fields[working]) if working else None
-            problem = replace(problem, expected=read_expected(key, mark, question), working=steps)
+            expected = read_expected(key, mark, question)
+            expected = expected if self._scored else answer_in_sentence(expected, question)
+            problem = replace(problem, expected=expected, working=steps)
         except BadInput as error:
             if self._scored or not (self._has_answers or isinstance(error, UnsavedQuestion)):
                 raise
