@@ -41,6 +41,16 @@ def as_text(answer: str | float) -> str:
 class RequestBody(pydantic.BaseModel, extra="forbid", allow_inf_nan=False):
     """The base of every request."""
 
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _without_surplus_fields(cls, given: Any) -> Any:
+        """Keeps only the first unknown field, so that thousands of them make one error."""
+        if not isinstance(given, dict):
+            return given
+        known = cls.model_fields
+        first = next((name for name in given if name not in known), None)
+        return {name: each for name, each in given.items() if name in known or name == first}
+
 
 class _Changes(RequestBody):
     """Changes to the server's settings, for one call."""

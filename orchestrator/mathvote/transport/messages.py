@@ -107,9 +107,3 @@ def _map_entry(field: Any) -> Any:
     """The field that describes the values of a map, or None if this is no map."""
     is_map = field.message_type and field.message_type.GetOptions().map_entry
     return field.message_type.fields_by_name["value"] if is_map else None
-
-
-def read_solution(message: Any) -> Any:
-    from mathvote.domain.results import Solution
-
-    return from_message(message, Solution)
