@@ -1,13 +1,15 @@
-"""The fitted vote on four models' recorded GSM8K replies, beside the other ways to vote.
+"""The fitted vote on four models' replies to GSM8K and MultiArith, beside other ways to vote.
 
 Each model has two reasonings and two programs for a problem. They are read by the real tools and
 run in the real sandbox. Profiles are fitted on the first 300 problems. With --develop, the figures
-are cross-validated on those, and otherwise they are for the other 1,019.
+are cross-validated on those, and otherwise they are for the rest. "no labels" is the fit of
+`calibrate --unlabelled`.
 """
 
 import argparse
 import asyncio
 import contextlib
+import functools
 import json
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,17 +19,21 @@ from benchmarks.recorded_readings import Recording, SecondCall
 from mathvote import Attempt, AttemptFailed, Cause, Context, Settings, Step, Usage
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.question import Question
-from mathvote.answers.reading import read_answer, read_key
+from mathvote.answers.reading import read_answer
 from mathvote.calibration.examples import Example
 from mathvote.calibration.fitting import Fitter
+from mathvote.calibration.unlabelled import with_estimated_truth
 from mathvote.calibration.validation import Trial, cross_validate, describe
 from mathvote.evaluation.intervals import describe_change
 from mathvote.executors.choice import open_executor
 from mathvote.executors.client import ExecutorClient
+from mathvote.marking.marker import mark
 from mathvote.tools.registry import Toolbox
 from mathvote.voting.profile import Conditions, ModelName
+from mathvote.voting.strategies import Planning
 from tests.support.needs import DATA
 
+SETS = ("gsm8k", "multiarith")
 MODELS = ("code001", "text003", "gpt-3.5-turbo", "gpt4")
 TOOLS, FITTED_ON = ("code", "cot"), 300
 
@@ -54,8 +60,8 @@ async def attempt(tool: str, question: Question, reply: str, executor: ExecutorC
     return replace(made, work=tuple(work))
 
 
-async def read_examples(model: str, count: int | None) -> list[Example]:
-    lines = (DATA / f"recorded/faithful/gsm8k_{model}.jsonl").read_bytes().splitlines()
+async def read_examples(name: str, count: int | None) -> list[Example]:
+    lines = (DATA / f"recorded/faithful/{name}.jsonl").read_bytes().splitlines()
     examples = []
     async with contextlib.AsyncExitStack() as stack:
         executor = open_executor(Settings())
@@ -65,10 +71,13 @@ async def read_examples(model: str, count: int | None) -> list[Example]:
             attempts = (
                 attempt(tool, question, each, executor) for tool in TOOLS for each in row[tool]
             )
-            expected = read_key(row["answer"], question)
-            assert expected
-            examples.append(Example(await asyncio.gather(*attempts), Agreement(question), expected))
+            examples.append(labelled(await asyncio.gather(*attempts), question, row["answer"]))
     return examples
+
+
+def labelled(attempts: Sequence[Attempt], question: Question, key: str) -> Example:
+    is_right = functools.cache(lambda answer: mark(answer, key, question).verdict == "correct")
+    return Example(attempts, Agreement(question), is_right)
 
 
 def with_stronger(examples: Sequence[Example], stronger: Sequence[Example]) -> list[Example]:
@@ -77,7 +86,7 @@ def with_stronger(examples: Sequence[Example], stronger: Sequence[Example]) -> l
         Example(
             [*own.attempts, *(replace(each, escalated=True) for each in other.attempts[::2])],
             own.agreement,
-            own.expected,
+            own.chance,
         )
         for own, other in zip(examples, stronger, strict=True)
     ]
@@ -85,18 +94,31 @@ def with_stronger(examples: Sequence[Example], stronger: Sequence[Example]) -> l
 
 def measure(examples: Sequence[Example], target: float) -> list[dict[str, Any]]:
     sources = list(examples[0].places)
-    planning = {"tools": TOOLS, "in_reserve": frozenset(), "temperature": 0, "min_agreement": 1}
-    planning |= {"max_calls": len(examples[0].attempts), "can_escalate": sources[-1].escalated}
+    planning = Planning(
+        tools=TOOLS,
+        in_reserve=frozenset(),
+        temperature=0,
+        max_calls=len(examples[0].attempts),
+        min_agreement=1,
+        can_escalate=sources[-1].escalated,
+    )
     models = dict.fromkeys(TOOLS, ModelName(model="recorded"))
     conditions = Conditions(models=models, prompts="", shots=0, temperature=0, as_published=False)
     fitted_on, others = examples[:FITTED_ON], examples[FITTED_ON:]
     fitter, trial = Fitter(fitted_on, conditions, "recorded"), Trial(planning, "code", target)
+    estimated = with_estimated_truth(fitted_on)
+    blind = Fitter(estimated, conditions, "recorded", "estimated").fit(estimated)
     if not others:
-        return cross_validate(fitter, fitted_on, trial)
+        outcomes = [(each, trial.fitted(blind, each).solution, 1.0) for each in fitted_on]
+        return [
+            *cross_validate(fitter, fitted_on, trial),
+            {"name": "no labels", **describe(outcomes)},
+        ]
     profile = fitter.fit(fitted_on)
     ways = {str(s): [trial.single(s, each).solution for each in others] for s in sources}
     ways["unfitted vote"] = [trial.unfitted(each).solution for each in others]
     ways["fitted vote"] = fitted = [trial.fitted(profile, each).solution for each in others]
+    ways["no labels"] = [trial.fitted(blind, each).solution for each in others]
     rows = []
     for name, solutions in ways.items():
         pairs = [
@@ -130,10 +152,12 @@ def main() -> None:
     parser.add_argument("--develop", action="store_true")
     parser.add_argument("--target", type=float, default=0.9)
     options = parser.parse_args()
-    read = {
-        m: asyncio.run(read_examples(m, FITTED_ON if options.develop else None)) for m in MODELS
-    }
-    read["gpt-3.5-turbo, then gpt4"] = with_stronger(read["gpt-3.5-turbo"], read["gpt4"])
+    count = FITTED_ON if options.develop else None
+    names = (f"{data}_{model}" for data in SETS for model in MODELS)
+    read = {name: asyncio.run(read_examples(name, count)) for name in names}
+    read["gsm8k_gpt-3.5-turbo, then gpt4"] = with_stronger(
+        read["gsm8k_gpt-3.5-turbo"], read["gsm8k_gpt4"]
+    )
     for title, examples in read.items():
         show(title, measure(examples, options.target))
 

@@ -106,12 +106,28 @@ def test_the_confidence_holds_on_new_problems_and_reaches_every_output(fitted, b
         return json.loads(mathvote("report", run, "--json", *options).stdout)
 
     assert reported()["confidence"] == reported("--profile", folder / "profile.json")["confidence"]
-    assert reported("--priority=code")["confidence"] is None
+    assert reported("--priority=code")["confidence"] == reported()["confidence"]
+    assert reported("--priority=cot")["confidence"] is None
     assert reported("--min-confidence=1")["right"] == 0
     assert "from 1 to 3" in reported("--min-agreement=4")["error"]
     mathvote("solve", "--file", file, "--limit=2", "--out", folder / "out.csv", *flags)
     with (folder / "out.csv").open() as written:
         assert 0 < float(next(csv.DictReader(written))["mathvote_confidence"]) < 1
+
+
+def test_without_labels_it_finds_the_better_tool_and_says_that_it_estimated(fitted):
+    folder, model, flags, *_ = fitted
+    questions = (f"{n} and 100\n" for n in range(300))
+    (folder / "questions.csv").write_text("question\n" + "".join(questions), "utf-8")
+    out, asked = folder / "blind.json", len(model.calls)
+    command = ["calibrate", folder / "questions.csv", "--out", out, "--explore=0.5", *flags]
+    done = mathvote(*command, "--unlabelled", "--reuse", folder / "profile.json.mathvote")
+    assert (done.returncode, "estimated" in done.stdout, len(model.calls)) == (0, True, asked)
+    weights = json.loads(out.read_bytes())["weights"]
+    assert weights["cot: first"] > weights["code: first"] > weights.get("math: first", 0)
+    for profile, basis in ((out, "estimated"), (folder / "profile.json", "measured")):
+        solved = mathvote("solve", "1 and 100", "--profile", profile, "--json", *flags)
+        assert json.loads(solved.stdout)["confidence_basis"] == basis
 
 
 def test_it_estimates_resumes_and_refuses_what_cannot_be_fitted(model, flags, tmp_path):

@@ -42,9 +42,14 @@ def test_the_confidence_is_the_winners_share_and_stops_the_spending(solve, profi
     assert (solve().confidence, solve(profile="none").confidence) == (None, None)
 
 
+def test_one_attempt_alone_does_not_stop_the_spending(solve, model, profile):
+    in_turn(model, code=[4], cot=[5])
+    assert sources(solve(profile=profile, target_confidence=0.7)) == ["code", "cot", "cot"]
+
+
 def test_a_winner_with_no_more_votes_than_another_is_a_tie_break(solve, model, profile):
     model.answers(code=4, cot=5)
-    solution = solve(profile=profile, target_confidence=0.7)
+    solution = solve(profile=profile, target_confidence=0.7, max_calls=2)
     assert (solution.answer, solution.decision, solution.confidence) == ("5", "tie_break", 0.787)
 
 
@@ -178,8 +183,12 @@ def test_a_broken_profile_is_named(flags, tmp_path, content, cause):
     assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
 
 
-def test_the_stored_sample_opens():
-    assert read_profile(ROOT / "tests/formats/profile-v1.json").opening == ("code", "cot")
+def test_the_stored_samples_open():
+    first, second = (read_profile(ROOT / f"tests/formats/profile-v{n}.json") for n in (1, 2))
+    assert (first.opening, first.basis, first.familiar) == (("code", "cot"), "measured", None)
+    assert (second.basis, second.familiar.languages) == ("estimated", ("de", "en"))
+    # A half-done run names its profile by this, as the release that began it worked it out.
+    assert first.digest == "8441ecb8ebdf1bc4"
 
 
 @pytest.mark.parametrize(

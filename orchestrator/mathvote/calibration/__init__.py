@@ -1,1 +1,1 @@
-"""Fits a profile on labelled problems, and tells how well it holds."""
+"""Fits a profile on a run's problems, and tells how well it holds."""

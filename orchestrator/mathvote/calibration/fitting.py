@@ -1,18 +1,22 @@
 """Fits the weights as a conditional logit, and then measures what each further call settles."""
 
 import itertools
+import operator
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
 from mathvote.calibration.examples import Design, Example, State
-from mathvote.voting.evidence import Feature, Kind, doubt
+from mathvote.domain.results import Basis
+from mathvote.voting.evidence import doubt
+from mathvote.voting.familiarity import Familiar
 from mathvote.voting.profile import Conditions, Profile, Worth
 from mathvote.voting.sources import Call, Source
+from mathvote.voting.weighing import NEVER_NEGATIVE, Weights, counted, probabilities
 
 # How hard each weight is pulled towards 0, so that a few problems cannot make a profile sure.
 _RIDGE = 1.0
@@ -26,7 +30,13 @@ _BETTER_OPENING = 0.02
 class Fitter:
     """Fits profiles on any part of `examples`."""
 
-    def __init__(self, examples: Sequence[Example], conditions: Conditions, fitted_on: str) -> None:
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        conditions: Conditions,
+        fitted_on: str,
+        basis: Basis = "measured",
+    ) -> None:
         self.design = Design(examples)
         doubts = defaultdict(list)
         for example in examples:
@@ -35,7 +45,13 @@ class Fitter:
                     doubts[call].append(own)
         usual = {call: round(statistics.fmean(each), 3) for call, each in sorted(doubts.items())}
         self._blank = Profile(
-            fitted_on=fitted_on, conditions=conditions, weights={}, usual_doubt=usual, opening=()
+            fitted_on=fitted_on,
+            basis=basis,
+            familiar=Familiar.of([each.agreement.question for each in examples]),
+            conditions=conditions,
+            weights={},
+            usual_doubt=usual,
+            opening=(),
         )
 
     def fit(self, examples: Sequence[Example]) -> Profile:
@@ -67,7 +83,7 @@ class Fitter:
                 for place, (before, after) in zip(
                     places[1:], itertools.pairwise(states), strict=False
                 ):
-                    if max(profile.probabilities(before.rows)[:-1], default=0) < _UNSURE:
+                    if max(probabilities(before.case, profile.weights), default=0) < _UNSURE:
                         expected, real = np.subtract(
                             _scores(profile, after), _scores(profile, before)
                         )
@@ -106,29 +122,35 @@ def _scores(profile: Profile, state: State) -> tuple[float, float]:
 
     On average the two are equal, if the confidences hold.
     """
-    chances = profile.probabilities(state.rows)[:-1]
+    chances = probabilities(state.case, profile.weights)
     expected = sum(chance**2 for chance in chances)
-    return expected, 2 * [*chances, 0][state.right] - expected
+    return expected, 2 * sum(map(operator.mul, chances, state.truth)) - expected
 
 
-def _weights(weighted: Sequence[tuple[State, float]]) -> Mapping[Feature, float]:
-    rows = [row for state, _ in weighted for row in state.rows]
-    names = sorted({name for row in rows for name, value in row.items() if value}, key=str)
+def _weights(weighted: Sequence[tuple[State, float]]) -> Weights:
+    """Which attempts count in full depends on the weights, so they are fitted twice."""
+    return _fit_once(weighted, _fit_once(weighted, {}))
+
+
+def _fit_once(weighted: Sequence[tuple[State, float]], before: Weights) -> Weights:
+    rows = [row for state, _ in weighted for row in counted(state.case, before)]
+    names = sorted(
+        {name for row in rows for name, value in row.items() if value} | {*before}, key=str
+    )
     evidence = np.array([[row.get(name, 0) for name in names] for row in rows], float)
-    sizes = np.array([len(state.rows) for state, _ in weighted])
-    shares = np.array([weight for _, weight in weighted])
+    sizes = np.array([len(state.truth) + 1 for state, _ in weighted])
+    shares = np.repeat([weight for _, weight in weighted], sizes)
     is_row = np.arange(sizes.max()) < sizes[:, None]
-    is_right = np.arange(sizes.max()) == np.array([state.right for state, _ in weighted])[:, None]
+    truth = np.array([p for state, _ in weighted for p in (*state.truth, 1 - sum(state.truth))])
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         scores = np.full(is_row.shape, -np.inf)
         scores[is_row] = evidence @ weights
-        logs = special.log_softmax(scores, axis=1)
-        errors = (np.exp(logs) - is_right) * shares[:, None]
+        logs = special.log_softmax(scores, axis=1)[is_row]
+        errors = (np.exp(logs) - truth) * shares
         penalty = _RIDGE * weights
-        return penalty @ weights / 2 - shares @ logs[is_right], penalty + errors[is_row] @ evidence
+        return penalty @ weights / 2 - (shares * truth) @ logs, penalty + errors @ evidence
 
-    # An attempt's support can be worth nothing, but no less.
-    bounds = [(0 if name.kind in (Kind.FIRST, Kind.REPEAT) else None, None) for name in names]
+    bounds = [(0 if name.kind in NEVER_NEGATIVE else None, None) for name in names]
     best = optimize.minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds)
     return {name: round(float(weight), 3) for name, weight in zip(names, best.x, strict=True)}

@@ -1,14 +1,19 @@
 """Fits a profile from a run's folder. No model is called."""
 
+import functools
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mathvote.calibration.examples import Example
 from mathvote.calibration.fitting import Fitter
+from mathvote.calibration.unlabelled import opening_pair, with_estimated_truth
 from mathvote.calibration.validation import Trial, cross_validate
 from mathvote.domain.errors import BadInput
 from mathvote.jobs.marked import mark_all, vote_of
 from mathvote.jobs.recorded import conditions_of_run, planning_of_run
 from mathvote.jobs.store import Store
+from mathvote.tables.rows import Problem
 from mathvote.voting.profile import Profile
 
 FEWEST_PROBLEMS = 50
@@ -20,26 +25,45 @@ def check_enough(problems: int) -> None:
     if problems < FEWEST_PROBLEMS:
         raise BadInput(
             f"{problems} problems are too few to fit a profile. It takes at least "
-            f"{FEWEST_PROBLEMS} with their answers, and 300 are better"
+            f"{FEWEST_PROBLEMS}, and 300 are better"
         )
 
 
 def fit_run(store: Store, target: float) -> tuple[Profile, dict[str, Any]]:
     """Returns the profile, and the object that `mathvote calibrate --json` prints."""
-    vote, facts = vote_of(store), store.facts()
-    conditions = conditions_of_run(store)
-    examples: list[Example] = []
-    for problem, marked in mark_all(store, vote):
-        if marked and problem.expected and marked.solved.prompts == conditions.prompts:
-            examples.append(Example(marked.solved.attempts, marked.agreement, problem.expected))
-        if len(examples) == MOST_PROBLEMS:
-            break
-    check_enough(len(examples))
+    facts = store.facts()
+    examples = _examples(store, lambda problem: problem.expected is not None)
     are_right = {e.is_right(each.value) for e in examples for each in e.attempts if each.value}
     if len(are_right) < 2:
         cure = "wrong. Add harder problems" if True in are_right else "right. Check the answers"
         raise BadInput(f"there is nothing to learn a confidence from: no attempt is {cure}")
-    fitter = Fitter(examples, conditions, f"{len(examples)} problems of {facts['file']}")
-    trial = Trial(planning_of_run(facts), vote.priority, target)
+    fitter = Fitter(examples, conditions_of_run(store), _source(store, examples))
+    trial = Trial(planning_of_run(facts), facts["priority"], target)
     figures = {"problems": len(examples), "rows": cross_validate(fitter, examples, trial)}
+    return fitter.fit(examples), figures | {"basis": "measured"}
+
+
+def fit_run_without_labels(store: Store) -> tuple[Profile, dict[str, Any]]:
+    """As `fit_run`, but any keys are left aside, so there is no accuracy to report."""
+    examples = with_estimated_truth(_examples(store, lambda problem: True))
+    fitter = Fitter(examples, conditions_of_run(store), _source(store, examples), "estimated")
+    pair = opening_pair(examples)
+    agreed = sum(each.agreed(pair) is not None for each in examples)
+    figures = {"problems": len(examples), "basis": "estimated", "agreed": agreed}
     return fitter.fit(examples), figures
+
+
+def _examples(store: Store, is_usable: Callable[[Problem], bool]) -> list[Example]:
+    rules, prompts = vote_of(store), conditions_of_run(store).prompts
+    usable = (
+        Example(marked.solved.attempts, marked.agreement, functools.cache(marked.is_right))
+        for problem, marked in mark_all(store, rules)
+        if marked and is_usable(problem) and marked.solved.prompts == prompts
+    )
+    examples = list(itertools.islice(usable, MOST_PROBLEMS))
+    check_enough(len(examples))
+    return examples
+
+
+def _source(store: Store, examples: Sequence[Example]) -> str:
+    return f"{len(examples)} problems of {store.facts()['file']}"

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from mathvote.calibration.runs import check_enough, fit_run
+from mathvote.calibration.runs import check_enough, fit_run, fit_run_without_labels
 from mathvote.cli import batches, summary_view
 from mathvote.cli.terminal import print_json, printable
 from mathvote.domain.errors import BadInput, Unavailable
@@ -21,7 +21,7 @@ from mathvote.system.atomic import replacing
 
 
 def calibrate(file: Path, out: Path | None, as_json: bool, flags: dict[str, Any]) -> int:
-    dry_run = flags.pop("dry_run")
+    dry_run, unlabelled = flags.pop("dry_run"), flags.pop("unlabelled")
     if out is None and not dry_run:
         raise BadInput("give --out PROFILE, a file for the profile")
     if out and out.exists() and (out.is_dir() or (file.exists() and out.samefile(file))):
@@ -32,34 +32,40 @@ def calibrate(file: Path, out: Path | None, as_json: bool, flags: dict[str, Any]
             given = flags["target_confidence"]
             target = Settings.model_fields["target_confidence"].default if given is None else given
         else:
-            batch, settings, reuse = _plan(file, flags)
+            batch, settings, reuse = _plan(file, flags, scored=not unlabelled)
             if dry_run or out is None:
                 return batches.show_estimate(batch, settings, as_json)
             store, outage = batches.run(batch, settings, batches.folder_beside(out), reuse, stack)
             if outage:
                 raise Unavailable(f"{outage}. {batches.RESUME}", reason=outage.reason)
             target = settings.target_confidence
-        profile, figures = fit_run(store, target)
+        profile, figures = fit_run_without_labels(store) if unlabelled else fit_run(store, target)
     if out and not dry_run:
         with replacing(out) as draft:
             draft.write_text(json.dumps(profile.model_dump(), indent=2) + "\n", "utf-8")
         figures["out"] = str(out)
     if as_json:
         print_json(figures)
+        return 0
+    if unlabelled:
+        click.echo(
+            f"The tools agreed on {figures['agreed']:,} of {figures['problems']:,} problems. The "
+            "confidence is estimated from that, and cannot see a mistake that they share."
+        )
     else:
         summary_view.show_calibration(figures, target)
-        if "out" in figures:
-            click.echo(
-                printable(f"Wrote {out}. Use it with --profile, and the same model options.")
-            )
+    if "out" in figures:
+        click.echo(printable(f"Wrote {out}. Use it with --profile, and the same model options."))
     return 0
 
 
-def _plan(file: Path, flags: dict[str, Any]) -> tuple[Batch, Settings, Path | None]:
+def _plan(
+    file: Path, flags: dict[str, Any], *, scored: bool
+) -> tuple[Batch, Settings, Path | None]:
     repeats, explore, reuse = flags.pop("repeats"), flags.pop("explore"), flags.pop("reuse")
     named = flags.pop("escalate_tools")
     batch, settings = batches.plan(
-        file, flags | {"profile": NONE, "min_confidence": 0}, scored=True
+        file, flags | {"profile": NONE, "min_confidence": 0}, scored=scored
     )
     if settings.server:
         raise BadInput("a profile is fitted where the models are called. Unset the server")

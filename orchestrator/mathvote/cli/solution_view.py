@@ -18,7 +18,8 @@ def show_solution(solution: Solution) -> None:
     shown = solution.display or solution.answer
     answer = f"Answer: {printable(shown)}" if shown else "No answer"
     if solution.value and solution.confidence is not None:
-        answer += f" (confidence {min(solution.confidence, 0.99):.2f})"
+        estimated = "estimated " * (solution.confidence_basis == "estimated")
+        answer += f" ({estimated}confidence {min(solution.confidence, 0.99):.2f})"
     if solution.explanation:
         out.print(_quoted("Explanation", solution.explanation), soft_wrap=True)
     out.print(Text(answer, "bold green" if solution.answer else "bold red"), soft_wrap=True)

@@ -14,6 +14,7 @@ RECALCULATED, REPAIR_OF = "recalculated", "repair of"
 
 Unanswerable = Literal["missing_information", "contradictory", "not_math"]
 Verdict = Literal["confirmed", "disputed", "unsure"]
+Basis = Literal["measured", "estimated"]
 NearMiss = Literal["unit", "rounding", "part", "form"]
 
 
@@ -168,6 +169,8 @@ class Solution(Serialised):
     confidence: float | None = None
     """The probability that the best candidate is right, on problems like those that the profile
     was fitted on. None with no profile."""
+    confidence_basis: Annotated[Basis | None, if_unknown("estimated")] = None
+    """Whether that profile was measured on problems with answers, or estimated without any."""
     decision: Annotated[Decision, if_unknown(Decision.NONE)]
     unanswerable: Annotated[Unanswerable | None, if_unknown("missing_information")] = None
     """Why the question has no answer, if it has none to find."""

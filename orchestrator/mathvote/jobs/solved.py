@@ -18,7 +18,7 @@ from mathvote.domain.results import (
 from mathvote.domain.serialised import Serialised, dump
 
 # A run keeps every other field of a result. These are worked out again when it is read.
-_FROM_THE_VOTE = {"decision", "candidates", "confidence", "display"}
+_FROM_THE_VOTE = {"decision", "candidates", "confidence", "confidence_basis", "display"}
 _KEPT_APART = {"attempts", "seconds", "usage_by_model", "request_id"}
 _FROM_THE_MARKING = {"verdict", "reason", "near_miss", "solution"}
 _OF_A_SOLUTION = {field.name for field in fields(Solution)} - _FROM_THE_VOTE - _KEPT_APART
@@ -47,7 +47,11 @@ class Solved:
     @classmethod
     def of(cls, result: Solution | Check, equal: Pairs, prompts: str | None) -> Self:
         solution = result.solution if isinstance(result, Check) else result
-        ranked = set() if solution.confidence is None else {"confidence", "candidates"}
+        ranked = (
+            set()
+            if solution.confidence is None
+            else {"confidence", "confidence_basis", "candidates"}
+        )
         verdict = _stored(solution, include={"usage_by_model", *_OF_A_SOLUTION, *ranked})
         if isinstance(result, Check):
             verdict |= _stored(result, include=_OF_A_CHECK)
@@ -99,6 +103,8 @@ class Solved:
             name: self.verdict[name] for name in _OF_A_SOLUTION & self.verdict.keys()
         }
         found |= {"decision": Decision.NONE, "display": None} if "unanswerable" in found else {}
+        if solution.confidence is not None and not solution.confidence_basis:
+            found["confidence_basis"] = self.verdict.get("confidence_basis", "measured")
         return replace(solution, seconds=self.seconds, usage_by_model=usage, **found)
 
 

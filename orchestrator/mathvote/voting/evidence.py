@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -51,6 +51,21 @@ class Feature(NamedTuple):
 Evidence = Mapping[Feature, float]
 
 
+class Support(NamedTuple):
+    """The evidence for one candidate: from each attempt that backs it, and from its shape."""
+
+    attempts: Sequence[Evidence]
+    shape: Evidence
+    tools: int
+
+
+class Case(NamedTuple):
+    """The evidence in one vote: for each candidate, and for "none of them is right"."""
+
+    candidates: Sequence[Support]
+    none: Evidence
+
+
 def surprisal(tokens: Iterable[tuple[str, float]]) -> float:
     """Minus the log probability of a reply's numbers and signs. Its wording tells far less."""
     return -sum(max(chance, -20) for text, chance in tokens if _CARRIES_MEANING.search(text))
@@ -66,20 +81,21 @@ def gather(
     candidates: Sequence[Candidate],
     agreement: Agreement,
     usual_doubt: Mapping[Call, float],
-) -> list[Evidence]:
-    """The evidence for each candidate, and last that for "none of them is right".
+) -> Case:
+    """The evidence that the attempts give.
 
     `usual_doubt` is the mean for each kind of attempt. An attempt without token probabilities
     counts as a usual one.
     """
     taken = list(zip(attempts, calls_of(attempts), strict=True))
-    rows = []
+    supports = []
     for candidate in candidates:
         backing = [
             (a, call) for a, call in taken if a.value and agreement.holds(candidate.value, a.value)
         ]
-        rows.append(
-            _from_backing(backing, usual_doubt) | _from_shape(candidate, agreement.question)
+        shape = _from_shape(candidate, agreement.question)
+        supports.append(
+            Support(list(_from_backing(backing, usual_doubt)), shape, candidate.agreement)
         )
     causes = Counter(attempt.cause for attempt in attempts)
     answered, abstained = causes.pop(None, 0), causes.pop(Cause.ABSTAINED, 0)
@@ -90,26 +106,26 @@ def gather(
         Feature(Kind.ABSTENTION): abstained,
         Feature(Kind.FAILURE): causes.total() - causes[Cause.UNAVAILABLE],
     }
-    return [*rows, none]
+    return Case(supports, none)
 
 
 def _from_backing(
     backing: Sequence[tuple[Attempt, Call]], usual_doubt: Mapping[Call, float]
-) -> dict[Feature, float]:
-    found: dict[Feature, float] = defaultdict(float)
+) -> Iterator[Evidence]:
     repeats: Counter[Source] = Counter()
     for attempt, call in backing:
         source, is_repeat = call.source, call.turn is Turn.REPEAT
         repeats[source] += is_repeat
         # A source tends to repeat its mistakes, so each repeat adds less than the last.
         share = 1 / math.sqrt(repeats[source]) if is_repeat else 1.0
-        found[Feature(Kind.REPEAT if is_repeat else Kind.FIRST, source)] += share
-        found[Feature(Kind.REPAIRED)] += call.turn is Turn.REPAIR
-        found[Feature(Kind.SLIP)] += share * attempt.shows(StepKind.RECALCULATED)
         own, usual = doubt(attempt), usual_doubt.get(call)
-        if own is not None and usual is not None:
-            found[Feature(Kind.DOUBT, source)] += share * (own - usual)
-    return found
+        found = {
+            Feature(Kind.REPEAT if is_repeat else Kind.FIRST, source): 1.0,
+            Feature(Kind.REPAIRED): call.turn is Turn.REPAIR,
+            Feature(Kind.SLIP): attempt.shows(StepKind.RECALCULATED),
+            Feature(Kind.DOUBT, source): 0 if own is None or usual is None else own - usual,
+        }
+        yield {feature: share * amount for feature, amount in found.items() if amount}
 
 
 def _from_shape(candidate: Candidate, question: str) -> dict[Feature, float]:

@@ -24,15 +24,19 @@ class Fitted(Strategy):
         lacks_agreement = standing.agreement < self.min_agreement
         if not attempts:
             plans = self._opening()
-        elif is_hopeless(attempts) or not (
-            lacks_agreement or (standing.confidence or 0) < self.target
-        ):
+        elif is_hopeless(attempts) or (self._is_sure(standing) and not lacks_agreement):
             plans = []
         else:
             plans = self._best_call(
                 attempts, self._lacking_tools(standing) if lacks_agreement else ()
             )
         return within_budget(plans, self.calls_left(attempts))
+
+    def _is_sure(self, standing: Solution) -> bool:
+        """One attempt alone is not taken on trust, unless there is only one tool."""
+        backing = len(standing.candidates[0].tools) if standing.candidates else 0
+        is_backed = backing >= min(len(self.tools), 2) or not self.target
+        return is_backed and (standing.confidence or 0) >= self.target
 
     def _opening(self) -> list[Plan]:
         tools = [

@@ -5,20 +5,22 @@ docs/confidence.md describes the format. Applying a profile takes only a softmax
 
 import hashlib
 import json
-import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pydantic
 from pydantic import Field
 
+from mathvote.answers.question import Question
 from mathvote.domain.documents import read_small_file, validate
 from mathvote.domain.errors import BadInput
-from mathvote.voting.evidence import Evidence
+from mathvote.domain.results import Basis
+from mathvote.voting.evidence import Feature, Kind
+from mathvote.voting.familiarity import Familiar
 from mathvote.voting.profile_keys import CallKey, FeatureKey
+from mathvote.voting.sources import Source
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUILT_IN_FILE = Path(__file__).with_name("default_profile.json")
 
 _Number = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -80,10 +82,18 @@ class Worth(_Record):
 
 
 class Profile(_Record):
-    """The weights of a vote, and the worth of each further call. `opening` always runs."""
+    """The weights of a vote, and the worth of each further call.
 
-    version: Literal[1] = 1
+    Attributes:
+        basis: Whether the fit had the right answers, or estimated them.
+        familiar: The kind of question that it was fitted on. Version 1 does not say.
+        opening: The tools that always run.
+    """
+
+    version: Literal[1, 2] = 2
     fitted_on: str
+    basis: Basis = "measured"
+    familiar: Familiar | None = None
     conditions: Conditions
     weights: dict[FeatureKey, _Number]
     usual_doubt: dict[CallKey, _Number] = {}
@@ -92,13 +102,15 @@ class Profile(_Record):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+        """Names the profile in a stored run, so it covers only the fields of its own version."""
+        later = {"basis", "familiar"} if self.version == 1 else None
+        return hashlib.sha256(self.model_dump_json(exclude=later).encode()).hexdigest()[:16]
 
-    def probabilities(self, rows: Sequence[Evidence]) -> list[float]:
-        """The probability that each row's candidate is the right one."""
-        scores = [sum(self.weights.get(name, 0) * x for name, x in row.items()) for row in rows]
-        odds = [math.exp(score - max(scores)) for score in scores]
-        return [each / sum(odds) for each in odds]
+    def caution(self, question: Question) -> float:
+        """What an unfamiliar question adds to the score of "none of them is right"."""
+        firsts = (self.weights.get(Feature(Kind.FIRST, Source(tool)), 0) for tool in self.opening)
+        one_attempt = max(sum(firsts) / max(len(self.opening), 1), 0)
+        return one_attempt * self.familiar.distance(question) if self.familiar else 0.0
 
 
 def read_profile(path: Path) -> Profile:

@@ -10,6 +10,7 @@ from mathvote.domain.answer import Answer
 from mathvote.domain.results import Attempt, Candidate, Decision, Solution, usage_by_model
 from mathvote.voting.evidence import gather
 from mathvote.voting.profile import Profile
+from mathvote.voting.weighing import probabilities, ranking
 
 NO_PRIORITY = "none"
 # A tool tends to repeat its own mistakes, so each further attempt of it counts for less.
@@ -55,11 +56,13 @@ class Vote:
         candidates = _rank(ballots, [self.priority, *order], agreement)
         if self.profile is None:
             return self.decide(attempts, _stronger_first(candidates, attempts, agreement), None)
-        rows = gather(attempts, candidates, agreement, self.profile.usual_doubt)
-        chances = self.profile.probabilities(rows)[:-1]
-        ranked = sorted(zip(chances, candidates, strict=True), key=lambda pair: -pair[0])
-        confidence = min(round(max(chances, default=0.0), _PLACES), _SUREST)
-        return self.decide(attempts, tuple(candidate for _, candidate in ranked), confidence)
+        profile = self.profile
+        case = gather(attempts, candidates, agreement, profile.usual_doubt)
+        chances = probabilities(case, profile.weights, profile.caution(agreement.question))
+        places = ranking(case, profile.weights, chances)
+        confidence = min(round(chances[places[0]], _PLACES), _SUREST) if places else 0.0
+        solution = self.decide(attempts, tuple(candidates[n] for n in places), confidence)
+        return replace(solution, confidence_basis=profile.basis)
 
     def decide(
         self,

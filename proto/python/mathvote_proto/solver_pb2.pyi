@@ -934,6 +934,7 @@ class SolveResponse(_message.Message):
     EXPLANATION_FIELD_NUMBER: _builtins.int
     USAGE_BY_MODEL_FIELD_NUMBER: _builtins.int
     DISPLAY_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_BASIS_FIELD_NUMBER: _builtins.int
     answer: _builtins.str
     """The answer as it is printed: "2.2", "26/3", "12:30". Unset when there is none."""
     number: _builtins.float
@@ -956,6 +957,8 @@ class SolveResponse(_message.Message):
     """A few steps that end in the answer, if they were asked for."""
     display: _builtins.str
     """The answer in its proper form and with its unit, such as "2 3/4" or "$3.60"."""
+    confidence_basis: _builtins.str
+    """"measured" if the profile was fitted on problems with answers, or "estimated" if without any."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]:
         """Every attempt, in the order of the tools. A tool may appear more than once."""
@@ -995,15 +998,18 @@ class SolveResponse(_message.Message):
         explanation: _builtins.str | None = ...,
         usage_by_model: _abc.Mapping[_builtins.str, Global___Usage] | None = ...,
         display: _builtins.str | None = ...,
+        confidence_basis: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_confidence", b"_confidence", "_display", b"_display", "_explanation", b"_explanation", "_number", b"_number", "_unanswerable", b"_unanswerable", "_unanswerable_detail", b"_unanswerable_detail", "_unit", b"_unit", "answer", b"answer", "confidence", b"confidence", "display", b"display", "elapsed", b"elapsed", "explanation", b"explanation", "number", b"number", "unanswerable", b"unanswerable", "unanswerable_detail", b"unanswerable_detail", "unit", b"unit", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_confidence", b"_confidence", "_confidence_basis", b"_confidence_basis", "_display", b"_display", "_explanation", b"_explanation", "_number", b"_number", "_unanswerable", b"_unanswerable", "_unanswerable_detail", b"_unanswerable_detail", "_unit", b"_unit", "answer", b"answer", "confidence", b"confidence", "confidence_basis", b"confidence_basis", "display", b"display", "elapsed", b"elapsed", "explanation", b"explanation", "number", b"number", "unanswerable", b"unanswerable", "unanswerable_detail", b"unanswerable_detail", "unit", b"unit", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_confidence", b"_confidence", "_display", b"_display", "_explanation", b"_explanation", "_number", b"_number", "_unanswerable", b"_unanswerable", "_unanswerable_detail", b"_unanswerable_detail", "_unit", b"_unit", "agreement", b"agreement", "answer", b"answer", "attempts", b"attempts", "candidates", b"candidates", "confidence", b"confidence", "decision", b"decision", "display", b"display", "elapsed", b"elapsed", "explanation", b"explanation", "number", b"number", "request_id", b"request_id", "unanswerable", b"unanswerable", "unanswerable_detail", b"unanswerable_detail", "unit", b"unit", "usage", b"usage", "usage_by_model", b"usage_by_model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_answer", b"_answer", "_confidence", b"_confidence", "_confidence_basis", b"_confidence_basis", "_display", b"_display", "_explanation", b"_explanation", "_number", b"_number", "_unanswerable", b"_unanswerable", "_unanswerable_detail", b"_unanswerable_detail", "_unit", b"_unit", "agreement", b"agreement", "answer", b"answer", "attempts", b"attempts", "candidates", b"candidates", "confidence", b"confidence", "confidence_basis", b"confidence_basis", "decision", b"decision", "display", b"display", "elapsed", b"elapsed", "explanation", b"explanation", "number", b"number", "request_id", b"request_id", "unanswerable", b"unanswerable", "unanswerable_detail", b"unanswerable_detail", "unit", b"unit", "usage", b"usage", "usage_by_model", b"usage_by_model"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__answer: _TypeAlias = _typing.Literal["answer"]  # noqa: Y015
     _WhichOneofArgType__answer: _TypeAlias = _typing.Literal["_answer", b"_answer"]  # noqa: Y015
     _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
     _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    _WhichOneofReturnType__confidence_basis: _TypeAlias = _typing.Literal["confidence_basis"]  # noqa: Y015
+    _WhichOneofArgType__confidence_basis: _TypeAlias = _typing.Literal["_confidence_basis", b"_confidence_basis"]  # noqa: Y015
     _WhichOneofReturnType__display: _TypeAlias = _typing.Literal["display"]  # noqa: Y015
     _WhichOneofArgType__display: _TypeAlias = _typing.Literal["_display", b"_display"]  # noqa: Y015
     _WhichOneofReturnType__explanation: _TypeAlias = _typing.Literal["explanation"]  # noqa: Y015
@@ -1020,6 +1026,8 @@ class SolveResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__answer) -> _WhichOneofReturnType__answer | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence_basis) -> _WhichOneofReturnType__confidence_basis | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__display) -> _WhichOneofReturnType__display | None: ...
     @_typing.overload

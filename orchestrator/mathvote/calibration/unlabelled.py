@@ -1,0 +1,101 @@
+"""Estimates which answers are right from how often the tools agree, with no key.
+
+Tools that often agree are usually right when they do. That fixes how far an agreed answer is
+trusted. Each source then counts by how often other attempts bear it out.
+"""
+
+import functools
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scipy import optimize, special
+
+from mathvote.calibration.examples import Design, Example
+from mathvote.domain.answer import Answer
+from mathvote.domain.errors import BadInput
+from mathvote.domain.results import Candidate
+from mathvote.voting.evidence import Feature, Kind
+from mathvote.voting.sources import Source
+from mathvote.voting.weighing import Weights, probabilities
+
+# In log-odds, an answer on which two tools agree is right by this line in their rate of agreement.
+# It lies at the cautious end of what recorded replies show, since tools can share a misreading.
+_SLOPE, _INTERCEPT = 0.9, 2.6
+# These four were chosen on the development rows of the recorded replies.
+_SHARE_OF_TRUST = 0.6  # Of those log-odds, what one attempt weighs.
+_SPREAD = 1.0  # How much more it weighs, for the log-odds by which it is borne out more often.
+_REPEAT_SHARE = 0.8
+_RIVAL_WEIGHT = 0.3
+_LEAST_CAUTION, _MOST_CAUTION = -20, 40
+
+
+def opening_pair(examples: Sequence[Example]) -> list[Source]:
+    """Two different tools that ran on every problem."""
+    usual = (source for source in Design(examples).opening if not source.escalated)
+    pair = list(dict.fromkeys(usual))[-2:]
+    if len(pair) < 2:
+        raise BadInput("a fit without labels needs two different tools, such as code and cot")
+    return pair
+
+
+def with_estimated_truth(examples: Sequence[Example]) -> list[Example]:
+    """The examples, each with the probability that each of its answers is right."""
+    pair = opening_pair(examples)
+    agreed = [each.agreed(pair) for each in examples]
+    if not any(agreed):
+        raise BadInput("the tools never agree, so a fit needs problems with their answers")
+    rate = (sum(map(bool, agreed)) + 1) / (len(examples) + 2)
+    log_odds = _SLOPE * special.logit(rate) + _INTERCEPT
+    trust = special.expit(log_odds)
+    weights = _weights(examples, pair, _SHARE_OF_TRUST * max(log_odds, 1.0))
+
+    everything = [each.case(range(len(each.attempts)), {}) for each in examples]
+
+    def estimated(caution: float) -> list[Example]:
+        return [
+            _with_chances(example, candidates, probabilities(case, weights, caution))
+            for example, (candidates, case) in zip(examples, everything, strict=True)
+        ]
+
+    def surplus(caution: float) -> float:
+        pairs = zip(estimated(caution), agreed, strict=True)
+        return float(statistics.fmean(each.chance(x) for each, x in pairs if x) - trust)
+
+    if surplus(_LEAST_CAUTION) <= 0:
+        return estimated(_LEAST_CAUTION)
+    return estimated(optimize.brentq(surplus, _LEAST_CAUTION, _MOST_CAUTION, xtol=0.01))
+
+
+def _with_chances(
+    example: Example, candidates: Sequence[Candidate], chances: Sequence[float]
+) -> Example:
+    known = {each.value: chance for each, chance in zip(candidates, chances, strict=True)}
+
+    @functools.cache
+    def chance(answer: Answer) -> float:
+        same = (each for each in known if each == answer or example.agreement.holds(each, answer))
+        return next((known[each] for each in same), 0.0)
+
+    return replace(example, chance=chance)
+
+
+def _weights(examples: Sequence[Example], pair: Sequence[Source], usual_weight: float) -> Weights:
+    """A source weighs more, the more often a further attempt sides with it in a dispute."""
+    sided: defaultdict[Source, list[bool]] = defaultdict(list)
+    for example in (each for each in examples if not each.agreed(pair)):
+        for source, (first, *_) in example.places.items():
+            own = example.attempts[first].value
+            others = (each.value for n, each in enumerate(example.attempts) if n != first)
+            sided[source].append(
+                bool(own) and any(own and x and example.agreement.holds(own, x) for x in others)
+            )
+    odds = {s: special.logit((sum(each) + 1) / (len(each) + 2)) for s, each in sided.items()}
+    usual = statistics.fmean(odds.get(source, 0.0) for source in pair)
+    weights = {Feature(Kind.RIVAL): _RIVAL_WEIGHT}
+    for source in {source for example in examples for source in example.places}:
+        weight = usual_weight + _SPREAD * (odds.get(source, usual) - usual)
+        weights[Feature(Kind.FIRST, source)] = weight
+        weights[Feature(Kind.REPEAT, source)] = _REPEAT_SHARE * weight
+    return weights
