@@ -1,6 +1,7 @@
 """No caller can fill a replica's memory, or make it work hard on a malformed request."""
 
 import json
+import resource
 import socket
 import threading
 from contextlib import ExitStack
@@ -11,6 +12,7 @@ import httpx2
 import pytest
 from google.rpc import error_details_pb2
 
+from mathvote.server.http.listener import MOST_IDLE_CONNECTIONS
 from mathvote_proto import solver_pb2 as pb
 from tests.server.harness import FRIEND, WEB, Caller, Tenants, detail, outcome
 from tests.support.processes import eventually, start_orchestrator
@@ -143,3 +145,18 @@ def test_mcp_checks_the_origin_although_there_are_keys(service, headers, status)
     headers = headers | {"accept": "application/json, text/event-stream"}
     listing = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
     assert service.post("plain", "/mcp", headers, content=listing).status_code == status
+
+
+def test_idle_connections_make_way_for_new_ones(service):
+    if resource.getrlimit(resource.RLIMIT_NOFILE)[0] < 4_096:
+        pytest.skip("needs a limit of 4,096 open files")
+    address = service.server.web.removeprefix("http://").split(":")
+    with ExitStack() as stack:
+        first = stack.enter_context(socket.create_connection(tuple(address), 30))
+        first.sendall(
+            b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
+        )  # It may now idle for 75 s.
+        for _ in range(MOST_IDLE_CONNECTIONS + 1):
+            stack.enter_context(socket.create_connection(tuple(address)))
+        assert first.makefile("rb").read().startswith(b"HTTP/1.1 200")
+        assert service.post("plain", "/v1/solve", json={"question": "2 and 3"}).is_success

@@ -5,7 +5,7 @@ import math
 import random
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from mathvote.gateway.overload import Overload
@@ -15,7 +15,8 @@ from mathvote.telemetry import metrics
 # One place in this many is kept for tenants that hold few.
 _KEPT_ONE_IN = 8
 _SLOW_SECONDS = 3
-_MOST_HELD = 4_096
+# A refusal that waits keeps its connection, and the start of any body that was not read.
+_MOST_HELD_BYTES, _REFUSAL_BYTES, _UNREAD_BYTES = 32 * 2**20, 32 * 1024, 320 * 1024
 
 
 class Admission:
@@ -74,18 +75,27 @@ class Brake:
             lambda: deque(maxlen=quick_a_second)
         )
         self._slow_until: dict[str, float] = {}
-        self._waiting = 0
+        self._held_bytes = 0
 
-    async def slow_down(self, tenant: str) -> None:
+    async def slow_down(self, tenant: str, headers: Mapping[str, str]) -> None:
+        """Waits or not, for the refusal of a request with these headers."""
         recent, now = self._recent[tenant], time.monotonic()
         if len(recent) == recent.maxlen and now - recent[0] <= 1:
             recent.clear()
             self._slow_until[tenant] = now + _SLOW_SECONDS
         if now >= self._slow_until.get(tenant, 0):
             recent.append(now)
-        elif self._waiting < _MOST_HELD:
-            self._waiting += 1
+        elif self._held_bytes < _MOST_HELD_BYTES:
+            size = _REFUSAL_BYTES + _unread_bytes(headers)
+            self._held_bytes += size
             try:  # Spread out, so that the callers do not all come back together.
                 await asyncio.sleep(RETRY_SECONDS * random.uniform(0.5, 1.5))
             finally:
-                self._waiting -= 1
+                self._held_bytes -= size
+
+
+def _unread_bytes(headers: Mapping[str, str]) -> int:
+    """The most of a request's body that the HTTP server buffers by itself."""
+    length = headers.get("content-length", "0")
+    is_short = len(length) < 7 and length.isdecimal() and "transfer-encoding" not in headers
+    return min(int(length), _UNREAD_BYTES) if is_short else _UNREAD_BYTES

@@ -97,7 +97,7 @@ class Gateway:
             return False
         if not self._shedding.count(tenant, self._client(headers, peer)):
             return False
-        await self._busy_brake.slow_down(tenant.name)
+        await self._busy_brake.slow_down(tenant.name, headers)
         return True
 
     @asynccontextmanager
@@ -128,7 +128,7 @@ class Gateway:
     async def quota(self, record: Record) -> dict[str, Any]:
         """The caller's limits, and what counts against them now. Asking uses up nothing."""
         tenant, ledger = self.identify(record), self._quotas.ledger
-        await self._brake.slow_down(f"quota of {tenant.name}")
+        await self._brake.slow_down(f"quota of {tenant.name}", record.headers)
         limits, used = tenant.limits.model_dump(), (await ledger.standing(tenant.name))._asdict()
         if tenant.sandbox:
             runs, _, milliseconds = await ledger.standing(sandbox_name(tenant.name))
@@ -217,7 +217,7 @@ class Gateway:
         traceback.clear_frames(error.__traceback__)
         if not record.job:
             brake = self._busy_brake if error.reason == "SERVER_BUSY" else self._brake
-            await brake.slow_down(record.fields["tenant"])
+            await brake.slow_down(record.fields["tenant"], record.headers)
 
     @asynccontextmanager
     async def _admitted(self, record: Record, tenant: Tenant, model: str) -> AsyncIterator[None]:

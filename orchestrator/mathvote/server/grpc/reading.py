@@ -69,7 +69,8 @@ class Reader:
         turns, before = self._turns[tenant], hold.size
         seconds = _MESSAGE_SECONDS if tenant else _STRANGER_SECONDS
         no_room: Unavailable | None = None
-        has_turn = await turns.acquire()
+        await turns.acquire()
+        has_turn = True
 
         def count_as_largest() -> None:
             nonlocal no_room, has_turn

@@ -44,7 +44,8 @@ def loads(body: bytes) -> Any:
 
 def _read_string(text: str, start: int, strict: bool) -> tuple[str, int]:
     """The string that begins at `start`, and the place after its closing quote."""
-    parts, size = [], _FIRST_SLICE
+    parts: list[str] = []
+    size = _FIRST_SLICE
     while start + size < len(text):
         for length in range(size, size - _LONGEST_ESCAPE, -1):  # No escape may be cut in two.
             try:

@@ -1,13 +1,14 @@
 """The web port: its socket, its TLS, and its limits on slow connections."""
 
 import asyncio
+import asyncio.sslproto
 import contextlib
 import logging
 import math
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
@@ -22,18 +23,34 @@ from mathvote.system import addresses
 from mathvote.transport.channels import TlsFiles
 
 HEADER_SECONDS = 10
+MOST_IDLE_CONNECTIONS = 2_048
 _IDLE_SECONDS, _UNREAD_SECONDS = 75, 60
 _MOST_CONNECTIONS, _LARGEST_HEADERS = 8_192, 32 * 1024
 
 
 class _Protocol(H11Protocol):
-    """Drops a caller that is slow to send its headers or to read. uvicorn would wait for ever."""
+    """Drops a caller that is slow to send its headers or to read. uvicorn would wait for ever.
 
+    The budget of memory bounds the connections that have a request. Of the others, the oldest is
+    dropped when there are too many.
+    """
+
+    _without_request: ClassVar[dict["_Protocol", None]] = {}
     _deadline: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._allow(HEADER_SECONDS)
+        self._await_request()
+
+    def on_response_complete(self) -> None:
+        self._await_request()
+        super().on_response_complete()
+
+    def handle_events(self) -> None:
+        super().handle_events()
+        if self.cycle is not None and not self.cycle.response_complete:
+            self._without_request.pop(self, None)
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
@@ -52,7 +69,16 @@ class _Protocol(H11Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._allow(None)
+        self._without_request.pop(self, None)
         super().connection_lost(exc)
+
+    def _await_request(self) -> None:
+        if not self.transport.is_closing():
+            self._without_request[self] = None
+        if len(self._without_request) > MOST_IDLE_CONNECTIONS:
+            oldest = next(iter(self._without_request))
+            del self._without_request[oldest]
+            oldest.transport.abort()
 
     def _allow(self, seconds: float | None) -> None:
         if self._deadline:
@@ -70,7 +96,7 @@ class _Server(uvicorn.Server):
 
 
 class WebListener:
-    """Takes its port when it is made. `url` has the one that it got."""
+    """The web server. It takes its port when it is made, and `url` has the one that it got."""
 
     def __init__(self, gateway: Gateway, settings: ServeSettings) -> None:
         self._mcp = McpEndpoint(gateway)
@@ -137,6 +163,8 @@ def _renewable(files: TlsFiles) -> ssl.SSLContext:
         context.load_cert_chain(files.certificate or "", files.key)
         return context
 
+    # asyncio would give each connection a buffer of 256 KiB. A TLS record is at most 16.
+    asyncio.sslproto.SSLProtocol.max_size = 16 * 1024
     contents = files.read_at_start()
     first = current = load()
 
