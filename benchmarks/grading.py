@@ -140,7 +140,7 @@ def main() -> None:
         for row in rows("recorded/faithful/gsm8k_gpt4.jsonl")
     ]
     sets = {"MATH solutions": math[-REPLIES:], "GPT-4 replies to GSM8K": gsm8k[-REPLIES:]}
-    speed(sets, warm_up=math[:20] + gsm8k[:20])
+    speed(sets, warm_up=[*math[:20], *gsm8k[:20], Item("1 m", "100 cm", "")])
 
 
 if __name__ == "__main__":

@@ -39,4 +39,4 @@ def test_one_number_for_two_parts_is_no_answer(solve, model):
     model.answers(math=20, code=20, cot=20)
     solution = solve(QUESTION)
     assert solution.answer is None
-    assert "all 2 parts" in solution.attempts[0].error
+    assert any("all 2 parts" in attempt.error for attempt in solution.attempts)

@@ -29,9 +29,17 @@ class Agreement:
 
     question: Question = field(default=_NO_QUESTION)
     equal: Pairs = NO_PAIRS
+    _known: dict[object, bool] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def holds(self, first: Answer, second: Answer) -> bool:
-        return first == second or self.agree(self._value(first), self._value(second))
+        if first == second:
+            return True
+        if _are_plain(first, second) and not self.question.rounding:
+            return first.value == second.value
+        pair = frozenset(((first, first.spelling), (second, second.spelling)))
+        if pair not in self._known:
+            self._known[pair] = self.agree(self._value(first), self._value(second))
+        return self._known[pair]
 
     def agree(self, first: Value, second: Value) -> bool:
         """What is in doubt does not agree."""
@@ -56,6 +64,8 @@ class Agreement:
             return answer.kind == "decimal" and answer.places >= 2
         if answer.is_percentage != other.is_percentage:
             return answer.is_percentage
+        if answer.value == other.value and answer.unit == other.unit:
+            return (answer.kind, other.kind) == ("decimal", "exact")
         (one,), (two,) = amounts_of(self._value(answer)), amounts_of(self._value(other))
         if one.equals(two):
             return answer.value == other.value and (answer.kind, other.kind) == ("decimal", "exact")
@@ -65,14 +75,16 @@ class Agreement:
         """Whether the answer has the unit that the question names, or else spells out its parts."""
         if wanted := read_unit(self.question.unit):
             return read_unit(answer.unit) == wanted
-        match self._value(answer):
+        match self._value(answer) if answer.kind == "text" else None:
             case Parts(items=(_, _, *_)) | Quantity(rest=(_, *_)) | Tuple(brackets="R"):
                 return True
         return False
 
     def takes_unit(self, answer: Answer) -> bool:
         """Whether the answer is a number or a formula that could have a unit, and has none."""
-        return not answer.is_percentage and isinstance(self._value(answer), Number | Expression)
+        if answer.unit or answer.kind != "text":
+            return not (answer.unit or answer.is_percentage)
+        return isinstance(self._value(answer), Number | Expression)
 
     def open_pairs(self, answers: Sequence[Answer]) -> list[tuple[Answer, Answer]]:
         """The pairs that only algebra in the executor can settle."""
@@ -112,3 +124,11 @@ class Agreement:
             if len(pairs) > 1:  # 0.667 is 67%, to the nearest percent.
                 a, b = (Amount(each.value * 100, is_percentage=True) for each in pairs[1])
                 yield rounding.of(a), rounding.of(b)
+
+
+def _are_plain(first: Answer, second: Answer) -> bool:
+    """Whether both are numbers in one unit, of which neither can be a rounding: the usual case."""
+    return first.unit == second.unit and all(
+        each.kind != "text" and each.places < 2 and not (each.is_percentage or each.spelling)
+        for each in (first, second)
+    )

@@ -1,5 +1,6 @@
 """Whether two formulas, equations or inequalities say the same. None means that it is in doubt."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -10,6 +11,7 @@ from mathvote.answers.units import read_unit
 from mathvote.answers.values import Equation, Expression, Inequality, Interval, Span, as_term
 
 _ZERO, _ONE = Term.of(0), Term.of(1)
+_MOST_PARAMETERS = 3
 _FUNCTION = re.compile(r"(.+)\((\D)\)")
 
 
@@ -26,6 +28,8 @@ def same_terms(first: Term, second: Term, question: Question) -> bool | None:
     )
     if cased and not is_distinct and are_equal(first.substituted(cased), second.substituted(cased)):
         return True
+    if _differ_in_a_parameter(first, second, question):
+        return True
     if (first.variables and second.variables) or question.notation.algebraic:
         return False
     # The letters of "12 ea" may be a unit that we do not know.
@@ -36,6 +40,21 @@ def same_terms(first: Term, second: Term, question: Question) -> bool | None:
         word.isalpha() and (len(word) > 1 or read_unit(word)) and not coefficient.variables
     )
     return None if is_labelled and are_equal(coefficient, number) else False
+
+
+def _differ_in_a_parameter(first: Term, second: Term, question: Question) -> bool:
+    """x + c is x + k, and 2kπ is 2nπ, where the question has neither letter."""
+    own, others = (sorted(a.variables - b.variables) for a, b in ((first, second), (second, first)))
+    if not (question and 0 < len(own) == len(others) <= _MOST_PARAMETERS):
+        return False
+    names = {name[0] for name in (*own, *others)}
+    is_general = first.variables & second.variables or "pi" in first.symbols
+    if not is_general or not names.isdisjoint({*question.letters, *"xyzrh"}):
+        return False
+    return any(
+        are_equal(first.substituted(dict(zip(own, map(Term.symbol, order), strict=True))), second)
+        for order in itertools.permutations(others)
+    )
 
 
 def is_not_zero(terms: Sequence[Term]) -> bool:
@@ -76,7 +95,7 @@ def stands_for(term: Term, equation: Equation) -> bool | None:
     is_a_side = any(
         each.variables and are_equal(term, each) for each in (equation.left, equation.right)
     )
-    return None if is_a_side else False
+    return None if is_a_side or constant_ratio(term, difference) else False
 
 
 def same_inequality(first: Inequality, second: Inequality) -> bool | None:
@@ -96,7 +115,7 @@ def as_inequality(interval: Interval) -> Inequality | None:
     if len(interval.spans) != 1 or not interval.variable:
         return None
     (span,) = interval.spans
-    low, high = (end and as_term(end) for end in (span.low, span.high))
+    low, high = (as_term(end) if end else None for end in (span.low, span.high))
     terms = filter(None, (low, Term.symbol(interval.variable), high))
     strict = [not span.has_low] * bool(low) + [not span.has_high] * bool(high)
     return Inequality(tuple(terms), tuple(strict), text=interval.text)

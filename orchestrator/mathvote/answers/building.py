@@ -26,6 +26,7 @@ from mathvote.answers.values import (
     Set,
     Tuple,
     Value,
+    items_of,
     unlabelled,
 )
 
@@ -37,12 +38,13 @@ _SYMPY_INTERVALS = {
     "Interval.Lopen": "(]",
     "Interval.Ropen": "[)",
 }
+_CURRENCY_SIGNS = set("$€£¥₹")
 _MOST_SIGN_CHOICES = 3
 
 
 def beside(amount: str, unit: str) -> str:
     """An amount with its unit, where that is usually written: "8.7 m", "-$18", "75°"."""
-    if unit[:1] in ("$", "€", "£", "¥", "₹"):
+    if unit[:1] in _CURRENCY_SIGNS:
         return f"{'-' * amount.startswith('-')}{unit[0]}{amount.removeprefix('-')}{unit[1:]}"
     return f"{amount} {unit}" if unit[:1].isalpha() else amount + unit
 
@@ -144,7 +146,9 @@ class ValueBuilder:
     def _quantity(self, node: Node) -> Value:
         pieces = []
         for amount, unit in zip(self._values(node.children[::2]), node.children[1::2], strict=True):
-            if not isinstance(amount, Number | Expression):
+            if not isinstance(amount, Number | Expression) or unit.meaning[
+                0
+            ] in _CURRENCY_SIGNS & set(amount.text):
                 raise Unreadable
             pieces.append(Quantity(amount, unit.meaning, text=beside(amount.text, unit.meaning)))
         for pair in itertools.pairwise(pieces):
@@ -152,8 +156,8 @@ class ValueBuilder:
             if not (larger and smaller and continues(larger, smaller)):
                 raise Unreadable
         first, *rest = pieces
-        unit = read_unit(pieces[-1].unit)
-        if rest and unit and unit.family == "money":  # 3 dollars and 5 cents
+        smallest = read_unit(pieces[-1].unit)
+        if rest and smallest and smallest.family == "money":  # 3 dollars and 5 cents
             whole, cents = first.amount, rest[0].amount
             if isinstance(whole, Number) and isinstance(cents, Number) and not cents.places:
                 value = whole.value + cents.value / (-100 if whole.value < 0 else 100)
@@ -174,7 +178,7 @@ class ValueBuilder:
             self.notation.wants_equation and all(isinstance(each, Parts) for each in items)
         )
         if is_of_equations:  # The lines x = 1 and 3x + 4y = 5.
-            return Set(tuple(items), text=self._source(node))
+            return Set(tuple(items), is_either=True, text=self._source(node))
         labels: list[str] = []
         values: list[Value] = []
         for item in items:
@@ -185,14 +189,15 @@ class ValueBuilder:
         if not names or (len(names) == 1 and (len(min(names)) == 1 or "(" in min(names))):
             text = ", ".join(each.text for each in values)
             flat = [each for value in values for each in _choices(value)]
-            return Set(tuple(flat), text=text)
+            is_either = "or" in separators or bool(names) or all(map(items_of, flat))
+            return Set(tuple(flat), is_either=is_either, text=text)
         size = len(set(labels))
         if size < len(labels) and all(labels) and labels == labels[:size] * (len(labels) // size):
             groups = (
                 _parts(labels[:size], values[n : n + size]) for n in range(0, len(labels), size)
             )
             return Set(
-                tuple(groups), text=_parts(labels, values).text
+                tuple(groups), is_either=True, text=_parts(labels, values).text
             )  # x = 1, y = 2 or x = 3, y = 4
         return _parts(labels, values)
 

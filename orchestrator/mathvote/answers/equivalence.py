@@ -114,6 +114,8 @@ class Equivalence:
             or self._has_letters(first, second)
         ):
             return self._same_choice(first, second)
+        if _may_be_an_option(first, second) or _may_be_an_option(second, first):
+            return None  # It may name an option that the question does not list.
         one, other = self._recast(first, second), self._recast(second, first)
         if one is not first or other is not second:
             return self.same(one, other)
@@ -340,13 +342,14 @@ class Equivalence:
             by_label = dict(zip(labels[1], second.items, strict=True))
             return self._in_order(first.items, [by_label[each] for each in labels[0]])
         if all(len(label) == 1 and label.isalpha() for each in labels for label in each):
-            return False
+            return all_of([self._in_order(first.items, second.items), None])
         brackets = {each.brackets for each in (first, second) if isinstance(each, Tuple)}
         if brackets == {"()", "[]"} and len(first.items) == 2:  # They may be intervals.
             return False
         ones, others = _in_usual_order(first), _in_usual_order(second)
         sets = [each for each in (first, second) if isinstance(each, Set)]
-        if any(each.has_braces for each in sets):
+        is_either = len(sets) == 2 and any(each.is_either for each in sets)
+        if is_either or any(each.has_braces for each in sets):
             outcome = self._matched(ones, others, self.same)
             return all_of([outcome, None]) if brackets else outcome
         if outcome := self._in_order(ones, others):
@@ -419,6 +422,10 @@ class Equivalence:
         if all(seat(one, set()) for one in range(len(ones))):
             return True
         return None if None in outcomes.values() else False
+
+
+def _may_be_an_option(letter: Value, content: Value) -> bool:
+    return letter.text in ("A", "B", "C", "D", "E") and isinstance(content, Number | Quantity)
 
 
 def _is_scalar(value: Value) -> bool:

@@ -63,7 +63,7 @@ def parse_tokens(tokens: Sequence[Token]) -> Node:
         number, unit = (Node(*token) for token in tokens)
         return Node("quantity", None, number.start, unit.end, (number, unit))
     try:
-        return _node(_parser().parse(tokens), tokens, _DEEPEST)  # type: ignore[arg-type]
+        return _node(_parser().parse(tokens), tokens, _DEEPEST)
     except lark.UnexpectedInput:
         raise Unreadable from None
 

@@ -89,6 +89,6 @@ def _end(span: Span) -> tuple[Fraction | float, bool]:
 
 def _position(end: Value) -> Fraction:
     term = as_term(end.amount if isinstance(end, Quantity) else end)
-    if (result := term and real_value(term)) is None:
+    if term is None or (result := real_value(term)) is None:
         raise Unreadable
     return result.real

@@ -76,13 +76,14 @@ def find_marks(text: str) -> list[Mark]:
 
 def first_cue(text: str) -> int | None:
     """No mark begins before this place in the text, which need not be normalized."""
-    return min((place for cue in _CUES if (place := text.find(cue)) >= 0), default=None)
+    places = [place for place in map(text.find, _CUES) if place >= 0]
+    return min(places) if places else None
 
 
 def _markers(text: str) -> list[re.Match[str]]:
     """The full pattern is slow, so it starts just before each word that it could match."""
     markers: list[re.Match[str]] = []
-    for cue in _CUE.finditer(text):
+    for cue in list(_CUE.finditer(text))[-8 * _MOST_MARKS :]:
         start = max(cue.start() - len("final "), markers[-1].end() if markers else 0)
         if marker := _MARKER.search(text, start, cue.end() + _LONGEST_MARKER):
             markers += [marker] if marker.start() <= cue.start() < marker.end() else []

@@ -134,7 +134,7 @@ _REWRITES = tuple(
 
 def normalize(text: str) -> str:
     """Replaces look-alike characters, and drops spacing, bold type and mere LaTeX layout."""
-    if not text.isprintable():
+    if "\t" in text or "\r" in text or "\f" in text or "\b" in text:
         text = _SWALLOWED.sub(lambda found: "\\" + _ESCAPES[found[0]], text)
     if not text.isascii() or "\t" in text or "\r" in text:
         text = _SUPERSCRIPTS.sub(_as_power, text.translate(_LOOK_ALIKES))

@@ -110,7 +110,7 @@ def negated(number: Number) -> Number:
 def as_decimal(value: Fraction, places: int) -> str:
     """The digits of a value that has at most that many decimal places."""
     scaled = Decimal(int(value * 10**places)).as_tuple()
-    return f"{Decimal(scaled._replace(exponent=-places)):f}"
+    return f"{Decimal((scaled.sign, scaled.digits, -places)):f}"
 
 
 def number_as_answer(number: Number) -> Answer:

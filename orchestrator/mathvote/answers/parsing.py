@@ -44,16 +44,16 @@ _HEDGE = re.compile(
 )
 # These say where a formula holds, and exclude nothing.
 _DOMAIN = re.compile(
-    r"""
-    (?: ,\ ? | \ | (?=\() )
-        (?: for\ (?:all|every|any)\ (?:(?:positive|real|natural|integers?|numbers?)\ ){0,3}[a-z]
-             (?:\ ?\\in\ ?\\mathbb\{\w\}(?:\^\{?\+\}?)?)?
-          | (?:where\ [a-zA-Z]\ is|for)\ (?:an?|any|some)\ (?:(?:arbitrary|real)\ ){0,2}
-            (?:constant|real\ number)(?:\ [a-zA-Z])?
-          | (?:where\ |for\ )? \(? [kn]\ ?(?:\\in|∈)\ ?(?:\\mathbb\{[ZN]\}|[ℤZN])
-            (?:[\^_]\{?[*+]\}?)? \ ?\)?
-          | respectively )$
-    """,
+    r"""  # for all real x; where c is any constant; k ∈ ℤ
+    (?: ,\ ? | \ | (?=\() ) \(?
+    (?: (?:where|with|for(?:\ (?:all|every|any|some|an?))?|\\forall|∀) \ ? )?
+    (?: (?: (?:arbitrary|real|positive|natural|constants?|integers?|numbers?)\  ){1,4} LETTERS
+      | LETTERS \ (?:is|are)\ (?:(?:an?|any|some|arbitrary|real)\ ){0,3}
+        (?:constant|integer|real\ number)s?
+      | [a-zA-Z](?:,[a-zA-Z]){0,2} \ ?(?:\\in|∈)\ ?(?:\\mathbb\{[ZNR]\}|[ℤℕℝZNR])
+        (?:[\^_]\{?[*+]\}?)?
+      | (?<=all\ ) LETTERS | respectively ) \ ?\)? $
+    """.replace("LETTERS", r"[a-zA-Z](?:(?:,\ ?|\ and\ )[a-zA-Z]){0,2}"),
     re.VERBOSE,
 )
 _OPTION = re.compile(
@@ -75,7 +75,7 @@ _IN_A_BASE = re.compile(
 _PREFIXED_BASES = {"x": 16, "o": 8, "b": 2}
 _LONE_PART = re.compile(r"\(?(?P<label>[a-h])\) (?P<value>-?[\d$£€][^()]*)")
 _NUMBERED = re.compile("|".join(sorted(vocabulary.NUMBERED)))
-_MAY_HAVE_LABELS = re.compile(r"[=≈:,;和或]| (?:and|or|und|oder) ")
+_MAY_HAVE_LABELS = re.compile(r"\D*[=≈:]|\D*+.*?(?:[;和或]|,(?!\d{3})| (?:and|or|und|oder) )")
 _LONGEST_LABEL = 6
 _IDLE_BRACES = re.compile(r"(?<!\\mathbb)\{(\w|\d+)\}")
 
@@ -109,9 +109,9 @@ def parse(text: str, notation: Notation = DEFAULT_NOTATION) -> Value | None:
         return headed_parts([(label, parse(each, notation)) for label, each in headed])
     if not re.search(r"\d", text):
         text = (len(text) > 3 and foreign_number(text.lower())) or with_digits(text)
-    if any(cue in text for cue in ("for ", "where ", "\\in", "∈", "respectively")):
-        text = _DOMAIN.sub("", text)
-    tokens = _unless_prose(tokenize(text, notation), _MAY_HAVE_LABELS.search(text) is not None)
+    if any(cue in text for cue in ("for ", "where ", "with ", "\\in", "∈", "respectively")):
+        text = _DOMAIN.sub("", _DOMAIN.sub("", text))
+    tokens = _unless_prose(tokenize(text, notation), _MAY_HAVE_LABELS.match(text) is not None)
     return _value(_with_labels(tokens, text), text, notation)
 
 
@@ -239,7 +239,7 @@ def _labelled(piece: list[Token], text: str, is_listed: bool) -> list[Token]:
 
 def _may_name(token: Token) -> bool:
     if token.kind == "WORD":
-        return token.meaning[0].isalpha() or token.meaning == "∠"
+        return str(token.meaning)[0].isalpha() or token.meaning == "∠"
     return token.kind in ("SYMBOL", "SUBSCRIPT")
 
 

@@ -45,6 +45,9 @@ _VARIABLE = re.compile(
     """,
     re.VERBOSE,
 )
+_LETTERS = re.compile(
+    r"(?<![A-Za-z])(?:(?<=[\d+*/=^(-])[A-Za-z]{1,3}|[b-zA-Z]|a(?! [a-z]{2}))(?![A-Za-z])"
+)
 _WANTS_SHARE = _words("chances?|probability|fraction|proportion|likelihood|likely")
 _WANTS_RATIO = re.compile(r"\bratios?\b|verhältnis|rapport|razón|比值|之比|的比")
 _OTHER_BASE = _words(r"hexadecimal|hex|binary|octal|in base[ -]\w+")
@@ -68,7 +71,7 @@ _SETS_AN_ORDER = _words(
     r"order(?! to)|respectively|ascending|descending|(?:small|larg|great)e(?:r|st) (?:first|to)"
 )
 _IMPLIES_AN_ORDER = _words(
-    r"first|then|(?:the|its) (?:\w+ ){1,2}and|many \w+ and|and (?:how|what)"
+    r"and then|(?:the|its) (?:\w+ ){1,2}and|many \w+ and|and (?:how|what)"
     "|[b-z] and [a-z]|a and b"
 )
 _SHARE_OF = re.compile(r"(?<=[%\d]) of \$?(?=\d)")
@@ -171,7 +174,8 @@ class Question(str):
         units = [(start, end) for start, end in spans if end > start]
         if not units or re.match(r" and \w", request[units[0][1] :]) or self.parts:
             return None
-        return request[slice(*units[0])]
+        unit = request[slice(*units[0])]
+        return None if len(unit) == 1 and unit in self.notation.variables else unit
 
     @cached
     def rounding(self) -> Rounding | None:
@@ -207,6 +211,13 @@ class Question(str):
         """The numbers and formulas of the part that asks."""
         request = _SHARE_OF.sub(" × ", self.request)
         return [each.value for each in find_values(request, self.notation) if each.value]
+
+    @cached
+    def letters(self) -> frozenset[str]:
+        """Every letter that may be a variable: one that stands alone, or in a short product."""
+        text = re.sub(r"\\[A-Za-z]+", " ", self._normalized)
+        words = _LETTERS.findall(text)
+        return frozenset("".join(words))
 
     @cached
     def units(self) -> list[Unit]:

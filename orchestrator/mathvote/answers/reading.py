@@ -39,7 +39,10 @@ _MOST_LISTED_LINES, _MOST_TAGS = 6, 12
 _VERDICT = re.compile(r"\W*(?:therefore|so|thus|hence|option)\b", re.IGNORECASE)
 _ENUMERATOR = re.compile(r"\d\d?[.)] \S")
 _NO_OPENING = re.compile(r"\d\d?[.)] \S|(?:[A-Za-z']{2,},? ){4}")
-_IS_A_SENTENCE = re.compile(r"(?i)^(?:[a-z]+ ){1,8}(?:is|are) |^(?:yes|no), \D*$")
+_IS_A_SENTENCE = re.compile(
+    r"(?i)^(?:[a-z]+ ){1,8}(?:is|are) |^(?:yes|no), \D*$|^(?:all|any) .*[<>≤≥\\]"
+)
+_CHECKS = re.compile(r"(?i)check|verif|confirm|consistent|correct\b|reasonable|\?")
 _SOLUTIONS = re.compile(
     r"(?<![\w^+*/-])(?<![-+*/] )([a-z]) ?= ?[^=,]{1,30}?"
     r"(?:(?:,|,? or|,? and) \1 ?= ?[^=,]{1,30}?){1,9}$"
@@ -113,14 +116,14 @@ def find_answer(reply: str, question: Question) -> Value | None:
     ):
         return None
     every = split_sentences(text)
-    last = list(itertools.islice((each for each in reversed(every) if not is_remark(each)), 3))
+    last = list(itertools.islice((each for each in reversed(every) if not _says_nothing(each)), 3))
     if not last:
         return None
     if value := _read_lines(text, question):
         return value
     if len(last) == 1:
         return read_statement(last[0], question) or read_label(last[0])
-    first = next(each for each in every if not is_remark(each))
+    first = next(each for each in every if not _says_nothing(each))
     # "18. She sells 9 eggs at $2" opens with the answer, and so it must not end with another.
     opening = None if "=" in first or _NO_OPENING.match(text) else read_bare(first, question)
     if opening:
@@ -146,7 +149,7 @@ def parse_key(text: str, question: Question) -> Value | None:
 
 def _as_answer(value: Value | None, question: Question) -> Answer | None:
     try:
-        return value and to_answer(value, question.notation)
+        return to_answer(value, question.notation) if value else None
     except ValueError:  # It is longer than an answer may be.
         return None
 
@@ -217,6 +220,12 @@ def _visible(reply: str) -> str:
 
 def _ending(reply: str) -> str:
     return normalize(_visible(reply)).strip()
+
+
+def _says_nothing(sentence: str) -> bool:
+    """A remark with a number may be a statement after all: "She finished 84 pages"."""
+    is_a_check = _CHECKS.search(sentence) or not re.search(r"\d", sentence)
+    return bool(is_a_check) and is_remark(sentence)
 
 
 def _is_remark(text: str, mark: Mark) -> bool:

@@ -46,6 +46,8 @@ _ASIDE = re.compile(
 )
 _RESUMES = re.compile(r", (?:the|it|he|she|they|we|there|that|this|is|will)\b")
 _LONE_LETTER = re.compile(r"(?<![A-Za-z'])[b-zB-HJ-Z](?![A-Za-z])")
+# A sentence's one calculation, with a plain result: "... 20 + 3 = 23 pens".
+_PLAIN_SUM = re.compile(r"^[^=≈]*[-+*/] \$?[\d.,]+ = \$?[\d.,]+(?: [a-z]{3,})?$")
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|equals|gives|get|ist|sind|beträgt):? |: |[是为]")
 # A value after one of these words is a circumstance: "45 pages over 3 days".
 _CIRCUMSTANCE = re.compile(
@@ -62,11 +64,14 @@ _CIRCUMSTANCE = re.compile(
 _CHANGED_BEFORE = re.compile(
     r"""
     (?: \b (?: twice | double | (?:half|third|quarter|root|square|cube|log)\ of | than | not | never
-             | between | except | (?<!left\ )over | under | above | below | maybe | perhaps )
+             | between | except | (?:multiple|power|factor|divisor)s?\ of | divisible\ by
+             | mod(?:ulo)? | (?<!left\ )over | under | above | below | maybe | perhaps )
       | n't(?:\ be)? | \\[A-Za-z]+\{? | [±~∓] ) (?:\ the|\ be|\ equal(?:\ to)?)? \ ?$
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# "All even n ≥ 4" says more than its formula.
+_QUALIFIER = re.compile(r"(?i)\b(?:even|odd|primes?|except|not|permutations?|where|such that|if)\b")
 _BOUND_BEFORE = re.compile(r"\b(?:at (?:least|most)|up to) $", re.IGNORECASE)
 _ASKS_FOR_A_BOUND = re.compile(r"least|most|minim|maxim|fewest|smallest|largest|greatest|need|must")
 _CHANGED_AFTER = re.compile(
@@ -198,6 +203,9 @@ def _main_clause(statement: str) -> str:
 def _read_calculation(text: str, question: Question) -> Value | None:
     """The result in "So the total is 20 + 3 = 23 pens"."""
     _, *results = re.split(r"(?<![<>])[=≈]", text)
+    is_plain = _PLAIN_SUM.match(text) and not _LONE_LETTER.search(text)
+    if is_plain and (value := read_bare(results[-1], question)):
+        return value
     *_, complement = _COPULA.split(text)
     complement = re.sub(r"(?i)^(?:so|thus|hence|therefore),? ", "", complement)
     if complement.count("=") == text.count("=") and (value := read_bare(complement, question)):
@@ -206,13 +214,13 @@ def _read_calculation(text: str, question: Question) -> Value | None:
         re.search(r"\b(?:and|or|but|then)\b|[,;] ", each) for each in results[:-1]
     ):
         return None
-    if _LONE_LETTER.search(text):  # "We get the line 2x + y = 5".
+    if _LONE_LETTER.search(text) and not question.wants_number:  # "We get the line 2x + y = 5".
         values = find_values(text, question.notation)
         last = values and values[-1].value
         if last and not isinstance(unlabelled(last), Number | Quantity):
             return _only_value(text, values, question)
     if value := read_bare(results[-1], question):
-        return value
+        return None if question.wants_number and has_variables(value) else value
     values = find_values(results[-1], question.notation)
     is_result = values and not results[-1][: values[0].start].strip()
     return _only_value(results[-1], values, question) if is_result else None
@@ -226,7 +234,8 @@ def _only_value(text: str, values: list[Found], question: Question) -> Value | N
     before = _before(text, start)
     is_bound = _BOUND_BEFORE.search(before) and not _ASKS_FOR_A_BOUND.search(question.request)
     is_changed = _CHANGED_BEFORE.search(before) or _CHANGED_AFTER.match(text, end)
-    return None if is_changed or is_bound else value
+    is_qualified = value and number_of(value) is None and _QUALIFIER.search(text)
+    return None if is_changed or is_bound or is_qualified else value
 
 
 def _main_values(text: str, values: list[Found], question: Question) -> list[Found]:

@@ -119,11 +119,13 @@ class Set(_Written):
 
     Attributes:
         has_braces: Without them it is a list, whose order the question may care about.
+        is_either: It was written with "or", or as values of one variable, and so has no order.
         is_of_signs: It was written as one value with a ±.
     """
 
     items: tuple["Value", ...]
     has_braces: bool = False
+    is_either: bool = field(default=False, compare=False)
     is_of_signs: bool = False
 
 

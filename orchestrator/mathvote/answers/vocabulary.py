@@ -19,7 +19,7 @@ _SIGNS: dict[str, dict[Any, str]] = {
     "ROOT": {"2": r"√ \sqrt", "3": "∛", "4": "∜"},
     "FRACTION": {"fraction": r"\frac", "binomial": r"\binom \dbinom \tbinom"},
     "RELATION": {
-        "=": "= ==",
+        "=": r"= == ≡ \equiv",
         "≈": r"≈ ≃ \simeq",
         "<": r"< \lt",
         ">": r"> \gt",

@@ -8,12 +8,15 @@ from typing import Literal
 from mathvote.answers.equivalence import NO_PAIRS, Equivalence, Outcome, Pairs
 from mathvote.answers.evaluation import TooLarge
 from mathvote.answers.notation import normalize
+from mathvote.answers.parsing import parse
 from mathvote.answers.question import Question
 from mathvote.answers.reading import find_answer, parse_key
 from mathvote.answers.statements import read_bare
 from mathvote.answers.stored import to_value
 from mathvote.answers.values import (
     Expression,
+    Inequality,
+    Interval,
     Number,
     Quantity,
     Set,
@@ -67,6 +70,8 @@ def read(given: Answer | str, question: Question) -> Value | None:
     """The value of a bare answer, or of the final answer in a reply."""
     if isinstance(given, Answer):
         return to_value(given, question.notation)
+    if given.isdecimal():
+        return parse(given)
     if len(given) < _ENDING and given.strip().lower() in _NO_KEYS:
         return None
     if len(given) > MAX_TEXT or "boxed" in given or _REPLY.search(given.strip()):
@@ -95,12 +100,14 @@ class Marker:
     exact_key: bool = False
     equal: Pairs = NO_PAIRS
     open_pairs: list[tuple[Answer, Answer]] = field(default_factory=list)
+    _is_key_written: bool = False
 
     def mark(self, answer: Answer | str, key: Answer | str) -> Grade:
         given, right = read(answer, self.question), read(key, self.question)
+        self._is_key_written = isinstance(key, str)
         if right is None:
             return UNREADABLE
-        if given == right and not self.question:
+        if not self.question and right in (given, _amount_of(given)):
             return CORRECT
         grade = self._mark_values(given, right) if given else UNREADABLE
         if grade.verdict == "correct":
@@ -143,13 +150,24 @@ class Marker:
         if outcome:
             try:
                 outcome = is_in_form(given, right, self.question)
+                # A key that someone wrote shows whether the form is really wanted.
+                if (
+                    not outcome
+                    and self._is_key_written
+                    and not is_in_form(right, right, self.question)
+                ):
+                    outcome = True
             except TooLarge:
                 return PAST_LIMIT
             return {True: CORRECT, False: _incorrect("form"), None: UNREADABLE}[outcome]
         if outcome is None:
             return PAST_LIMIT if equivalence.passed_limit or self.open_pairs else UNREADABLE
         near_miss = amounts.near_miss
-        if self._has_stray_letters(given, right):
+        formulas = [_without_conditions(each) for each in (given, right)]
+        is_conditional = (formulas[0] is given) != (formulas[1] is right) and equivalence.same(
+            *formulas
+        )
+        if is_conditional or self._has_stray_letters(given, right):
             return UNREADABLE
         pieces = (
             (replace(right, rest=()), *right.rest)
@@ -177,6 +195,17 @@ class Marker:
         return bool(given.term.variables - notation.variables) and not (
             notation.algebraic or is_scaled
         )
+
+
+def _amount_of(value: Value | None) -> Value | None:
+    return value.amount if isinstance(value, Quantity) and not value.rest else None
+
+
+def _without_conditions(value: Value) -> Value:
+    """The y = 1/x of "y = 1/x, x ≠ 0". Any other value stays as it is."""
+    first, *others = items_of(value) or (value,)
+    are_conditions = all(isinstance(each, Interval | Inequality) for each in others)
+    return first if others and are_conditions and not isinstance(first, Interval) else value
 
 
 def _incorrect(reason: Literal["unit", "rounding", "part", "form"] | None) -> Grade:
