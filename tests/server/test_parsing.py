@@ -16,7 +16,7 @@ from mathvote.server.http.bodies import screen_json
 
 def is_refused(body):
     try:
-        asyncio.run(screen_json(body, MemoryBudget(2**30).hold("a")))
+        asyncio.run(screen_json(body, MemoryBudget(2**30).hold("a"), asyncio.Lock()))
     except BadInput:
         return True
     return False

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
 
 from starlette.types import Receive
 
@@ -16,7 +15,6 @@ _SLOWEST_BYTES_A_SECOND = 256 * 1024
 # About what one parsed value takes as Python objects.
 _VALUE_BYTES = 200
 _SMALL_BYTES = 32 * 1024
-_THREAD = ThreadPoolExecutor(1, "bodies")
 
 
 async def pieces(receive: Receive, largest: int) -> AsyncIterator[bytes]:
@@ -48,7 +46,7 @@ async def read_whole(receive: Receive, declared: int, largest: int, hold: Hold) 
     return b"".join(found)
 
 
-async def screen_json(body: bytes, hold: Hold) -> None:
+async def screen_json(body: bytes, hold: Hold, turn: asyncio.Lock) -> None:
     """Refuses JSON with too many values, and adds to the hold what parsing the rest will take.
 
     Bounding their number bounds the work of parsing and validating, whatever the route's schema.
@@ -56,7 +54,8 @@ async def screen_json(body: bytes, hold: Hold) -> None:
     if len(body) <= _SMALL_BYTES:
         values, wider = _measure(body)
     else:  # One at a time, so that no two are parsed in the same turn of the loop either.
-        values, wider = await asyncio.get_running_loop().run_in_executor(_THREAD, _measure, body)
+        async with turn:
+            values, wider = await asyncio.to_thread(_measure, body)
     if values > MOST_VALUES:
         raise BadInput(f"the body must be a JSON object with at most {MOST_VALUES:,} values")
     hold.resize(hold.size + values * _VALUE_BYTES + wider)

@@ -63,6 +63,7 @@ class Guard:
 
     def __init__(self, app: ASGIApp, gateway: Gateway, rules: Rules) -> None:
         self._app, self._gateway, self._rules = app, gateway, rules
+        self._large_body_turn = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = headers_of(
@@ -106,7 +107,7 @@ class Guard:
                     gateway.memory.hold(record.fields["tenant"], REQUEST_BYTES)
                 )
                 declared = int(record.headers.get("content-length", 0))
-                body = await _body(receive, declared, policy, tenant, hold)
+                body = await _body(receive, declared, policy, tenant, hold, self._large_body_turn)
             exchange = _Exchange(body, receive, send, hold)
             await exchange.run(self._app, scope)
             if exchange.fault:
@@ -132,7 +133,12 @@ class Guard:
 
 
 async def _body(
-    receive: Receive, declared: int, policy: Policy, tenant: Tenant | None, hold: Hold
+    receive: Receive,
+    declared: int,
+    policy: Policy,
+    tenant: Tenant | None,
+    hold: Hold,
+    turn: asyncio.Lock,
 ) -> bytes | AsyncIterator[bytes]:
     largest, before = policy.largest_body_from(tenant), hold.size
     check_size(declared, largest)
@@ -141,7 +147,7 @@ async def _body(
     try:
         body = await bodies.read_whole(receive, declared, largest, hold)
         if policy.body == "json":
-            await bodies.screen_json(body, hold)
+            await bodies.screen_json(body, hold, turn)
     except MathvoteError:
         hold.resize(before)  # The refusal may wait, and the body does not.
         raise

@@ -25,7 +25,11 @@ class LargeJsonRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        return lambda request: handle(_Request(request.scope, request.receive))
+
+        async def handle_large(request: Request) -> Response:
+            return await handle(_Request(request.scope, request.receive))
+
+        return handle_large
 
 
 class _Request(Request):

@@ -10,6 +10,7 @@ import ssl
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, ClassVar
 
+import h11
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
@@ -24,6 +25,7 @@ from mathvote.transport.channels import TlsFiles
 
 HEADER_SECONDS = 10
 MOST_IDLE_CONNECTIONS = 2_048
+_DISCARDED_BYTES_A_SECOND = 100 * 2**20
 _IDLE_SECONDS, _UNREAD_SECONDS = 75, 60
 _MOST_CONNECTIONS, _LARGEST_HEADERS = 8_192, 32 * 1024
 
@@ -36,6 +38,7 @@ class _Protocol(H11Protocol):
     """
 
     _without_request: ClassVar[dict["_Protocol", None]] = {}
+    _discarding_until: ClassVar[float] = 0.0
     _deadline: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -54,6 +57,8 @@ class _Protocol(H11Protocol):
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
+        if self.conn.their_state is h11.SEND_BODY and self.cycle and self.cycle.response_complete:
+            self._discard_slowly(len(data))
         if self.cycle is not None and not self.cycle.response_complete:
             self._allow(_UNREAD_SECONDS if self.flow.write_paused else None)
         elif self._deadline is None:
@@ -71,6 +76,17 @@ class _Protocol(H11Protocol):
         self._allow(None)
         self._without_request.pop(self, None)
         super().connection_lost(exc)
+
+    def _discard_slowly(self, size: int) -> None:
+        """Many clients read a refusal only once they have sent their body. That must stay cheap."""
+        start = max(_Protocol._discarding_until, self.loop.time())
+        _Protocol._discarding_until = start + size / _DISCARDED_BYTES_A_SECOND
+        self.flow.pause_reading()
+        self.loop.call_at(_Protocol._discarding_until, self._read_on)
+
+    def _read_on(self) -> None:
+        if not self.transport.is_closing():
+            self.flow.resume_reading()
 
     def _await_request(self) -> None:
         if not self.transport.is_closing():
