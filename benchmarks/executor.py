@@ -1,4 +1,4 @@
-"""The executor over gRPC, beside `python -I` and a warm fork server, on programs that models wrote.
+"""The executor over gRPC, beside `python -I` and a warm fork server, on unrehearsed programs.
 
 It needs the recorded programs (BENCHMARK_DATA), and root for its figure of memory. The fork server
 is sandlock's, and is left out unless it is installed: `uv pip install --group peers`.
@@ -6,6 +6,7 @@ is sandlock's, and is left out unless it is installed: `uv pip install --group p
 
 import contextlib
 import importlib.util
+import itertools
 import json
 import random
 import subprocess
@@ -19,7 +20,7 @@ from statistics import median
 
 from benchmarks.measures import p99, pss_mib, timed
 from mathvote_executor.run.libraries import REHEARSALS
-from tests.support import recorded
+from tests.executor import recorded
 from tests.support.needs import DATA
 from tests.support.processes import start_executor
 from tests.support.sandbox import Sandbox
@@ -29,6 +30,23 @@ ROUNDS, SHORT_PROGRAMS, SYMPY_PROGRAMS, CALLERS = 5, 40, 3, 4
 # Lets each way finish its cleaning up, as between the requests of a service that is not saturated.
 PAUSE = 0.02
 ON_AN_INPUT = "print(sum(map(int, input().split())))"
+UNREHEARSED = (
+    "factor(a**4 - 13 * a**2 + 36)",
+    "solve([a * b - 24, a - b - 5], [a, b])",
+    "Matrix([[2, 7], [1, 8]]).eigenvals()",
+    "diff(exp(3 * a) * log(a), a).subs(a, 1)",
+    "summation(a**3, (a, 1, b))",
+    "limit((1 + 2 / a) ** a, a, oo)",
+    "apart(1 / (a**2 + 5 * a + 6))",
+    "solve(Eq(Rational(3, 4) * (a + 8), a / 3 + 11))",
+    "expand((a + 2 * b) ** 6).coeff(a, 3)",
+    "radsimp(1 / (sqrt(7) - sqrt(3)))",
+    "solveset(a**2 - 7 * a + 10 < 0, a, S.Reals)",
+    "binomial(12, 5) * Rational(1, 3) ** 5",
+    "roots(a**3 - 6 * a**2 + 11 * a - 6)",
+    "series(tan(a), a, 0, 6)",
+    "integrate(a * sqrt(a + 1), (a, 0, 3))",
+)
 
 # Each program, with what it must print.
 Programs = Sequence[tuple[str, str]]
@@ -66,15 +84,22 @@ def in_a_new_python(code: str) -> str:
     return subprocess.check_output([sys.executable, "-I", "-c", code], text=True)
 
 
-def sample(sandbox: Sandbox, *, with_sympy: bool) -> Iterator[tuple[str, str]]:
-    """Recorded programs in a seeded order, but for those that fail or run for seconds."""
+def short_programs(sandbox: Sandbox) -> Iterator[tuple[str, str]]:
+    """Recorded programs in a seeded order: those that import nothing, and succeed."""
     codes = [f"{code}print(result)" for code in recorded.programs(DATA / "recorded")]
     random.Random(0).shuffle(codes)
     for code in codes:
-        if "solve(" in code and "sympy" in code if with_sympy else "import" not in code:
-            run = sandbox.run(code, 1)
-            if run.HasField("return_code") and run.return_code == 0:
-                yield code, run.stdout
+        if "import" not in code and not (run := sandbox.run(code, 1)).error:
+            yield code, run.stdout
+
+
+def sympy_programs(sandbox: Sandbox) -> Iterator[tuple[str, str]]:
+    """Few recorded programs use sympy, so these are ours, of forms that nothing has warmed."""
+    for expression in itertools.cycle(UNREHEARSED):
+        code = f"from sympy import *\na, b = symbols('a b')\nprint({expression})"
+        run = sandbox.run(code, 30)
+        assert not run.error, run.stderr
+        yield code, run.stdout
 
 
 def delays(run: Runner, programs: Programs, pause: float = PAUSE) -> list[float]:
@@ -113,8 +138,8 @@ def one_round(
         return str(sandbox.run(code).stdout)
 
     def in_session(code: str) -> str:
-        # Each program must find `ans` unset, as in a fresh run.
-        return str(sandbox.run(f"ans = None\n{code}", session="a", create_session=True).stdout)
+        alone = f"globals().clear()\n{code}"  # The programs were not written to share names.
+        return str(sandbox.run(alone, session="a", create_session=True).stdout)
 
     brief, solving = median(delays(ours, short)), median(delays(ours, algebra))
     each, python = seconds_each(ours, [*short] * 8), "python -I"
@@ -168,7 +193,7 @@ def main() -> None:
         sandbox, forks = Sandbox(executor.address), []
         if importlib.util.find_spec("sandlock"):
             forks = [ForkServer(stack, flavour) for flavour in ("plain", "plain", "scientific")]
-        short, algebra = sample(sandbox, with_sympy=False), sample(sandbox, with_sympy=True)
+        short, algebra = short_programs(sandbox), sympy_programs(sandbox)
         table = defaultdict(list)
         for _ in range(ROUNDS):
             programs = [next(short) for _ in range(SHORT_PROGRAMS)]

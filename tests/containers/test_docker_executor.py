@@ -64,7 +64,7 @@ def test_the_container_is_hardened_and_goes_when_its_parent_is_killed(tmp_path):
 
 
 def test_without_an_image_one_is_built():
-    env = {"MATHVOTE_EXECUTOR_BASE_IMAGE": images.BASE}
+    env = {"MATHVOTE_EXECUTOR_BASE_IMAGE": images.build_seeded_base()}
     done = mathvote(
         "exec", "-", "--executor=docker", input="import sympy; result = sympy.S(1) / 3", env=env
     )

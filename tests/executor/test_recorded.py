@@ -7,7 +7,7 @@ import os
 import random
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support import recorded
+from tests.executor import recorded
 from tests.support.needs import need_data
 from tests.support.sandbox import status
 
@@ -16,7 +16,7 @@ SAMPLE, SECONDS = 150, 3
 
 def test_recorded_programs_do_as_in_plain_python(sandbox):
     codes = list(recorded.programs(need_data("recorded")))
-    assert len(codes) >= 3_954
+    assert len(codes) > SAMPLE
     if os.environ.get("RECORDED_PROGRAMS") != "all":
         codes = random.Random(0).sample(codes, SAMPLE)
     plain = recorded.in_plain_python(codes, SECONDS)

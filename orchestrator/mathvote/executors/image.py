@@ -20,10 +20,10 @@ REQUIREMENTS = (
 )
 _DOCKERFILE = """\
 FROM {base}
-ENV PYTHONPATH=/app
+ENV PYTHONPATH=/app PIP_BREAK_SYSTEM_PACKAGES=1
 ENTRYPOINT ["python3", "-m", "mathvote_executor"]
 COPY source /app
-RUN python3 -m pip install --no-cache-dir --only-binary :all: --target /app {pins}
+RUN python3 -m pip install --no-cache-dir --only-binary :all: {pins}
 """
 
 
