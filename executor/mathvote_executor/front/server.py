@@ -27,6 +27,7 @@ SERVICE = executor_pb2.DESCRIPTOR.services_by_name["ExecutorService"].full_name
 _DESCRIPTORS = 16_384
 _GRPC_OPTIONS = (
     ("grpc.so_reuseport", 0),
+    ("grpc.enable_channelz", 0),
     ("grpc.max_receive_message_length", 22 * MIB),
     # Clients look their executors up again only when a connection ends, so end them regularly.
     ("grpc.max_connection_age_ms", 15_000),

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from collections import deque
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from mathvote_executor.run import figures, libraries, wire
 _SPARES, _MOST_SPARES = 2, 4
 _START_SECONDS = 120
 _FORK_SECONDS = 10
+_CROWDED_SECONDS = 0.02
 
 # All that a program finds in its environment, or on its stack.
 _ENVIRONMENT = {
@@ -55,6 +57,8 @@ class Spawner:
         self._spares: deque[Run] = deque()
         self._takers: deque[asyncio.Future[None]] = deque()
         self._reaping: dict[int, Run] = {}
+        self._latest: Run | None = None
+        self._latest_time = self._crowded_until = 0.0
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._control.setblocking(False)
         # matplotlib wants a folder for its cache while it loads.
@@ -107,10 +111,20 @@ class Spawner:
                     await taker
             except TimeoutError:
                 self._give_up()
-        return self._spares.popleft()
+        now, run = time.monotonic(), self._spares.popleft()
+        if (
+            self._latest
+            and not self._latest.is_slight
+            and now < self._latest_time + _CROWDED_SECONDS
+        ):
+            self._crowded_until = now + _CROWDED_SECONDS
+        self._latest, self._latest_time = run, now
+        return run
 
     def refill(self, killed: int = 0) -> None:
         """Has spare runs forked, and the run `killed` reaped on the way."""
+        # A rehearsal shortens the wait of a lone caller, but takes processor time from many.
+        is_urgent = bool(self._takers) or time.monotonic() < self._crowded_until
         while (
             killed or len(self._spares) + len(self._forking) < _SPARES
         ) and not self.died.is_set():
@@ -120,9 +134,7 @@ class Spawner:
                 self._wake_takers(f"a run could not be prepared: {error.strerror}")
                 break
             self._forking.append(run)
-            self._send(
-                wire.PACKET.pack(wire.FORK, killed, bool(self._takers)), run.for_the_zygote()
-            )
+            self._send(wire.PACKET.pack(wire.FORK, killed, is_urgent), run.for_the_zygote())
             run.close_their_ends()
             killed = 0
         if killed:

@@ -49,7 +49,16 @@ _SYMPY_PARTS = """
     ntheory polys series sets sets.handlers simplify solvers tensor
 """
 
-_ARITHMETIC = "def f(a=2):\n    return a * 1.5\nresult = f() // 1"
+_ARITHMETIC = """
+def total(count=2):
+    each = 3 / 4
+    for n in range(count):
+        if n > 0:
+            each += max(n, 1) * (5 - n) ** 2
+    return round(each, 2)
+result = int(total() // 1) + len(f"{total()}")
+print(end="")
+"""
 _ALGEBRA = "import sympy\ny = sympy.Symbol('y')\nresult = sympy.solve(5 * y - 35, y)[0]"
 # What a run of each flavour of zygote does while it waits.
 REHEARSALS = {

@@ -37,7 +37,7 @@ FLUSH_SIGNAL = 63
 #   READY  zygote only; the number is the Landlock ABI in use.
 #   FORK   the request carries the run's four descriptors, then its scratch folder if it has one.
 #          The reply has the process id, or 0 and an errno. The request may name a killed run, to
-#          be reaped without a reply. Its number is 1 if a job is waiting, so that none rehearses.
+#          be reaped without a reply. Its number is 1 under load, when a run does not rehearse.
 #   REAP   the request names a killed run; the reply has its wait status.
 PACKET = struct.Struct("cii")
 READY, FORK, REAP = b"Y", b"F", b"R"
