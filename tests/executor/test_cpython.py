@@ -72,6 +72,11 @@ PROGRAMS = {
     "folders": "import os, pathlib, tempfile\nwith tempfile.TemporaryDirectory() as d:\n"
     "    os.makedirs(d + '/a/b')\n    pathlib.Path(d, 'f').touch()\n"
     "    os.rename(d + '/f', d + '/a/b/g')\n    os.chdir(d)\n    print(list(os.walk('a')))",
+    "a copied file": "import shutil\nopen('a', 'w').write('1')\n"
+    "print(open(shutil.copy('a', 'b')).read())",
+    "mapped input": "import mmap\nprint(mmap.mmap(0, 0, access=mmap.ACCESS_READ).readline())",
+    "a database with a log": "import sqlite3\ndb = sqlite3.connect('a.db')\n"
+    "print(db.execute('pragma journal_mode = wal').fetchall())\ndb.execute('create table t (n)')",
     "a database": "import sqlite3\nwith sqlite3.connect('a.db') as db:\n"
     "    db.executescript('create table t (n); insert into t values (6)')\n"
     "print(sqlite3.connect('a.db').execute('select * from t').fetchall())",
@@ -86,8 +91,9 @@ FAILURES = {
 STDIN = "é 1\r\n2\r3\n"
 # These need no process and no socket.
 CPYTHONS_TESTS = """
-    bisect cmath collections contextlib_async csv dataclasses decorators fractions genexps heapq
-    int_literal memoryio operator string_literals textwrap with
+    asyncgen bisect calendar class cmath collections contextlib_async coroutines csv dataclasses
+    descr exception_group exceptions file fileinput fileio fractions genexps grammar gzip inspect
+    linecache memoryio operator print runpy sqlite3 super syntax traceback univnewlines warnings
 """
 
 

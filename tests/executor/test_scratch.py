@@ -154,11 +154,15 @@ def test_a_lock_is_no_channel_between_runs(box):
             "passed 64 MiB",
         ),
         (MAP + WAIT, "passed 64 MiB"),
+        (
+            "import os\nos.ftruncate(0, 40 << 20)\nos.close(0)\nopen('a', 'w').truncate(40 << 20)",
+            "passed 64 MiB",
+        ),
         (HIDE, "hid its files"),
         ("for n in range(10**6): open(str(n), 'w')", "1,024 files"),
         ("import os\nfor n in range(10**6): os.mkdir(str(n))", "1,024 files"),
     ],
-    ids=["one", "many", "sparse", "deleted", "mapped", "hidden", "files", "folders"],
+    ids=["one", "many", "sparse", "deleted", "mapped", "input", "hidden", "files", "folders"],
 )
 def test_filling_the_disk_ends_the_run(box, code, cause):
     run = box.run(code, 10)

@@ -54,7 +54,7 @@ FILES = {
     "remove a file": "os.unlink(FILE)",
     "rename a file": "os.rename(FILE, FILE + '.moved')",
     "link a file": "os.link(FILE, FILE + '.link'); os.unlink(FILE + '.link')",
-    "change a file's mode": "os.chmod(FILE, 0o600)",
+    "change a file's mode": "ok(libc.chmod(FILE.encode(), 0o600))",
     "change a file's owner": "os.chown(FILE, os.getuid(), -1)",
     "change a file's times": "os.utime(FILE, (1, 1))",
     "set a file's attribute": "os.setxattr(FILE, 'user.canary', b'1')",

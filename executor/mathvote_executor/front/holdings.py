@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import os
 import time
 from pathlib import Path
 
@@ -19,6 +20,7 @@ _SHARE_OF_TIME = 0.1
 _MOST_BLIND_SECONDS = 0.05
 _TOO_MANY_BYTES = f"the program's files passed {wire.SCRATCH_BYTES // wire.MIB} MiB"
 _TOO_MANY_FILES = f"the program passed {wire.SCRATCH_ENTRIES:,} files and folders"
+_PAGE = os.sysconf("SC_PAGE_SIZE")
 _HIDDEN = "the program hid its files from the count of scratch space"
 
 
@@ -59,7 +61,9 @@ class Holdings:
             copied = min(usage.faulted_bytes(self._run.pid) or shared, shared)
         except OSError:
             copied = 0
-        return max(self.usage.resident_bytes - shared, 0) + copied + self._other_bytes
+        # Without a scratch folder the front cannot count the run's sockets, so it assumes the most.
+        unseen = 0 if self._run.folder else wire.OPEN_FILES * _socket_bytes()
+        return self._growth() + copied + unseen
 
     def _growth(self) -> int:
         own = max(self.usage.resident_bytes - self._run.spawner.resident_bytes, 0)
@@ -75,8 +79,11 @@ class Holdings:
         except OSError:
             sockets, nameless, mapped = 0, {}, set()
             self._refuse_lasting_blindness()
-        # The input is a nameless file too. A file that is only mapped may have any size.
-        files = max(sum(nameless.values()) - input_bytes, 0)
+        # The input is a nameless file too, which the run can lengthen and then close.
+        stdin = os.fstat(self._run.stdin)
+        nameless[stdin.st_ino] = usage.file_bytes(stdin)
+        files = max(sum(nameless.values()) - input_bytes - _PAGE, 0)
+        # A file that is only mapped may have any size.
         files += len(mapped - nameless.keys()) * wire.SCRATCH_BYTES
         if is_used:
             try:

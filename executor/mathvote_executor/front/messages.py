@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from google.protobuf.duration_pb2 import Duration
+
 from mathvote_executor.front.outcome import (
     DEFAULT_MEMORY_MIB,
     DEFAULT_SECONDS,
@@ -84,6 +86,12 @@ class Offer:
                 check_name(name)
 
 
+def duration(seconds: float) -> Duration:
+    """Seconds as a message."""
+    whole, nanos = divmod(int(seconds * 1e9), 10**9)
+    return Duration(seconds=whole, nanos=nanos)
+
+
 def write_outcome(outcome: Outcome, notices: list[str]) -> pb.ExecuteResponse:
     """The response, with `notices` about the request before those about the run."""
     response = pb.ExecuteResponse(
@@ -101,12 +109,9 @@ def write_outcome(outcome: Outcome, notices: list[str]) -> pb.ExecuteResponse:
         figures=outcome.figures,
         session_created=outcome.session_created,
         session_kept=outcome.session_kept,
+        wall_time=duration(outcome.seconds),
+        cpu_time=duration(outcome.cpu_seconds),
     )
-    for duration, seconds in (
-        (response.wall_time, outcome.seconds),
-        (response.cpu_time, outcome.cpu_seconds),
-    ):
-        duration.seconds, duration.nanos = divmod(int(seconds * 1e9), 10**9)
     if outcome.status == "ok":
         response.value.kind, response.value.text = _KINDS[outcome.kind], outcome.value
     return response

@@ -32,7 +32,7 @@ class Run:
         self._their_ends = [stdout, stderr, channel]
         for descriptor in (self.stdout, self.stderr, self.channel):
             os.set_blocking(descriptor, False)
-        self._has_input, self._cpu_seconds = False, 0.0
+        self._has_served, self._cpu_seconds = False, 0.0
 
     def for_the_zygote(self) -> list[int]:
         """The descriptors that a request to fork carries."""
@@ -45,12 +45,12 @@ class Run:
 
     def set_input(self, content: bytes) -> None:
         """Replaces the run's standard input, whose position it shares with the front."""
-        if self._has_input:
+        if self._has_served:
             os.ftruncate(self.stdin, 0)
             os.lseek(self.stdin, 0, os.SEEK_SET)
         if content:
             os.pwrite(self.stdin, content, 0)
-        self._has_input = bool(content)
+        self._has_served = True
 
     def cpu_since_last_asked(self) -> float | None:
         """The processor time that it has used meanwhile. None if the kernel does not tell."""

@@ -15,7 +15,7 @@ from google.rpc import error_details_pb2, status_pb2
 from mathvote_executor.front import metrics
 from mathvote_executor.front.batch import INPUT_LIMIT, Batch
 from mathvote_executor.front.logs import log_call
-from mathvote_executor.front.messages import NAME_LIMIT, Offer, write_outcome
+from mathvote_executor.front.messages import NAME_LIMIT, Offer, duration, write_outcome
 from mathvote_executor.front.outcome import (
     InvalidJob,
     Meter,
@@ -92,7 +92,7 @@ class Servicer(executor_pb2_grpc.ExecutorServiceServicer):
             for outcome in outcomes:
                 metrics.RUNS.labels(outcome.status).inc()
             runs = [write_outcome(outcome, notices) for outcome in outcomes]
-            return pb.ExecuteManyResponse(runs=runs, cpu_time=timedelta(seconds=meter.cpu_seconds))
+            return pb.ExecuteManyResponse(runs=runs, cpu_time=duration(meter.cpu_seconds))
 
         return await self._recorded(execute, request.program, context)
 
@@ -122,7 +122,7 @@ class Servicer(executor_pb2_grpc.ExecutorServiceServicer):
         if call := self._calls.get(request.call_id):
             with contextlib.suppress(TimeoutError):
                 seconds = await asyncio.wait_for(asyncio.shield(call), _CANCEL_SECONDS)
-        return pb.GetCallUsageResponse(cpu_time=timedelta(seconds=seconds))
+        return pb.GetCallUsageResponse(cpu_time=duration(seconds))
 
     async def DescribeSandbox(
         self, request: pb.DescribeSandboxRequest, context: Context
@@ -132,7 +132,7 @@ class Servicer(executor_pb2_grpc.ExecutorServiceServicer):
             layers=self._sandbox.zygotes.layers,
             landlock_abi=self._sandbox.zygotes.landlock_abi,
             slots=self._sandbox.admission.slots,
-            max_timeout=timedelta(seconds=self._offer.seconds),
+            max_timeout=duration(self._offer.seconds),
             max_memory_mib=self._offer.memory_mib,
             python_version=platform.python_version(),
             has_scratch=self._offer.has_scratch,

@@ -10,17 +10,19 @@ import atexit
 import builtins
 import contextlib
 import ctypes
+import errno
 import gc
 import io
 import linecache
 import os
 import signal
 import site
+import stat
 import sys
 import traceback
 import weakref
 from importlib.machinery import SourceFileLoader
-from types import CodeType, ModuleType
+from types import CodeType, ModuleType, TracebackType
 from typing import Any, NamedTuple
 
 from mathvote_executor.run import wire
@@ -57,6 +59,7 @@ def prepare() -> None:
     site.sethelper()
     _thread.stack_size(_THREAD_STACK)
     signal.signal(wire.FLUSH_SIGNAL, _flush_and_exit)
+    vars(os)["chmod"] = _chmod
     # Our frames must not use up the program's recursion limit.
     if sys.version_info < (3, 12):
         for _ in range(_OUR_DEPTH):
@@ -140,7 +143,7 @@ def has_finalizers() -> bool:
 def _compiled(source: bytes, filename: str, echo: bool) -> list[CodeType]:
     if not echo or source.rstrip().endswith(b";"):
         return [_compile(source, filename, "exec", dont_inherit=True)]
-    tree = _compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    tree: Any = _compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
     last = [tree.body.pop()] if tree.body and isinstance(tree.body[-1], ast.Expr) else []
     return [
         _compile(tree, filename, "exec", dont_inherit=True),
@@ -150,10 +153,7 @@ def _compiled(source: bytes, filename: str, echo: bool) -> list[CodeType]:
 
 def _fail(error: BaseException) -> Exit:
     """Prints what CPython prints for an uncaught exception, and says how the process would end."""
-    trace = error.__traceback__
-    while trace and trace.tb_frame.f_code.co_filename.startswith(_OUR_FOLDER):
-        trace = trace.tb_next
-    error.__traceback__ = trace
+    error.__traceback__ = _without_our_frames(error.__traceback__)
     flush_streams()
     if isinstance(error, SystemExit):
         code = _exit_status(error)
@@ -169,6 +169,16 @@ def _fail(error: BaseException) -> Exit:
     summary = (f"{name}: {message}" if message else name) + where
     error.__traceback__ = None
     return Exit(code, name, message, summary, isinstance(error, MemoryError))
+
+
+def _without_our_frames(trace: TracebackType | None) -> TracebackType | None:
+    kept = []
+    while trace:
+        kept += [] if trace.tb_frame.f_code.co_filename.startswith(_OUR_FOLDER) else [trace]
+        trace = trace.tb_next
+    for each in reversed(kept):
+        each.tb_next, trace = trace, each
+    return trace
 
 
 def _exit_status(stop: SystemExit) -> int:
@@ -253,6 +263,12 @@ def _is_closed(stream: Any) -> bool:
         return bool(stream.closed)
     except Exception:
         return False
+
+
+def _chmod(path: Any, mode: int, **how: Any) -> None:
+    """Modes cannot be changed. Setting the one that a file has, as `shutil.copy` does, passes."""
+    if stat.S_IMODE(os.stat(path, **how).st_mode) != mode:
+        raise PermissionError(errno.EPERM, "the sandbox cannot change a file's mode", path)
 
 
 def _flush_and_exit(number: int, frame: object) -> None:

@@ -33,7 +33,9 @@ def _when(call: str, argument: int, values: tuple[int, ...], mask: int = 0xFFFFF
     return Rule(call, (Test(argument, values, mask),))
 
 
-_MAP_SHARED, _MAP_GROWSDOWN, _MAP_LOCKED, _MAP_HUGETLB = 0x1, 0x100, 0x2000, 0x40000
+_MAP_SHARED, _MAP_ANONYMOUS = 0x1, 0x20
+_MAP_GROWSDOWN, _MAP_LOCKED, _MAP_HUGETLB = 0x100, 0x2000, 0x40000
+_MAP_FLAGS = _MAP_SHARED | _MAP_ANONYMOUS | _MAP_GROWSDOWN | _MAP_LOCKED | _MAP_HUGETLB
 _F_DUPFD, _F_GETFD, _F_SETFD, _F_GETFL, _F_DUPFD_CLOEXEC = 0, 1, 2, 3, 1030
 _F_GETLK, _F_SETLK, _F_SETLKW = 5, 6, 7
 _TCGETS, _TIOCGWINSZ, _FIONBIO, _FIONCLEX, _FIOCLEX = 0x5401, 0x5413, 0x5421, 0x5450, 0x5451
@@ -50,9 +52,10 @@ _WAYS_TO_OPEN = (0, _O_WRONLY, _O_RDWR, _O_WRONLY | _O_TRUNC, _O_RDWR | _O_TRUNC
 _ANY = Test(0, (0,), mask=0)
 
 BASE = (
-    # Private memory, all of which counts towards RLIMIT_AS. A shared mapping would keep its
-    # pages after most of it is unmapped. Advice is limited to hints and to freeing pages.
-    _when("mmap", 3, (0,), _MAP_SHARED | _MAP_GROWSDOWN | _MAP_LOCKED | _MAP_HUGETLB),
+    # Private memory, all of which counts towards RLIMIT_AS, and files, which count by their size.
+    # Shared memory with no file would keep its pages after most of it is unmapped. Advice is
+    # limited to hints and to freeing pages.
+    _when("mmap", 3, (0, _MAP_ANONYMOUS, _MAP_SHARED), _MAP_FLAGS),
     *_always("munmap mremap mprotect brk"),
     _when("madvise", 2, (0, 1, 2, 3, 4, 8)),
     # Descriptors that the run already has. The fcntl commands left out include F_SETOWN (signals)

@@ -20,6 +20,8 @@ from mathvote.server.http.refusals import Json
 
 _CUT = "<output cut>"
 _BYTES_IN_A_CHARACTER = 4
+# Output that passes the caller's limit by less than this is cut here, with the mark alone.
+_SPARE = 2**20
 
 
 class ExecuteRequest(pydantic.BaseModel, allow_inf_nan=False):
@@ -39,7 +41,9 @@ class ExecuteRequest(pydantic.BaseModel, allow_inf_nan=False):
             self.generated_code,
             self.std_input or "",
             min(self.timeout, MAX_SECONDS),
-            output_limit=min(_BYTES_IN_A_CHARACTER * (self.max_output_characters + 1), MAX_INPUT),
+            output_limit=min(
+                _BYTES_IN_A_CHARACTER * self.max_output_characters + _SPARE, MAX_INPUT
+            ),
             session=_session_name(session) if session and is_notebook else None,
             creates_session=True,
             ignores_result=True,
