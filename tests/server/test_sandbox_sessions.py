@@ -86,7 +86,7 @@ def test_a_name_stands_for_each_of_its_addresses():
 def test_tenants_are_kept_apart_and_pay_for_processor_time_alone(replica, tenants, executor):
     limits = SandboxLimits(cpu_seconds_per_day=10**6)
     keys = [tenants.add(name, limits) for name in ("owner", "stranger")]
-    server = replica()
+    server = replica("--waiting-mib", 16)
 
     def waiting():
         return executor.metric("mathvote_executor_queued")
@@ -96,6 +96,12 @@ def test_tenants_are_kept_apart_and_pay_for_processor_time_alone(replica, tenant
         with pytest.raises(MathvoteError, match="are gone"):
             await stranger.run("canary", session=session)
         assert not await stranger.end_session(session)
+
+        flood = "print('x' * (15 << 20))"  # More than this replica can hold.
+        with pytest.raises(MathvoteError, match="too large"):
+            await owner.run(flood, timeout=30)
+        cut = await owner.run(flood, timeout=30, session=session)
+        assert (cut.succeeded, cut.session, "left out" in cut.notices[0]) == (False, session, True)
 
         sleep = "import time\ntime.sleep(30)"
         calls = [asyncio.create_task(stranger.run(sleep, timeout=30)) for _ in range(100)]

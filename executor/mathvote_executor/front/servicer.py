@@ -163,17 +163,11 @@ class Servicer(executor_pb2_grpc.ExecutorServiceServicer):
         finally:
             if used:
                 used.set_result(meter.cpu_seconds)
-            seconds = time.monotonic() - started
-            metrics.REQUESTS.labels(code.name).inc()
-            metrics.SECONDS.observe(seconds)
             headers = dict(tuple(context.invocation_metadata() or ()))
-            fields |= {
-                "request_id": str(headers.get("x-request-id", ""))[:64],
-                "tenant": request.tenant[:NAME_LIMIT],
-                "code": code.name,
-                "seconds": round(seconds, 4),
-            }
-            log_call(fields)
+            fields["request_id"] = str(headers.get("x-request-id", ""))[:64]
+            fields["tenant"] = request.tenant[:NAME_LIMIT]
+            # Not at once, so that the response goes first.
+            asyncio.get_running_loop().call_soon(_record, code, time.monotonic() - started, fields)
 
     def _remember(self, call_id: str) -> "asyncio.Future[float] | None":
         if not 0 < len(call_id) <= NAME_LIMIT:
@@ -189,6 +183,12 @@ class Servicer(executor_pb2_grpc.ExecutorServiceServicer):
         if name and name.encode() not in (context.peer_identities() or ()):
             message = f"only a client whose certificate names {name} may call"
             await _refuse(context, grpc.StatusCode.PERMISSION_DENIED, "WRONG_CLIENT", message)
+
+
+def _record(code: grpc.StatusCode, seconds: float, fields: dict[str, Any]) -> None:
+    metrics.REQUESTS.labels(code.name).inc()
+    metrics.SECONDS.observe(seconds)
+    log_call(fields | {"code": code.name, "seconds": round(seconds, 4)})
 
 
 async def _refuse(

@@ -51,9 +51,7 @@ class Runs:
     A call can be cancelled at any moment. It is charged the processor time that it had used.
     """
 
-    def __init__(
-        self, executor: ExecutorClient, quotas: Quotas, memory: MemoryBudget | None = None
-    ) -> None:
+    def __init__(self, executor: ExecutorClient, quotas: Quotas, memory: MemoryBudget) -> None:
         self._executor, self._ledger, self._usage = executor, quotas.ledger, quotas.usage
         self._memory = memory
         self._held: Counter[str] = Counter()
@@ -167,7 +165,7 @@ class Runs:
         """Refuses a large output while the tenant has not yet read its earlier ones."""
         parts = ((run.stdout, run.stderr, *run.files.values(), *run.figures) for run in runs)
         size = sum(len(part) for each in parts for part in each)
-        if self._memory and size > _ALWAYS_DELIVERED:
+        if size > _ALWAYS_DELIVERED:
             self._memory.hold(tenant.name, size).resize(0)
 
 

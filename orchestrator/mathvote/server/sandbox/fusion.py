@@ -1,6 +1,6 @@
 """SandboxFusion's protocol, `POST /run_code`, for Python."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import pydantic
 from fastapi import APIRouter, Request, Response
@@ -9,6 +9,7 @@ from mathvote.domain.errors import BadInput, MathvoteError
 from mathvote.domain.program import MAX_MEMORY_MIB, MAX_SECONDS, Program, Run
 from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.sandbox import TenantSandbox
+from mathvote.server.http.large_json import LargeJsonRoute
 from mathvote.server.http.policy import Policies, Policy
 from mathvote.server.http.refusals import Json
 from mathvote.server.sandbox.schemas import FetchFiles, decode_files
@@ -25,7 +26,7 @@ class RunCodeRequest(pydantic.BaseModel, allow_inf_nan=False):
     stdin: str | None = None
     run_timeout: float = 10
     memory_limit_MB: int = -1
-    files: dict[str, str | None] | None = None
+    files: Annotated[dict[str, str | None], pydantic.Field(fail_fast=True)] | None = None
     fetch_files: FetchFiles = None
 
     def program(self) -> Program:
@@ -56,7 +57,7 @@ POLICIES: Policies = {"/run_code": Policy(takes_programs=True, shape=_shape)}
 
 def fusion_routes(gateway: Gateway) -> APIRouter:
     """The route that SandboxFusion's client and verl call."""
-    router = APIRouter()
+    router = APIRouter(route_class=LargeJsonRoute)
 
     @router.post("/run_code")
     async def run_code(body: RunCodeRequest, request: Request) -> Response:

@@ -15,6 +15,7 @@ from mathvote.domain.errors import BadInput, MathvoteError
 from mathvote.domain.program import MAX_INPUT, MAX_SECONDS, Program, Run
 from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.sandbox import TenantSandbox
+from mathvote.server.http.large_json import LargeJsonRoute
 from mathvote.server.http.policy import Policies, Policy
 from mathvote.server.http.refusals import Json
 
@@ -64,7 +65,7 @@ POLICIES: Policies = {
 
 def nemo_routes(gateway: Gateway) -> APIRouter:
     """The routes that NeMo-Skills' sandbox client calls."""
-    router = APIRouter()
+    router = APIRouter(route_class=LargeJsonRoute)
 
     @router.post("/execute")
     async def execute(

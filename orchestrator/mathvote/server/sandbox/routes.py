@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 from mathvote.domain.program import Run
 from mathvote.gateway.gateway import Gateway
 from mathvote.gateway.sandbox import TenantSandbox
+from mathvote.server.http.large_json import LargeJsonRoute
 from mathvote.server.http.policy import Policies, Policy
 from mathvote.server.http.refusals import Json
 from mathvote.server.sandbox import fusion, nemo, schemas
@@ -23,7 +24,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error}, "5XX": {"
 
 def sandbox_routes(gateway: Gateway) -> APIRouter:
     """The routes of all three protocols."""
-    router = APIRouter()
+    router = APIRouter(route_class=LargeJsonRoute)
     router.include_router(fusion.fusion_routes(gateway))
     router.include_router(nemo.nemo_routes(gateway))
 

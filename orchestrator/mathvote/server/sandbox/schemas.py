@@ -15,7 +15,7 @@ Code = Annotated[str, Field(description="Python source. It may print, and set `r
 Stdin = Annotated[str | None, Field(description="The program's standard input.")]
 Timeout = Annotated[float | None, Field(description="In seconds. Default: 5.")]
 Files = Annotated[
-    dict[str, str] | None,
+    Annotated[dict[str, str], pydantic.Field(fail_fast=True)] | None,
     Field(description="Files for its working folder: by relative name, the content in base64."),
 ]
 FetchFiles = Annotated[
