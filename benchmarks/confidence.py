@@ -15,8 +15,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from benchmarks.recorded_readings import Recording, SecondCall
-from mathvote import Attempt, AttemptFailed, Cause, Context, Settings, Step, Usage
+from mathvote import Attempt, AttemptFailed, Cause, Context, Message, Settings, Step, Usage
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.question import Question
 from mathvote.answers.reading import read_answer
@@ -36,6 +35,22 @@ from tests.support.needs import DATA
 SETS = ("gsm8k", "multiarith")
 MODELS = ("code001", "text003", "gpt-3.5-turbo", "gpt4")
 TOOLS, FITTED_ON = ("code", "cot"), 300
+
+
+class SecondCall(Exception):
+    """A tool asked for a reply that was not recorded."""
+
+
+class Recording:
+    """A model with one reply."""
+
+    def __init__(self, reply: str) -> None:
+        self._replies = [reply.strip("\r\n").rstrip()]
+
+    async def ask(self, messages: Sequence[Message]) -> str:
+        if not self._replies:
+            raise SecondCall
+        return self._replies.pop()
 
 
 async def attempt(tool: str, question: Question, reply: str, executor: ExecutorClient) -> Attempt:

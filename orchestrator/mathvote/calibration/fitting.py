@@ -4,7 +4,8 @@ import itertools
 import operator
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,28 @@ _STRONGER_COST = 4.0
 _UNSURE = 0.9
 # Another opening must settle this much more than the run's own to replace it.
 _BETTER_OPENING = 0.02
+
+
+class _Outlook(NamedTuple):
+    """How settled a vote is. On average `expected` equals `real`, if the confidences hold.
+
+    Attributes:
+        expected: The probability that the right answer is expected to have.
+        real: Brier's score against the truth.
+    """
+
+    confidence: float
+    expected: float
+    real: float
+
+    @classmethod
+    def of(cls, state: State, chances: Sequence[float]) -> Self:
+        expected = sum(chance**2 for chance in chances)
+        real = 2 * sum(map(operator.mul, chances, state.truth)) - expected
+        return cls(max(chances, default=0), expected, real)
+
+
+_Outlooks = Callable[[Example, Sequence[int]], _Outlook]
 
 
 class Fitter:
@@ -62,16 +85,23 @@ class Fitter:
                     state = self._state(example, places[:end])
                     weighted[id(state)] = state, weight + weighted.get(id(state), (state, 0))[1]
         profile = self._blank.model_copy(update={"weights": _weights(list(weighted.values()))})
+        chances = {key: probabilities(s.case, profile.weights) for key, (s, _) in weighted.items()}
+
+        def outlook(example: Example, places: Sequence[int]) -> _Outlook:
+            state = self._state(example, places)
+            known = chances.get(id(state))
+            return _Outlook.of(state, known or probabilities(state.case, profile.weights))
+
         plan = {
-            "calls": self._calls(profile, examples),
-            "opening": self._opening(profile, examples),
+            "calls": self._calls(outlook, examples),
+            "opening": self._opening(outlook, examples),
         }
         return profile.model_copy(update=plan)
 
     def _state(self, example: Example, places: Sequence[int]) -> State:
         return example.state(places, self._blank.usual_doubt)
 
-    def _calls(self, profile: Profile, examples: Sequence[Example]) -> dict[Call, Worth]:
+    def _calls(self, outlook: _Outlooks, examples: Sequence[Example]) -> dict[Call, Worth]:
         """A call settles what it is expected to, or what it really did if that is less."""
         gains: defaultdict[Call, list[tuple[float, float, float]]] = defaultdict(list)
         times: Counter[Call] = Counter()
@@ -79,15 +109,11 @@ class Fitter:
             times |= Counter(example.calls)
             for places, weight in self.design.paths(example):
                 # Later calls meet other states than the first few, and would blur the ranking.
-                states = [self._state(example, places[:end]) for end in range(1, 5)[: len(places)]]
-                for place, (before, after) in zip(
-                    places[1:], itertools.pairwise(states), strict=False
-                ):
-                    if max(probabilities(before.case, profile.weights), default=0) < _UNSURE:
-                        expected, real = np.subtract(
-                            _scores(profile, after), _scores(profile, before)
-                        )
-                        gains[example.calls[place]].append((expected, real, weight))
+                seen = [outlook(example, places[:end]) for end in range(1, 5)[: len(places)]]
+                for place, before, after in zip(places[1:], seen, seen[1:], strict=False):
+                    if before.confidence < _UNSURE:
+                        gain = after.expected - before.expected, after.real - before.real
+                        gains[example.calls[place]].append((*gain, weight))
         return {
             call: Worth(
                 settles=round(min(np.average(seen, 0, [each[2] for each in seen])[:2]), 3),
@@ -97,7 +123,7 @@ class Fitter:
             for call, seen in sorted(gains.items())
         }
 
-    def _opening(self, profile: Profile, examples: Sequence[Example]) -> tuple[str, ...]:
+    def _opening(self, outlook: _Outlooks, examples: Sequence[Example]) -> tuple[str, ...]:
         """The two attempts that settle the most. One alone is never taken on trust."""
         own = [source for source in self.design.opening if not source.escalated]
         if not self.design.can_weigh:
@@ -108,23 +134,13 @@ class Fitter:
             picked = [(example, example.pick(pair), weight) for example, weight in weighted]
             if not picked or any(places is None for _, places, _ in picked):
                 return -1
-            settled = [_scores(profile, self._state(e, places or []))[0] for e, places, _ in picked]
+            settled = [outlook(e, places or []).expected for e, places, _ in picked]
             is_own = sorted(pair) == sorted(own)
             return statistics.fmean(settled, [w for _, w in weighted]) + _BETTER_OPENING * is_own
 
-        sources = [Source(tool) for tool in profile.conditions.models]
+        sources = [Source(tool) for tool in self._blank.conditions.models]
         best = max(itertools.combinations_with_replacement(sources, 2), key=merit)
         return tuple(map(str, best if merit(best) >= 0 else own))
-
-
-def _scores(profile: Profile, state: State) -> tuple[float, float]:
-    """The probability that the right answer is expected to have, and Brier's score of the state.
-
-    On average the two are equal, if the confidences hold.
-    """
-    chances = probabilities(state.case, profile.weights)
-    expected = sum(chance**2 for chance in chances)
-    return expected, 2 * sum(map(operator.mul, chances, state.truth)) - expected
 
 
 def _weights(weighted: Sequence[tuple[State, float]]) -> Weights:

@@ -132,6 +132,8 @@ def _from_shape(candidate: Candidate, question: str) -> dict[Feature, float]:
     value = candidate.value.value
     is_fraction = value is not None and value.denominator > 1
     is_negative = value is not None and value < 0
+    if not (is_fraction or is_negative):
+        return {}
     return {
         Feature(Kind.NEGATIVE): is_negative and not _INVITES_NEGATIVE.search(question),
         Feature(Kind.NOT_WHOLE): is_fraction,

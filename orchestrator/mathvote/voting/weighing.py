@@ -6,7 +6,6 @@
 """
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from mathvote.voting.evidence import Case, Evidence, Feature, Kind, Support
@@ -58,13 +57,16 @@ def ranking(case: Case, weights: Weights, chances: Sequence[float]) -> list[int]
 
 def _backing(support: Support, weights: Weights) -> list[Evidence]:
     """The best attempt counts with all its flaws. A flawed further one adds the least it can."""
+    if len(support.attempts) < 2:
+        return list(support.attempts)
     least = score(_LEAST_BACKING, weights)
     ranked = sorted(support.attempts, key=lambda each: -score(each, weights))
     return ranked[:1] + [e if score(e, weights) >= least else _LEAST_BACKING for e in ranked[1:]]
 
 
 def _sum(parts: Sequence[Evidence]) -> Evidence:
-    total: Counter[Feature] = Counter()
+    total: dict[Feature, float] = {}
     for part in parts:
-        total.update(part)
+        for feature, amount in part.items():
+            total[feature] = total.get(feature, 0.0) + amount
     return total
