@@ -98,7 +98,7 @@ def recorded_route(working: Working, row: dict[str, Any] | None) -> Route | None
 def named_step(working: Working, route: Route) -> int | None:
     """The step that `check` names, given a sure vote for the key and no model to ask."""
     if working.ends_wrong:
-        fault = asyncio.run(first_fault(working.steps, route))
+        fault = asyncio.run(first_fault(working.steps, working.steps[-1], route))
     else:
         fault = first_slip(working.steps, working.question)
     return fault.line if fault else None
@@ -111,10 +111,18 @@ def steps_named(sets: dict[str, list[Working]], develop: bool) -> None:
     for name, found in sets.items():
         references = [(each, Route.of(each.question, [each.reference])) for each in found]
         replies = [(each, recorded_route(each, recorded.get(each.question))) for each in found]
-        for source, routes in (("the reference", references), ("recorded replies", replies)):
+        paired = [pair for pair, (_, route) in zip(references, replies, strict=True) if route]
+        sources = {
+            "the reference": references,
+            "recorded replies": replies,
+            "the reference, where there are replies": paired,
+        }
+        for source, routes in sources.items():
             named = [(each.wrong_step, named_step(each, route)) for each, route in routes if route]
             wrong = [(label, step) for label, step in named if label]
             show(f"`{name}`, by {source}: the wrong step is named", (a == b for a, b in wrong))
+            if routes is paired:
+                continue
             show(f"`{name}`, by {source}: no step is named", (not step for _, step in wrong))
             if right := [step for label, step in named if not label]:
                 show(f"`{name}`, by {source}: a right working is faulted", right)

@@ -1,4 +1,5 @@
 import json
+from unittest.mock import ANY
 
 import pytest
 
@@ -132,8 +133,9 @@ def test_the_problem_is_solved_without_sight_of_the_answer_or_the_working(solver
         (14, "12 + 7 = 19\n19 - 4 = 14", "It adds.\n**Line:** 1", (1, "model")),
         (14, "12 + 7 = 19\n19 - 4 = 14", "Line: none", (2, "calculator")),
         (84, "12 * 7 = 84\nAll are good.", "Some are bad.\nLine: 2", (2, "model")),
-        (84, "12 * 7 = 84\nAll are good.", "Line: 7", (None, None)),
-        (84, "12 * 7 = 84\nAll are good.", refusal(401, "down"), (None, None)),
+        (84, "12 * 7 = 84\nAll are good.", "Line: 7", (1, "model")),
+        (85, "12 * 7 = 84\nAll are good.", "Line: 7", (None, None)),
+        (85, "12 * 7 = 84\nAll are good.", refusal(401, "down"), (None, None)),
         (80, "12 * 8 = 96\n96 - 16 = 80", None, (None, None)),
         (80, "12 * 7 = 84\n84 - 4 = 80", None, (None, None)),
         (80, "12 * 7 = 83\n83 - 4 = 80", None, (1, "calculator")),
@@ -199,3 +201,51 @@ def test_the_command_and_the_shortcut(model, flags, wiring, tmp_path):
         in mathvote("solve", QUESTION, "--explain", *flags).stdout.split("Explanation")[1]
     )
     assert library.check(QUESTION, 80, **wiring).verdict == "confirmed"
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "given", "verdict", "miss"),
+    [
+        ("Round 4,567 to the nearest hundred.", "4600", "4,580", "disputed", ANY),
+        ("Round 4,567 to the nearest hundred.", "4600", "4,600", "confirmed", None),
+        ("Simplify 6/8.", "3/4", "6/8", "disputed", "form"),
+        ("Work out 12 × 7.", "84", "12*7", "disputed", "form"),
+        ("Work out 12 × 7.", "84", "12 × 7 = 84", "confirmed", None),
+        (
+            "A crate holds 12 rows of 7 pears. How many?",
+            "84",
+            "There are 84 pears",
+            "confirmed",
+            None,
+        ),
+        ("How many pears are there?", "84", "eighty-ish, I think", "unsure", None),
+        ("Three pens cost $1.25 each. What is the cost?", "3.75", "3.754", "disputed", ANY),
+        ("What is a third of 10?", "10/3", "3.33", "confirmed", None),
+    ],
+)
+def test_the_answer_is_marked_against_the_vote(
+    solver, model, question, right, given, verdict, miss
+):
+    script(model, code=f"result = {right}", cot=f"The answer is {right}.")
+    check = solver.check(question, given)
+    assert (check.verdict, check.near_miss) == (verdict, miss)
+
+
+def test_the_reason_and_the_explanation_show_the_answer_in_its_form(solver, model):
+    script(model, code="result = 11 / 4", cot="The answer is 2 3/4.")
+    check = solver.check("Write 11/4 as a mixed number.", "3")
+    assert check.reason.startswith("The answer is 2 3/4, not 3.")
+    assert check.explanation.endswith("2 3/4.")
+
+
+@pytest.mark.parametrize(
+    ("question", "language"),
+    [("Solve x + 4 = 84.", None), ("¿Cuántas peras buenas hay en la caja?", "Spanish")],
+)
+def test_a_retelling_is_asked_for_only_in_another_language(solver, model, question, language):
+    script(model, EXPLANATION="La respuesta es 80.")
+    solver.solve(question, explain=True)
+    requests = [call.body["messages"][-1]["content"] for call in model.calls if review_of(call)]
+    assert [each.rpartition("Language: ")[2] for each in requests] == (
+        [language] if language else []
+    )

@@ -18,7 +18,7 @@ ATTEMPTS = {
         ("12 x 7 = 84\n25% of 84 = 21\n84 - 21 = 63", None),
         ("12 + 7 = 19\n19 x 0.25 = 4.75", (1, 19)),
         ("Step 1: 7 x 12 = 84\n\n3. 25% of 84 = 21\n(4) 84 + 21 = 105", (4, 105)),
-        ("12 x 7 = 84\nSo thirty are bad.", (2, 30)),
+        ("12 x 7 = 84\nSo 30 of the two kinds are bad.", (2, 30)),
         ("12 x 7 = 84\n84 / 7 = 12", (2, 12)),
         ("10 x 7 = 70\n2 x 7 = 14\n70 + 14 = 84\n84 - 25 = 59", (4, 59)),
     ],
@@ -26,3 +26,10 @@ ATTEMPTS = {
 def test_the_first_line_that_leaves_the_route(attempt, working, stray):
     route = Route.of(QUESTION, *ATTEMPTS[attempt])
     assert route.first_stray(working.split("\n")) == stray
+
+
+@pytest.mark.parametrize(("line", "stray"), [("15 + 30 = 45", None), ("30 - 15 = 15 x 3 = 45", 1)])
+def test_a_part_of_a_right_sum_is_on_the_route(line, stray):
+    route = Route.of(Question("Add 15, 30 and 60."), ["15 + 30 + 60 = 105"])
+    found = route.first_stray([line])
+    assert (found and found.line) == stray

@@ -114,7 +114,7 @@ async def check(submission: Submission, solution: Solution, solving: Solving) ->
         # For a hint, no model sees the working: it could be told to name the answer as a line.
         work = winning_work(solution, agreement)
         reviewer = None if submission.hint else Reviewer(solving.ask, work.text if work else "")
-        fault = await first_fault(lines, _route(solution, agreement), reviewer)
+        fault = await first_fault(lines, submission.written, _route(solution, agreement), reviewer)
     else:
         # The longest working takes about a second, which the event loop cannot spare.
         fault = await asyncio.to_thread(first_slip, lines, submission.question) if lines else None

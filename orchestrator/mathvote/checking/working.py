@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from mathvote.answers.question import Question
+from mathvote.answers.reading import read_answer
 from mathvote.checking.prompts import FIRST_FAULT
 from mathvote.domain.answer import Answer
-from mathvote.marking.working.calculations import without_own_number
+from mathvote.marking.working.calculations import calculations_in, without_own_number
 from mathvote.marking.working.route import Route
 from mathvote.marking.working.slips import slips_by_line
 from mathvote.solver.review import Ask
@@ -40,7 +41,7 @@ def first_slip(lines: Sequence[str], question: Question) -> Fault | None:
 
 
 async def first_fault(
-    lines: Sequence[str], route: Route, reviewer: Reviewer | None = None
+    lines: Sequence[str], answer: str, route: Route, reviewer: Reviewer | None = None
 ) -> Fault | None:
     """The first wrong line of a working that ends in a wrong answer.
 
@@ -51,14 +52,29 @@ async def first_fault(
     if slip and slip.line == 1:
         return slip
     stray = await asyncio.to_thread(route.first_stray, lines) if route.calculations else None
-    if stray and not slip:
+    if slip:
+        may_be_earlier = stray.line < slip.line if stray else not route.calculations
+        if not (may_be_earlier and reviewer):
+            return slip
+        idea = await _ask_about(lines[: slip.line], route.question, reviewer)
+        return idea if idea and idea.line < slip.line else slip
+    if stray:
         reason = f"No right attempt comes to {Answer.exact(stray.number)} in this way."
         return Fault(stray.line, reason, "model")
-    is_open = slip is None or (stray.line < slip.line if stray else not route.calculations)
-    if not (is_open and reviewer):
-        return slip
-    idea = await _ask_about(lines[: slip.line] if slip else lines, route.question, reviewer)
-    return idea if idea and (not slip or idea.line < slip.line) else slip
+    idea = await _ask_about(lines, route.question, reviewer) if reviewer else None
+    if idea or not route.calculations:
+        return idea
+    return await asyncio.to_thread(_stops_short, lines, answer, route.question)
+
+
+def _stops_short(lines: Sequence[str], answer: str, question: Question) -> Fault | None:
+    """The last calculation of a working that keeps to the route, if it gave the wrong answer."""
+    given = read_answer(answer, question)
+    for number, line in reversed(list(enumerate(lines, start=1))):
+        if results := [each.result for each in calculations_in(line, question)]:
+            reason = "Its result is taken for the answer, but the question asks for something else."
+            return Fault(number, reason, "model") if given and given.value in results else None
+    return None
 
 
 async def _ask_about(lines: Sequence[str], question: Question, reviewer: Reviewer) -> Fault | None:

@@ -1,7 +1,9 @@
 """The numbers and the calculations in someone's working, or in a tool's formulas."""
 
 import contextlib
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,7 +20,7 @@ from mathvote.marking.working.tokens import Kind, plain_text, split
 _MOST_CALCULATIONS, _MOST_PASSES = 40, 8
 _OWN_NUMBER = re.compile(
     r"""  # "Step 2:", "3." or "(4)" at the start of a line
-    ^ [^\w\n(]{0,4} (?: step\ ?\d{1,3}\b | \(?\d{1,3}[.)] (?=\ +[^-+*/×÷=]) )
+    ^ [^\w\n(]{0,4} (?: (?:step\ ?|q)\d{1,3}\b | \(?\d{1,3}[.)] (?=\ +[^-+*/×÷=]) )
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
@@ -38,16 +40,25 @@ class Calculation:
     operands: tuple[Fraction, ...]
     result: Fraction
 
+    def is_part_of(self, whole: "Calculation") -> bool:
+        """Whether it adds some of the terms of `whole`, or multiplies some of its factors."""
+        if not Counter(self.operands) < Counter(whole.operands):
+            return False
+        both = (self, whole)
+        return all(sum(each.operands) == each.result for each in both) or all(
+            math.prod(each.operands) == each.result for each in both
+        )
+
 
 def without_own_number(text: str) -> str:
     """The text without the number that the writer gave each line."""
     return _OWN_NUMBER.sub("", text).strip()
 
 
-def numbers_in(text: str, question: Question) -> list[Fraction]:
-    """The numbers of a text, in digits or in words, without their signs."""
-    plain = with_digits(plain_text(without_own_number(text)))
-    tokens = split(plain, decimal_comma=question.notation.decimal_comma)
+def numbers_in(text: str, question: Question, *, spelled: bool = True) -> list[Fraction]:
+    """The numbers of a text, without their signs. With `spelled`, those in words too."""
+    plain, decimal_comma = plain_text(without_own_number(text)), question.notation.decimal_comma
+    tokens = split(with_digits(plain) if spelled else plain, decimal_comma=decimal_comma)
     return [each.values[0] for each in tokens if each.kind is Kind.NUMBER]
 
 

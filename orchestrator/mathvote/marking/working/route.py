@@ -67,7 +67,9 @@ class Route:
         known = self.known | detours
         for place, (line, found) in enumerate(zip(lines, by_line, strict=True), start=1):
             results = (each.result for each in found if not self._allows(each, detours))
-            numbers = (each for each in numbers_in(line, self.question) if each not in known)
+            # A number in words is mostly prose: "the two girls".
+            written = numbers_in(line, self.question, spelled=False)
+            numbers = (each for each in written if each not in known)
             for number in (*results, *numbers):
                 return Stray(place, number)
         return None
@@ -85,13 +87,17 @@ class Route:
         return any(not operands.isdisjoint(each.operands) for each in ways)
 
     def _detours(self, calculations: Sequence[Calculation]) -> set[Fraction]:
-        """The numbers of a working from which it goes on to a result that is on the route."""
+        """A working's numbers that are a part of a result on the route, or that lead to one."""
         seen: set[Fraction] = set()
         advances = []  # To come back to a number that it has already had shows nothing.
         for each in calculations:
             advances += [each] if each.result not in seen else []
             seen.update(each.operands, [each.result])
-        detours: set[Fraction] = set()
+        detours = {
+            each.result
+            for each in calculations
+            if any(each.is_part_of(whole) for whole in self.calculations)
+        }
         for each in reversed(advances):
             if each.result in detours or (each.result in self.reached and each.result >= _TELLING):
                 detours |= set(each.operands) - self.known
