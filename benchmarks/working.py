@@ -21,7 +21,8 @@ from mathvote.marking.arithmetic import find_slips
 from mathvote.marking.marker import mark
 from mathvote.marking.working.calculations import calculations_of_formulas
 from mathvote.marking.working.route import Route
-from tests.support.needs import DATA, ROOT
+from tests.support.needs import DATA
+from tests.support.processes import ROOT
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def steps_named(sets: dict[str, list[Working]], develop: bool) -> None:
         references = [(each, Route.of(each.question, [each.reference])) for each in found]
         replies = [(each, recorded_route(each, recorded.get(each.question))) for each in found]
         paired = [pair for pair, (_, route) in zip(references, replies, strict=True) if route]
-        sources = {
+        sources: dict[str, Sequence[tuple[Working, Route | None]]] = {
             "the reference": references,
             "recorded replies": replies,
             "the reference, where there are replies": paired,

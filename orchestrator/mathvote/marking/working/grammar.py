@@ -69,7 +69,7 @@ def parse(tokens: Sequence[Token]) -> Side | None:
     try:
         for token in tokens:
             parser.feed_token(lark.Token(token.kind.name, token))
-        side: Side = parser.feed_eof()
+        side: Side = parser.feed_token(lark.Token("$END", ""))
     except lark.UnexpectedInput:
         return None
     return side
@@ -175,7 +175,7 @@ class _Readings:
 
     def _labelled(self, operand: list[Value], label: Token) -> Iterator[Value]:
         unit, scales = unit_of(label), words.SCALES.get(words_of(label)[0], ())
-        for each, scale in itertools.product(operand, (1, *scales)):
+        for each, scale in itertools.product(operand, (Fraction(1), *scales)):
             yield replace(each, number=each.number * scale, unit=each.unit or unit)
 
     def _joined(self, large: list[Value], _join: Token, small: list[Value]) -> Iterator[Value]:
@@ -207,7 +207,7 @@ def _is_tight(before: Side, after: Side, *between: Token) -> bool:
     """Whether nothing but the tokens `between` parts two operands."""
     end = max(each.value.end for each in before.scan_values(bool))
     start = min(each.value.start for each in after.scan_values(bool))
-    return start - end <= sum(len(each.text) for each in between)
+    return bool(start - end <= sum(len(each.text) for each in between))
 
 
 def _fold(operands: list[list[Value]], operators: list[_Operator], order: _Order) -> list[Value]:

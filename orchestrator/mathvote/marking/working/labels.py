@@ -67,7 +67,7 @@ def _label_at(tokens: list[Token], before: Token, text: str) -> tuple[Token, int
         count = _count_words(tokens)
         if not count:
             return first, 1
-    if before.kind is Kind.LABEL and before.text.isalpha() and first.kind is Kind.WORD:
+    if before.kind is Kind.LABEL and before.text[0].isalpha() and first.kind is Kind.WORD:
         return first, 1  # The label is over, and this is prose.
     label = _as_label(first, text[first.start : tokens[count - 1].end], tokens[count - 1].end)
     names = words_of(label)

@@ -143,7 +143,7 @@ _SIGNS = {
     **dict.fromkeys("$£€¥₹", Kind.CURRENCY),
     **dict.fromkeys("✓✔✅", Kind.PAUSE),
 }
-_PI = tuple(map(Fraction, (math.pi, "3.14", "3.142", "3.1416", "22/7", 3)))
+_PI = (Fraction(math.pi), *map(Fraction, ("3.14", "3.142", "3.1416", "22/7", "3")))
 # A decimal with several places may stand for a fraction that has one of these denominators.
 _RECURRING = (3, 6, 7, 9, 11, 12)
 
