@@ -93,7 +93,7 @@ Mod 12: 9 + 5 = 2 | 9 + 5 = 2, mod 12 | 9 + 5 = 2 [mod 12] | 9 + 5 = 2 hours (mo
 50 x 2 = 100 + 10% = 110 | 6 x 2 = 12, + 3 = 15 | 6 x 2 = 12 then + 3 = 15
 6 x 2 = 12 then x 3 + 1 = 37 | 6 x 2 = 12, - 3 + 1 = 10 | 6 x 2 = 12 then double it + 1 = 25
 7 + 3 = 10 + 4 + 5 + 6 + 7 = 32 | 10 - 4 = 1/2 of 6 = 3 | 7.5/1/2 = 15
-6 x 0.5 = 3 laps more on the second 10 minutes
+6 x 0.5 = 3 laps more on the second 10 minutes | 5 less 3 + 1 = 3 | 5 por 3 + 1 = 16
 """
 WRONG = r"""
 Step 1 - 12 x 7 = 86 | Step 2: 5 + 3 = 9 | - 20 + 5 = 26 | • 20 + 5 = 26 | 2) 6 + 6 = 13

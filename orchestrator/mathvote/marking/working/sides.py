@@ -181,7 +181,9 @@ def _prose_runs_into(before: Tokens, first: Token) -> bool:
     is_variable = len(recent[-1]) == 1 and recent[-1].isascii() and recent[-1] not in "ai"
     is_function = first.kind is Kind.OPEN and last.end == first.start and last.text.isascii()
     is_minuend = first.kind is Kind.MINUS and (len(before) > 1 or recent[-1] not in words.HEADINGS)
-    is_acting = not words.UNFOLLOWED.isdisjoint(recent)
+    # One word between two numbers may be an operator in any language: "5 less 3 + 1 = 3".
+    is_between = last.kind is Kind.LABEL and last.text.isalpha() and last.text not in ("is", "so")
+    is_acting = is_between or not words.UNFOLLOWED.isdisjoint(recent)
     return is_in_formula or is_variable or is_function or is_minuend or is_acting
 
 
