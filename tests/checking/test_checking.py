@@ -218,7 +218,7 @@ def test_the_command_and_the_shortcut(model, flags, wiring, tmp_path):
             "confirmed",
             None,
         ),
-        ("How many pears are there?", "84", "eighty-ish, I think", "unsure", None),
+        ("How many pears are there?", "84", "no idea, sorry", "unsure", None),
         ("Three pens cost $1.25 each. What is the cost?", "3.75", "3.754", "disputed", ANY),
         ("What is a third of 10?", "10/3", "3.33", "confirmed", None),
     ],

@@ -128,6 +128,7 @@ So 9 x 6 = 56 cm | It takes 3 x 15 = 35 minutes | He earns 8 x 12 = $86 a day
 0.5 + 0.25 = 0.30 | 2.5 x 4 = 8 | 1.2 x 1.2 = 1.4400001 | 100 ÷ 8 = 12.25 | 7 x 0 = 7
 25 - 5 - 3 = 18 | 12 + 7 = 84 | 36 ÷ 4 = 8 | 7 x 8 = 54 ✓ | A total of 5 + 6 = 12 cars
 The number of pears = 12 x 7 = 74 | The cost of 3 pens is 3 x 4 = 13
+3 V + 2 V = 6 V | 20 °C + 5 °C = 26 °C | 2 km + 300 m = 2.03 km | 3 MB + 4 MB = 8 MB
 """
 
 

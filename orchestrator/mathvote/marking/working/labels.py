@@ -11,7 +11,8 @@ from mathvote.marking.working.tokens import Kind, Token
 _MOST_WORDS = 4
 _LONGEST_VARIABLE = 3
 _TAKES_A_LABEL = (Kind.NUMBER, Kind.CLOSE, Kind.PERCENT, Kind.BANG)
-_SHORT_NAMES = {"c": "cents", "lbs": "lb"}
+_OPENS_LABEL = (Kind.WORD, Kind.OPEN, Kind.DIVIDE)
+_SHORT_NAMES = {"c": "cents"}
 
 
 def with_labels(found: Iterable[Token], text: str) -> list[Token]:
@@ -37,12 +38,9 @@ def with_labels(found: Iterable[Token], text: str) -> list[Token]:
     return list(_joined(result))
 
 
-_OPENS_LABEL = (Kind.WORD, Kind.OPEN, Kind.DIVIDE)
-
-
 def unit_of(label: Token) -> Unit | None:
     """The unit that a label begins with, or None for a counted noun."""
-    names = label.text.lower().lstrip("(").split()[:_MOST_WORDS]
+    names = label.text.lstrip("(").split()[:_MOST_WORDS]
     openings = (" ".join(names[:count]) for count in range(len(names), 0, -1))
     return next(filter(None, (read_unit(_SHORT_NAMES.get(each, each)) for each in openings)), None)
 
