@@ -33,15 +33,12 @@ class Working:
     reference: str
     steps: Sequence[str]
     wrong_step: int | None
+    ends_wrong: bool
 
     @property
     def key(self) -> str:
         """The answer, which stands alone on the reference solution's last line."""
         return self.reference.splitlines()[-1].strip("# ")
-
-    @property
-    def ends_wrong(self) -> bool:
-        return mark(self.steps[-1], self.key, self.question).verdict == "incorrect"
 
 
 def rows_of(name: str) -> list[dict[str, Any]]:
@@ -71,14 +68,14 @@ def workings(develop: bool) -> dict[str, list[Working]]:
             if is_for_tuning(row["problem"]) == develop:
                 yield Question(row["problem"].strip()), row
 
-    pupils = [
-        Working(
-            q, r["reference_solution"], r["student_incorrect_solution"], r["incorrect_index"] + 1
-        )
-        for q, r in chosen("wrong_working/stepwise.jsonl")
-    ]
+    pupils = []
+    for question, row in chosen("wrong_working/stepwise.jsonl"):
+        reference, steps = row["reference_solution"], row["student_incorrect_solution"]
+        # Each ends in a line that holds only its answer.
+        ends_wrong = mark(steps[-1], reference.splitlines()[-1], question).verdict == "incorrect"
+        pupils.append(Working(question, reference, steps, row["incorrect_index"] + 1, ends_wrong))
     models = [
-        Working(q, solutions[q], r["steps"], r["label"] + 1 or None)
+        Working(q, solutions[q], r["steps"], r["label"] + 1 or None, not r["final_answer_correct"])
         for q, r in chosen("processbench/gsm8k.jsonl")
     ]
     return {"wrong_working": pupils, "processbench": models}

@@ -33,3 +33,8 @@ def test_a_part_of_a_right_sum_is_on_the_route(line, stray):
     route = Route.of(Question("Add 15, 30 and 60."), ["15 + 30 + 60 = 105"])
     found = route.first_stray([line])
     assert (found and found.line) == stray
+
+
+def test_a_step_inside_an_attempts_sum_is_on_the_route():
+    route = Route.of(Question("12 rows of 7, less 4?"), ["So 12 x 7 - 4 = 80 are left."])
+    assert route.first_stray(["12 x 7 = 84", "84 + 4 = 88"]) == (2, 88)

@@ -14,10 +14,11 @@ from mathvote.marking.calculator import CalculatorError, Number, calculate
 from mathvote.marking.working import grammar
 from mathvote.marking.working.grammar import Unjudged
 from mathvote.marking.working.labels import with_labels
-from mathvote.marking.working.sides import side_after, side_before
+from mathvote.marking.working.sides import Side, side_after, side_before
 from mathvote.marking.working.tokens import Kind, plain_text, split
 
 _MOST_CALCULATIONS, _MOST_PASSES = 40, 8
+_SIGNS = {Kind.TIMES: "*", Kind.OF: "*", Kind.DIVIDE: "/", Kind.COLON: "/"}
 _OWN_NUMBER = re.compile(
     r"""  # "Step 2:", "3." or "(4)" at the start of a line
     ^ [^\w\n(]{0,4} (?: (?:step\ ?|q)\d{1,3}\b | \(?\d{1,3}[.)] (?=\ +[^-+*/×÷=]) )
@@ -62,8 +63,8 @@ def numbers_in(text: str, question: Question, *, spelled: bool = True) -> list[F
     return [each.values[0] for each in tokens if each.kind is Kind.NUMBER]
 
 
-def calculations_in(text: str, question: Question) -> Iterator[Calculation]:
-    """The calculations in prose, such as "12 x 7 = 84"."""
+def calculations_in(text: str, question: Question, *, inner: bool = False) -> Iterator[Calculation]:
+    """The calculations in prose. With `inner`, also 12 x 7 within "12 x 7 - 4 = 80"."""
     plain = plain_text(text)
     tokens = with_labels(split(plain, decimal_comma=question.notation.decimal_comma), plain)
     signs = [place for place, token in enumerate(tokens) if token.kind is Kind.EQUALS]
@@ -75,6 +76,19 @@ def calculations_in(text: str, question: Question) -> Iterator[Calculation]:
                 result = grammar.values((left if right.is_calculation else right).tree)[0]
                 face_value = result.number * (100 if result.is_percentage else 1)
                 yield Calculation(operands, abs(face_value))
+                if inner and len(operands) > 2:
+                    yield from calculations_of_formulas(_as_formula(left))
+
+
+def _as_formula(side: Side) -> str:
+    """The side as the calculator of formulas would be given it."""
+    tokens = (each for each in side.tokens if each.kind is not Kind.LABEL)
+    return " ".join(
+        f"{float(each.values[0])!r}"
+        if each.kind is Kind.NUMBER
+        else _SIGNS.get(each.kind, each.text)
+        for each in tokens
+    )
 
 
 def calculations_of_formulas(text: str) -> list[Calculation]:

@@ -47,7 +47,7 @@ class Route:
         numbers, calculations = {Fraction(0), Fraction(1), *given}, list[Calculation]()
         for text in prose:
             numbers.update(numbers_in(text, question))
-            calculations += calculations_in(text, question)
+            calculations += calculations_in(text, question, inner=True)
         for text in formulas:
             calculations += calculations_of_formulas(text)
         numbers.update(number for each in calculations for number in (*each.operands, each.result))
