@@ -28,7 +28,7 @@ def test_the_first_line_that_leaves_the_route(attempt, working, stray):
     assert route.first_stray(working.split("\n")) == stray
 
 
-@pytest.mark.parametrize(("line", "stray"), [("15 + 30 = 45", None), ("30 - 15 = 15 x 3 = 45", 1)])
+@pytest.mark.parametrize(("line", "stray"), [("15 + 60 = 75", None), ("15 x 60 = 900", 1)])
 def test_a_part_of_a_right_sum_is_on_the_route(line, stray):
     route = Route.of(Question("Add 15, 30 and 60."), ["15 + 30 + 60 = 105"])
     found = route.first_stray([line])
