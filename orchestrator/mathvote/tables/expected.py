@@ -77,7 +77,10 @@ def answer_in_sentence(written: Answer | None, question: Question) -> Answer | N
     if written is None or not isinstance(to_value(written, question.notation), Text):
         return written
     value = marker.read(written.written, question)
-    return written if value is None else to_answer(value, question.notation)
+    try:
+        return written if value is None else to_answer(value, question.notation)
+    except ValueError:  # It is longer than an answer may be.
+        return written
 
 
 def _read(cell: object, mark: str | None, question: Question) -> Answer | None:
