@@ -1,4 +1,4 @@
-"""Time and peak memory of `solve --file` for 2,000 and 20,000 rows, with a scripted model.
+"""Time and peak memory of `solve --file` for 1,000 and 10,000 rows, with a scripted model.
 
 Arguments name the formats: csv, jsonl, json or xlsx. The default is csv.
 """
@@ -13,7 +13,7 @@ from mathvote.tables import writers
 from tests.support import scripted
 from tests.support.processes import MATHVOTE, Service
 
-SIZES = (2_000, 20_000)
+SIZES = (1_000, 10_000)
 
 
 def write(path: Path, count: int) -> None:
