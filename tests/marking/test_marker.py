@@ -205,6 +205,17 @@ MARKS = {
     "What is 15% of 9.60?": [("1.444", "1.44", "rounding")],
     "Work out 12 ÷ 4.": [("12/4", "3", "form")],
     "Work out 12 × 7.": [("7 × 12", "84", "form"), ("84 = 12 × 7", "84", YES)],
+    "1.1 × 1.1 = ?": [("1.212", "1.21", "rounding")],
+    "Multiply 1.2 by 1.2.": [("1.444", "1.44", "rounding"), ("1.2 × 1.2", "1.44", "form")],
+    "What is the square root of 49?": [("√49", "7", "form")],
+    "Express 2.5 km in metres.": [("250000 cm", "2500 m", "form")],
+    "Leave your answer in terms of pi. A circle has radius 2. Find its area.": [
+        ("12.57", "4π", "form")
+    ],
+    "What is 6 - 5?": [("100%", "1", NO), ("The answer is 1!", "1", YES), ("Answer - 1", "1", YES)],
+    "What is 2 + 3?": [("The answer is 5!", "5", YES), (r"\boxed{5!}", "5", NO)],
+    "Solve x^2 - 110x + 1000 = 0.": [("10,100", "10, 100", YES)],
+    "Berechne 3 · 400.": [("1.200", "1200", UNSURE)],
     "Evaluate 2^5.": [("2⁵", "32", "form")],
     "Work out 1/2 + 1/4.": [("6/8", "3/4", YES), ("1/2 + 1/4", "3/4", "form")],
     "Write 12/18 in its lowest terms.": [("4/6", "2/3", "form"), ("0.67", "2/3", "form")],

@@ -4,22 +4,17 @@ The vote and the marker share these rules for every type. Each brings its own fo
 """
 
 import difflib
-import re
 import string
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from typing import TypeVar
 
 from mathvote.answers import algebra
 from mathvote.answers.amounts import amounts_of
 from mathvote.answers.evaluation import TooLarge
-from mathvote.answers.grammar import Unreadable
-from mathvote.answers.intervals import spans_of
-from mathvote.answers.notation import Notation
 from mathvote.answers.options import named_key
-from mathvote.answers.parsing import parse
+from mathvote.answers.outcomes import Outcome, all_of, any_of, matched
 from mathvote.answers.question import Question
+from mathvote.answers.recasting import as_algebra, recast
 from mathvote.answers.relations import has_variables
 from mathvote.answers.terms import Term
 from mathvote.answers.units import read_unit
@@ -43,40 +38,15 @@ from mathvote.answers.values import (
     Tuple,
     Value,
     as_term,
-    items_of,
 )
 from mathvote.domain.answer import Answer
 
 # Answers that algebra in the executor found equal. They have no units.
 Pairs = frozenset[frozenset[Answer]]
 NO_PAIRS: Pairs = frozenset()
-Outcome = bool | None
-_T = TypeVar("_T")
 
-_NOTHING = ("none", "does not exist", "do not exist", "dne", "empty", "impossible")
-_LONGEST_PRODUCT = 3
 _SIMILAR_SPELLING = 0.75
 _MOST_COMPARISONS = 3_000
-
-
-def all_of(outcomes: Iterable[Outcome]) -> Outcome:
-    """False if any is, or else None if any is."""
-    result: Outcome = True
-    for outcome in outcomes:
-        if outcome is False:
-            return False
-        result = result and outcome
-    return result
-
-
-def any_of(outcomes: Iterable[Outcome]) -> Outcome:
-    """True if any is, or else None if any is."""
-    result: Outcome = False
-    for outcome in outcomes:
-        if outcome:
-            return True
-        result = None if outcome is None else result
-    return result
 
 
 @dataclass
@@ -116,7 +86,7 @@ class Equivalence:
             return self._same_choice(first, second)
         if _may_be_an_option(first, second) or _may_be_an_option(second, first):
             return None  # It may name an option that the question does not list.
-        one, other = self._recast(first, second), self._recast(second, first)
+        one, other = recast(first, second, self.question), recast(second, first, self.question)
         if one is not first or other is not second:
             return self.same(one, other)
         if isinstance(first, Text) or isinstance(second, Text):
@@ -126,64 +96,6 @@ class Equivalence:
         if _is_scalar(first) and _is_scalar(second):
             return self._same_scalars(first, second)
         return self._same_structure(first, second)
-
-    def _recast(self, value: Value, like: Value) -> Value:
-        """The value in the type of `like`, if it can mean that too. Otherwise the value itself."""
-        text = value.text
-        match value, like:
-            case Parts(labels=(label,), items=(item,)), Equation() if term := _as_algebra(item):
-                return Equation(Term.symbol(label), term, text=text)
-            case Parts(items=(_,)), Parts():
-                return value
-            case Parts(items=(item,)), _ if not self._needs_its_label(value):
-                return item
-            case Set(items=(item,)), _ if not isinstance(like, Set):
-                return item
-            case Number() | Expression(), Set(items=(_, _, *_)) if self.question.wants_solutions:
-                return Set((value,), text=text)
-            case Tuple(items=(_, _)) | Set(has_braces=True, items=(_, *_)), Interval():
-                try:
-                    return Interval(spans_of(value), text=text)
-                except Unreadable:
-                    return value
-            case Interval(), Inequality() if inequality := algebra.as_inequality(value):
-                return inequality
-            case Inequality(), Interval(variable=None) if interval := algebra.as_interval(
-                value, like
-            ):
-                return interval
-            case Text(words=words), Set(items=()) if " ".join(words) in _NOTHING:
-                return like
-            case Text() | Expression(), Set(items=(_, _, *_)) if re.fullmatch("[A-J]{2,10}", text):
-                return Set(tuple(Option(each.lower(), text=each) for each in text), text=text)
-            case Tuple(items=items), Matrix(rows=rows):
-                if all(isinstance(each, Tuple) for each in items):
-                    return Matrix(tuple(map(items_of, items)), text=text)
-                return Matrix((items,) if len(rows) == 1 else tuple(zip(items)), text=text)
-            case Quantity(rest=(_, *_)), Tuple():  # As a program gives 2 hours 15 minutes.
-                return Tuple(tuple(each.amount for each in (value, *value.rest)), text=text)
-            case Inequality(terms=terms), Set() if all(each.name for each in terms):  # b < a < c
-                return Tuple(tuple(Expression(each, text=each.name) for each in terms), text=text)
-            case TimeOfDay(hour, minute), Ratio() if text.replace(":", "").isdecimal():
-                return Ratio(
-                    tuple(Number(Fraction(n), text=str(n)) for n in (hour, minute)), text=text
-                )
-            case Number(form="whole"), TimeOfDay(is_dial=False) if 0 < value.value < 24:
-                return TimeOfDay(int(value.value), 0, value.value <= 12, text=text)
-            case Number() | Expression() | Text() | Quantity(), Numeral() if text.replace(
-                " ", ""
-            ).isalnum():
-                return Numeral(text.replace(" ", "").lower().lstrip("0"), None, text=text)
-            case Quantity() | Text(), Expression() if has_variables(like) and (
-                term := _as_algebra(value)
-            ):
-                return Expression(term, text=text)
-        return value
-
-    def _needs_its_label(self, value: Parts) -> bool:
-        """Whether it is an equation such as x = 4, of which the 4 alone says too little."""
-        is_constant = isinstance(value.items[0], Number)
-        return self.question.notation.wants_equation and len(value.labels[0]) == 1 and is_constant
 
     def _has_letters(self, *values: Value) -> bool:
         keys = {option.key for option in self.question.options.offered if option.key}
@@ -279,8 +191,8 @@ class Equivalence:
                 return algebra.same_inequality(first, second)
             case Interval(), Interval():
                 if len({each.variable.lower() for each in (first, second) if each.variable}) > 1:
-                    return all_of([self._matched(first.spans, second.spans, self._same_span), None])
-                return self._matched(first.spans, second.spans, self._same_span)
+                    return all_of([matched(first.spans, second.spans, self._same_span), None])
+                return matched(first.spans, second.spans, self._same_span)
             case Matrix(), Matrix():
                 if list(map(len, first.rows)) != list(map(len, second.rows)):
                     return False
@@ -350,16 +262,16 @@ class Equivalence:
         sets = [each for each in (first, second) if isinstance(each, Set)]
         is_either = len(sets) == 2 and any(each.is_either for each in sets)
         if is_either or any(each.has_braces for each in sets):
-            outcome = self._matched(ones, others, self.same)
+            outcome = matched(ones, others, self.same)
             return all_of([outcome, None]) if brackets else outcome
         if outcome := self._in_order(ones, others):
             return True
         if not sets:
-            is_reworded = all(map(any, labels)) and self._matched(ones, others, self.same)
+            is_reworded = all(map(any, labels)) and matched(ones, others, self.same)
             return None if is_reworded else outcome
         if self.question.wants_order or any(len(set(each)) > 1 for each in labels):
             return outcome
-        outcome = self._matched(ones, others, self.same)
+        outcome = matched(ones, others, self.same)
         return all_of([outcome, None]) if brackets else outcome
 
     def _same_solutions(self, first: Value, second: Value) -> Outcome:
@@ -376,7 +288,7 @@ class Equivalence:
     def _same_named(self, first: Parts, second: Parts) -> Outcome:
         labels = first.labels[0], second.labels[0]
         one, other = first.items[0], second.items[0]
-        terms = _as_algebra(one), _as_algebra(other)
+        terms = as_algebra(one), as_algebra(other)
         if labels[0].lower() == labels[1].lower() or any(map(_is_in_words, labels)):
             return self.same(one, other)
         if renamed := terms[0] and algebra.with_argument_of(terms[0], *labels):
@@ -397,32 +309,6 @@ class Equivalence:
     def _in_order(self, ones: Sequence[Value], others: Sequence[Value]) -> Outcome:
         return all_of(map(self.same, ones, others))
 
-    @staticmethod
-    def _matched(
-        ones: Sequence[_T], others: Sequence[_T], same: Callable[[_T, _T], Outcome]
-    ) -> Outcome:
-        """Whether each has a partner of its own, in any order."""
-        if len(ones) != len(others):
-            return False
-        outcomes: dict[tuple[int, int], Outcome] = {}
-        partners: dict[int, int] = {}
-
-        def seat(one: int, tried: set[int]) -> bool:
-            for other in sorted(range(len(others)), key=lambda n: (n in partners, n != one)):
-                if other not in tried:
-                    if (one, other) not in outcomes:
-                        outcomes[one, other] = same(ones[one], others[other])
-                    if outcomes[one, other]:
-                        tried.add(other)
-                        if other not in partners or seat(partners[other], tried):
-                            partners[other] = one
-                            return True
-            return False
-
-        if all(seat(one, set()) for one in range(len(ones))):
-            return True
-        return None if None in outcomes.values() else False
-
 
 def _may_be_an_option(letter: Value, content: Value) -> bool:
     return letter.text in ("A", "B", "C", "D", "E") and isinstance(content, Number | Quantity)
@@ -434,16 +320,6 @@ def _is_scalar(value: Value) -> bool:
 
 def _is_in_words(label: str) -> bool:
     return not label or " " in label or (len(label) > 2 and label.isalpha() and not label.isupper())
-
-
-def _as_algebra(value: Value) -> Term | None:
-    """A term, taking the letters of "5 m" or "ab" as variables."""
-    if isinstance(value, Text) and value.text.isalpha() and len(value.text) <= _LONGEST_PRODUCT:
-        return Term.joined("multiply", [Term.symbol(letter) for letter in value.text])
-    if not isinstance(value, Quantity):
-        return as_term(value)
-    formula = parse(f"{value.amount.text} {value.unit}", Notation(variables=frozenset(value.unit)))
-    return as_term(formula) if formula and not value.rest else None
 
 
 def _read_otherwise(value: Value) -> Value:

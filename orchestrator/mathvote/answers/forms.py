@@ -8,7 +8,7 @@ class Form(Enum):
     """A form, with the words that ask for it."""
 
     SIMPLEST = (
-        r"simplif|simplest|lowest terms|\breduce (?:the fr|\d)|common fraction"
+        r"simplif|simplest|lowest terms|\breduce (?:the fr|\d)|common fraction|cancel down"
         "|vereinfach|kürze|化简"
     )
     FRACTION = (
@@ -31,7 +31,7 @@ class Form(Enum):
     POWER = r"\bas a (?:single )?power|in (?:index|exponential) form"
     COMPLETED_SQUARE = r"complete the square|vertex form"
     SOLVED = r"\bsolve\b|the subject|slope-intercept|form y ?="
-    UNIT = r"\b(?:convert|change|express|write|give)\b[^.?]*\b(?:in|to|into) |\bin radians"
+    UNIT = r"\b(?:convert|change|express|write|give)\b(?:[^.?]|\.\d){0,80}\b(?:in|to|into) |\bin radians"
 
 
 _PATTERNS = {form: re.compile(form.value) for form in Form}

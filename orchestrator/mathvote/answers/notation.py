@@ -120,6 +120,7 @@ _REWRITES = tuple(
         ("cases}", _SYSTEM, _as_list),
         ("array}", _SYSTEM, _as_list),
         ("aligned}", _SYSTEM, _as_list),
+        ("\\Omega", r"\\Omega\b", "Ω"),
         ("dots", r"\\[lc]?dots\b", "..."),
         ("\\approx", r"\\approx\b", "≈"),
         ("frac", _SHORT_FRACTION, r"\\frac{\1\2}{\3\4}"),

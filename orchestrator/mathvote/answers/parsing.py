@@ -38,7 +38,8 @@ _ALL_REALS = re.compile(
 _HEDGE = re.compile(
     r"""
     (?: (?: that | approximately | approx\.? | about | around | roughly | exactly | equal\ to
-          | a\ total\ of | the\ (?:point|pair|interval|set|number) | etwa | ca\. )\ | [≈~=约]\ ? )*+
+          | a\ total\ of | the\ (?:point|pair|interval|set|number) | etwa | ca\. )[ ]
+      | (?:=>|->|[≈~=→⇒∴约])\ ? )*+
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -146,7 +147,10 @@ def find_values(text: str, notation: Notation = DEFAULT_NOTATION) -> list[Found]
     for before, run in _runs(tokenize(text, notation, skips_prose=True)):
         has_number = any(each.kind in ("NUMBER", "WHOLE") or each.meaning == "pi" for each in run)
         if has_number and not (before in vocabulary.NUMBERED and len(run) <= 3):
-            found.append(Found(_value(run, text, notation), run[0].start, run[-1].end))
+            # After a word, "- 42" may be a dash or a minus.
+            is_unclear = before and text.startswith("- ", run[0].start) and before[0].isalpha()
+            value = None if is_unclear else _value(run, text, notation)
+            found.append(Found(value, run[0].start, run[-1].end))
         elif not run and before[:1].isdecimal():  # A date.
             found.append(Found(None, text.find(before), text.find(before) + len(before)))
     return found

@@ -74,7 +74,20 @@ _IMPLIES_AN_ORDER = _words(
     r"and then|(?:the|its) (?:\w+ ){1,2}and|many \w+ and|and (?:how|what)"
     "|[b-z] and [a-z]|a and b"
 )
-_SHARE_OF = re.compile(r"(?<=[%\d]) of \$?(?=\d)")
+# A calculation in words, and the same in signs. Each # is a number.
+_IN_SIGNS = tuple(
+    (re.compile(words.replace("#", r"(-?\d[\d.,/]{0,20}(?<=\d)%?)"), re.IGNORECASE), signs)
+    for words, signs in (
+        (r"(?:multiply|product of) # (?:by|and) #", r"\1 × \2"),
+        (r"# (?:multiplied by|of) \$?#", r"\1 × \2"),
+        (r"(?:add|sum of) # (?:and|to) #", r"\1 + \2"),
+        (r"(?:subtract|take) # from #", r"\2 - \1"),
+        (r"(?:divide )?# (?:divided )?by #(?=[.?]?$)", r"\1 ÷ \2"),
+        (r"square root of #", r"√\1"),
+        (r"= ?(?:[?□]|_+|$)", ""),
+    )
+)
+_INSTRUCTION = re.compile(r"(?i)\W*(?:round|express|give|leave|write) (?:your|all) answers?\b")
 _ASKS = re.compile(
     r"\?|__|\b(?:find|work out|calculate|compute|determine|solve|write|give)\b", re.I
 )
@@ -164,7 +177,8 @@ class Question(str):
             sentences[-1],
         )
         start = asking[-1] if asking else -2 if is_instruction else -1
-        return " ".join(sentences[start:])[:_LONGEST_REQUEST]
+        earlier = [each for each in sentences[:start] if _INSTRUCTION.match(each)]
+        return " ".join([*earlier[-1:], *sentences[start:]])[:_LONGEST_REQUEST]
 
     @cached
     def unit(self) -> str | None:
@@ -209,7 +223,9 @@ class Question(str):
     @cached
     def stated(self) -> list[Value]:
         """The numbers and formulas of the part that asks."""
-        request = _SHARE_OF.sub(" × ", self.request)
+        request = self.request
+        for words, signs in _IN_SIGNS:
+            request = words.sub(signs, request)
         return [each.value for each in find_values(request, self.notation) if each.value]
 
     @cached

@@ -55,6 +55,8 @@ _ANSWER_TAGS = re.compile(
 _BOX_TOKENS = {
     "<|begin_of_box|>": "\\boxed{",
     "<|end_of_box|>": "}",
+    "[ANSWER]": "<answer>",
+    "[/ANSWER]": "</answer>",
     "<box>": "\\boxed{",
     "</box>": "}",
 }
@@ -211,7 +213,7 @@ def _visible(reply: str) -> str:
         for opening, closing in _THINKING_TAGS:
             reply = reply.rpartition(closing)[2].partition(opening)[0]
     reply = reply.rstrip()[-_TAIL:]
-    if "<" in reply:
+    if "<" in reply or "[ANSWER]" in reply:
         for token, latex in _BOX_TOKENS.items():
             reply = reply.replace(token, latex)
         reply = _UNSEEN.sub("", reply)

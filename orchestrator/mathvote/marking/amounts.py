@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Literal
 
 from mathvote.answers.amounts import Amount, amounts_of, as_angles
-from mathvote.answers.equivalence import Outcome, any_of
+from mathvote.answers.outcomes import Outcome, any_of
 from mathvote.answers.question import Question
 from mathvote.answers.units import Unit, read_unit
 from mathvote.answers.values import Expression, Number, Quantity, Value
@@ -82,11 +82,16 @@ class AmountMarker:
         question, bare = self.question, right if given.is_percentage else given
         is_about_percent = _ABOUT_PERCENT.search(question.lower()) is not None
         is_count = _ASKS_FOR_A_COUNT.search(question.request) is not None
+        is_a_sum = (
+            bool(question)
+            and not (is_about_percent or question.notation.wants_share)
+            and bare.value.denominator == 1
+        )
         if self._with_rounding(*(each._replace(is_percentage=True) for each in (given, right))):
             if given.is_percentage and is_count:
                 return False
             return is_about_percent or not question or None
-        if given.is_percentage and (is_count or abs(bare.value) > 1):
+        if given.is_percentage and (is_count or abs(bare.value) > 1 or is_a_sum):
             # 84 is not 8400%, though a factor of 1.5 may be 150%.
             is_share = not is_count and bare.value.denominator > 1 and not is_about_percent
             return is_share and given.as_share().equals(right)

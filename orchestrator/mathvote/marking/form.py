@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from mathvote.answers.amounts import amounts_of
-from mathvote.answers.equivalence import Outcome, all_of
 from mathvote.answers.forms import Form
+from mathvote.answers.outcomes import Outcome, all_of
 from mathvote.answers.question import Question
 from mathvote.answers.terms import Term
 from mathvote.answers.units import read_unit

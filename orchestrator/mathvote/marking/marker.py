@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from mathvote.answers.equivalence import NO_PAIRS, Equivalence, Outcome, Pairs
+from mathvote.answers.equivalence import NO_PAIRS, Equivalence, Pairs
 from mathvote.answers.evaluation import TooLarge
 from mathvote.answers.notation import normalize
+from mathvote.answers.outcomes import Outcome
 from mathvote.answers.parsing import parse
 from mathvote.answers.question import Question
 from mathvote.answers.reading import find_answer, parse_key
@@ -37,7 +38,7 @@ PAST_LIMIT = Grade(verdict="unsure", reason="limit")
 _LONGEST_NAME, _ENDING = 4, 200
 _REPLY = re.compile(
     r"""  # Signs that a text is more than a bare answer: a box, a tag, a second line or sentence.
-    fbox | \#\#\#\# | <\| | <(?!su[bp]>)\w{3,}> | </(?!su[bp]>) | \[THINK\]
+    fbox | \#\#\#\# | <\| | <(?!su[bp]>)\w{3,}> | </(?!su[bp]>) | \[(?:THINK|ANSWER)\]
     | \n(?![^\n]*\\end) | \.\ (?<![rs]\.\ )[A-Z]
     """,
     re.VERBOSE,
@@ -119,6 +120,9 @@ class Marker:
             pairs = {(one, right), (given, two), (one, two)} - {(given, right)}
             if any(a and b and self._mark_values(a, b) == CORRECT for a, b in pairs):
                 return CORRECT if settles else UNREADABLE
+        for text in _other_punctuation(answer, right) if isinstance(answer, str) else ():
+            if (one := read(text, self.question)) and self._mark_values(one, right) == CORRECT:
+                return CORRECT
         return grade
 
     def _other_readings(
@@ -133,6 +137,8 @@ class Marker:
             # "2,5" for a key of 2.5 is no list, and "1.200 €" has no tenths of a cent.
             settles = question.language is None and isinstance(unlabelled(right), Number | Quantity)
             yield question.with_notation(decimal_comma=True, comma_separates=False), settles
+        elif question and question.language is None and re.search(r"\d\.\d{3}\b", texts):
+            yield question.with_notation(decimal_comma=True, comma_separates=False), False
         if _SHARE.search(texts):
             yield question.with_notation(wants_share=True), True
         if "≈" in texts or "approx" in texts:
@@ -195,6 +201,14 @@ class Marker:
         return bool(given.term.variables - notation.variables) and not (
             notation.algebraic or is_scaled
         )
+
+
+def _other_punctuation(answer: str, key: Value) -> Iterator[str]:
+    """The answer as the key shows that it may be meant."""
+    if isinstance(key, Set) and re.search(r"\d,\d{3}", answer[-_ENDING:]):  # The roots 10,100.
+        yield answer.replace(",", ", ")
+    if re.search(r"[a-z]{2} [\d.,]+!\s*$", answer[-_ENDING:]):  # "The answer is 5!"
+        yield answer.rstrip().removesuffix("!")
 
 
 def _amount_of(value: Value | None) -> Value | None:
