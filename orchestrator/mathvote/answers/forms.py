@@ -31,7 +31,10 @@ class Form(Enum):
     POWER = r"\bas a (?:single )?power|in (?:index|exponential) form"
     COMPLETED_SQUARE = r"complete the square|vertex form"
     SOLVED = r"\bsolve\b|the subject|slope-intercept|form y ?="
-    UNIT = r"\b(?:convert|change|express|write|give)\b(?:[^.?]|\.\d){0,80}\b(?:in|to|into) |\bin radians"
+    UNIT = (
+        r"\b(?:convert|change|express|write|give)\b(?:[^.?]|\.\d){0,80}\b(?:in|to|into) "
+        r"|\bin radians"
+    )
 
 
 _PATTERNS = {form: re.compile(form.value) for form in Form}

@@ -13,7 +13,8 @@ _MARKER = re.compile(
     r"""
     (?<!\bif\ the\ ) (?<!suppose\ the\ ) (?<!whether\ the\ )
     (?: (?P<final>final\ )? \banswers?\b (?:\ to\ (?:the|this)\ \w{1,20})? (?:\ \([^()\n]{1,30}\))?
-        (?: \ (?:is|are|would\ be|will\ be|should\ be)\b | (?P<heading>\ ?: | \ -(?=\ ) | (?=\n)) | \ ?= )
+        (?: \ (?:is|are|would\ be|will\ be|should\ be)\b
+          | (?P<heading>\ ?: | \ -(?=\ ) | (?=\n)) | \ ?= )
       | (?P<closing> ^\#\#\#\#\ (?=[-$\d]) (?![^\n]*[A-Za-z]{3}[^\n]*\n) | ^ans\ ?= )
       | \bans\.?: | ^ans\.(?=\ )
       | 答案(?:是|为|:) | antwort(?:\ ist|\ lautet|:) | respuesta(?:\ final)?\ es

@@ -84,7 +84,7 @@ _IN_SIGNS = tuple(
         (r"(?:subtract|take) # from #", r"\2 - \1"),
         (r"(?:divide )?# (?:divided )?by #(?=[.?]?$)", r"\1 ÷ \2"),
         (r"square root of #", r"√\1"),
-        (r"= ?(?:[?□]|_+|$)", ""),
+        (r" ?= ?(?:[?□]|_+|$)", "?"),
     )
 )
 _INSTRUCTION = re.compile(r"(?i)\W*(?:round|express|give|leave|write) (?:your|all) answers?\b")
