@@ -214,6 +214,7 @@ def main() -> None:
         print(f"p99 beside a flood: {1000 * flooded:.1f} ms, {flooded / idle:.1f} times the median")
         for package in ("scipy.stats", "pandas"):
             sandbox.run(f"import {package}")
+        time.sleep(1)  # For the last runs to be replaced.
         print(f"Idle memory, with every zygote: {pss_mib(executor.process.pid):.0f} MiB (PSS)")
 
 

@@ -74,7 +74,7 @@ class _Unusable(click.ClickException):
 @click.option(
     "--scratch",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Where runs get their scratch folders.  [default: the temporary folder]",
+    help="Where runs get their scratch folders.  [default: a roomy /dev/shm, or /tmp]",
 )
 @click.option("--landlock/--no-landlock", default=True, help="Use Landlock if the kernel has it.")
 @click.option(

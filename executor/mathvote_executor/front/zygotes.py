@@ -1,8 +1,10 @@
 """The zygotes: picks one for a program, starts it on first use, and replaces one that dies."""
 
 import asyncio
+import contextlib
 import logging
 import re
+import shutil
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -20,6 +22,7 @@ _PACKAGE = re.compile(
     rf"(?:import|from|,) ({'|'.join((*libraries.PACKAGES, *_DATA_PACKAGES))})\b".encode()
 )
 _RESTART_PAUSE = 1.0
+_IN_MEMORY, _ROOMY_BYTES = Path("/dev/shm"), 4 * 2**30
 
 log = logging.getLogger(__name__)
 
@@ -128,6 +131,10 @@ class Zygotes:
 
 def _open_scratch(parent: Path | None) -> ScratchRoot | None:
     """Without a writable temporary folder there is none. A folder that was named must work."""
+    with contextlib.suppress(OSError):
+        # A folder in memory is made and removed at next to no cost, and leaves nothing on a disk.
+        if not parent and shutil.disk_usage(_IN_MEMORY).free >= _ROOMY_BYTES:
+            return ScratchRoot(_IN_MEMORY)
     try:
         return ScratchRoot(parent)
     except OSError as error:
