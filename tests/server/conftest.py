@@ -35,6 +35,7 @@ def valkey(tmp_path):
 def replica(model, executor, tenants):
     with ExitStack() as stack:
         flags = ("--executor", executor.address, "--tenants", tenants.path, "--max-tokens", 200)
+        flags += ("--drain-timeout", 0)
         yield lambda *more: stack.enter_context(start_orchestrator(model.url, *flags, *more))
 
 

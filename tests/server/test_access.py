@@ -12,9 +12,10 @@ from mathvote.domain.errors import BadInput
 from mathvote.gateway.tenants import digest, parse
 from mathvote.transport import certificates
 from mathvote_proto import solver_pb2 as pb
-from tests.server.harness import Caller
+from tests.server.harness import Caller, Tenants
 from tests.support.processes import eventually, mathvote, start_executor, start_orchestrator
 from tests.support.sandbox import Sandbox
+from tests.support.scripted import ScriptedModel
 
 INVALID = "API_KEY_INVALID"
 
@@ -38,7 +39,9 @@ def test_keys_rotate_without_a_restart(model, executor, tmp_path):
 
     command("tenants", "add", "maths")
     old = command("keys", "issue", "maths")
-    with start_orchestrator(model.url, "--executor", executor.address, "--tenants", file) as server:
+    flags = ("--executor", executor.address, "--tenants", file, "--no-reflection")
+    with start_orchestrator(model.url, *flags) as server:
+        assert list_services(Caller(server, old)) is grpc.StatusCode.UNIMPLEMENTED
         new = command("keys", "issue", "maths")
         eventually(lambda: Caller(server, new).outcome() == "5")
         assert Caller(server, old).outcome() == "5"
@@ -61,38 +64,37 @@ def test_keys_rotate_without_a_restart(model, executor, tmp_path):
         assert new[12:] not in good + server.log() + server.get("/metrics")[1]
 
 
-def test_every_rpc_but_health_needs_a_key(model, executor, tenants):
-    key = tenants.add("a")
+@pytest.fixture(scope="module")
+def with_keys(executor, tmp_path_factory):
+    tenants, model = Tenants(tmp_path_factory.mktemp("keys") / "tenants.json"), ScriptedModel()
+    keys = [tenants.add(f"tenant-{n}") for n in range(4)]
     flags = ("--executor", executor.address, "--tenants", tenants.path)
     with start_orchestrator(model.url, *flags) as server:
-        for stranger in (Caller(server), Caller(server, key[:-1]), Caller(server, digest(key))):
-            assert stranger.outcome() == INVALID
-            stream = stranger.stub.StreamSolve(
-                pb.StreamSolveRequest(question="1"), metadata=stranger.metadata
-            )
-            assert stream.code() is list_services(stranger) is grpc.StatusCode.UNAUTHENTICATED
-        assert (
-            health_pb2_grpc.HealthStub(stranger.channel)
-            .Check(health_pb2.HealthCheckRequest())
-            .status
-            == 1
-        )
-        assert "mathvote.v1.SolverService" in list_services(Caller(server, key))
+        yield server, model, keys
+    model.close()
+
+
+def test_every_rpc_but_health_needs_a_key(with_keys):
+    server, model, (key, *_) = with_keys
+    model.calls = []
+    for stranger in (Caller(server), Caller(server, key[:-1]), Caller(server, digest(key))):
+        assert stranger.outcome() == INVALID
+        request = pb.StreamSolveRequest(question="1")
+        stream = stranger.stub.StreamSolve(request, metadata=stranger.metadata)
+        assert stream.code() is list_services(stranger) is grpc.StatusCode.UNAUTHENTICATED
+    health, request = health_pb2_grpc.HealthStub(stranger.channel), health_pb2.HealthCheckRequest()
+    assert health.Check(request).status == next(health.Watch(request)).status == 1
+    assert "mathvote.v1.SolverService" in list_services(Caller(server, key))
     assert model.calls == []
-    with start_orchestrator(model.url, *flags, "--no-reflection") as server:
-        assert list_services(Caller(server, key)) is grpc.StatusCode.UNIMPLEMENTED
 
 
-def test_concurrent_tenants_get_only_their_own_results(model, executor, tenants):
-    keys = [tenants.add(f"tenant-{n}") for n in range(4)]
-    with start_orchestrator(
-        model.url, "--executor", executor.address, "--tenants", tenants.path
-    ) as server:
-        callers = [Caller(server, key) for key in keys]
-        calls = [callers[n % 4].start(f"{n} and 1000") for n in range(40)]
-        assert [call.result().attempts[0].work[0].text for call in calls] == [
-            f"result = {n + 1000}" for n in range(40)
-        ]
+def test_concurrent_tenants_get_only_their_own_results(with_keys, executor):
+    server, _, keys = with_keys
+    callers = [Caller(server, key) for key in keys]
+    calls = [callers[n % 4].start(f"{n} and 1000") for n in range(40)]
+    assert [call.result().attempts[0].work[0].text for call in calls] == [
+        f"result = {n + 1000}" for n in range(40)
+    ]
     ran_for = eventually(lambda: {e.get("request_id"): e.get("tenant") for e in executor.entries()})
     assert [ran_for[call.result().request_id] for call in calls[:4]] == [
         f"tenant-{n}" for n in range(4)

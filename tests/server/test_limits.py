@@ -66,12 +66,12 @@ def test_only_the_sandboxs_routes_take_large_bodies_and_only_with_the_grant(serv
 
 def test_a_tenant_that_fills_its_share_is_refused_and_another_is_served(service):
     host, port = service.server.web.removeprefix("http://").split(":")
-    head = f"POST /v1/run HTTP/1.1\r\nHost: {host}\r\nContent-Length: {3 * MIB}\r\n"
+    head = f"POST /v1/run HTTP/1.1\r\nHost: {host}\r\nContent-Length: {2 * MIB}\r\n"
     head += f"Authorization: Bearer {service.keys['coder']}\r\n\r\n"
     with ExitStack() as stack:
         for _ in range(2):
             stack.enter_context(socket.create_connection((host, port))).sendall(head.encode())
-        eventually(lambda: service.waiting() > 18 * MIB)
+        eventually(lambda: service.waiting() > 20 * MIB)
         refused = service.post("coder", "/v1/run", json={"code": "1"})
         assert (refused.status_code, refused.headers["retry-after"]) == (429, "1")
         assert outcome(run(service, "coder", code="1")) == "SERVER_BUSY"
@@ -160,3 +160,8 @@ def test_idle_connections_make_way_for_new_ones(service):
             stack.enter_context(socket.create_connection(tuple(address)))
         assert first.makefile("rb").read().startswith(b"HTTP/1.1 200")
         assert service.post("plain", "/v1/solve", json={"question": "2 and 3"}).is_success
+
+
+def test_a_body_of_unstated_length_is_refused_when_it_passes_the_limit(service):
+    pieces = (b" " * 2**16 for _ in range(64))
+    assert service.post("plain", "/v1/solve", content=pieces).status_code == 413

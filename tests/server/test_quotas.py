@@ -57,7 +57,7 @@ def test_a_killed_replica_frees_its_slots_and_a_live_one_keeps_them(
     replica, valkey, tenants, model
 ):
     key, steady = tenants.add("a", concurrent_requests=1), tenants.add("b", concurrent_requests=1)
-    doomed, survivor = (replica("--valkey-url", valkey.url, "--drain-timeout=0") for _ in range(2))
+    doomed, survivor = (replica("--valkey-url", valkey.url) for _ in range(2))
     model.delay = 120
     held = [Caller(survivor, steady).start(deadline=120), Caller(doomed, key).start()]
     eventually(lambda: len(model.calls) == 4)

@@ -70,7 +70,7 @@ def usage(
 
 
 def records_settings(flags: dict[str, Any]) -> ServeSettings:
-    """The settings of `serve`, which say where the records are. Nothing here listens."""
+    """The settings of `serve`, which say where the records are. Their ports are not opened."""
     return ServeSettings(**options.given(flags), insecure=True)
 
 

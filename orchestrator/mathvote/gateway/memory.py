@@ -10,8 +10,8 @@ from mathvote.telemetry import metrics
 MIB = 2**20
 # What a request takes in memory beside its body: its connection, its tasks and its record.
 REQUEST_BYTES = 48 * 1024
-# A body stays in memory as it came, as it is parsed, and as it is sent on.
-COPIES = 3
+# A body is in memory as it came, as text, and three times more on its way to the executor.
+COPIES = 5
 # A megabyte can hold half a million values, and each can cost a parser or a validator a kilobyte.
 MOST_VALUES = 10_000
 # Large holds leave this share of the budget free, so that ordinary requests still find room.

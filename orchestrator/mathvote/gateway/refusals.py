@@ -39,11 +39,12 @@ log = logging.getLogger(__name__)
 
 
 def status_of(error: MathvoteError) -> str:
+    """The canonical status for an error's reason, such as "NOT_FOUND"."""
     return _STATUSES.get(error.reason, "INTERNAL")
 
 
 def for_tenant(request_id: str, question: str, outage: Unavailable) -> Unavailable:
-    """The operator's addresses and the cure go to the log. The tenant learns whether to retry."""
+    """An outage as a tenant may see it. Its cause, with the operator's addresses, is logged."""
     if outage.reason not in _PARTS:
         return outage
     cause = str(outage).replace(outage.quote, _without_echo(outage.quote, question))
@@ -58,7 +59,7 @@ def for_tenant(request_id: str, question: str, outage: Unavailable) -> Unavailab
 
 
 def _without_echo(quote: str, question: str) -> str:
-    """The server's words, less any that it may have taken from the question."""
+    """Another server's message, less any words that it may have taken from the question."""
     private = set(_WORD.findall(question.lower())) - _COMMON_WORDS
 
     def screened(word: re.Match[str]) -> str:
@@ -74,6 +75,7 @@ def server_busy() -> Unavailable:
 
 
 def limit_reached(reason: str, limit: int | None, unit: str, wait: float) -> Unavailable:
+    """The refusal for a tenant at its `limit`, which has room again in `wait` seconds."""
     message = f"this tenant has reached its limit of {limit:,} {unit}"
     if not limit:
         return Unavailable(f"{message}. Ask the operator for more", reason=reason, permanent=True)

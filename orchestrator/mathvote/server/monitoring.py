@@ -14,7 +14,7 @@ _PATIENCE_SECONDS = 5
 
 
 async def serve_http(address: str, lacking: Callable[[], list[str]]) -> asyncio.Server:
-    """Answers on the event loop that serves callers, so that /healthz fails if that hangs."""
+    """Starts the port. It shares the callers' event loop, so that /healthz fails if that hangs."""
 
     def page(path: bytes) -> tuple[HTTPStatus, bytes]:
         match path.partition(b"?")[0]:

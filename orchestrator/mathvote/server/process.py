@@ -1,9 +1,11 @@
-"""Serves until told to stop, then drains."""
+"""The server's process: it opens every part, serves until told to stop, and then drains."""
 
 import asyncio
 import contextlib
+import ctypes
 import gc
 import logging
+import platform
 import signal
 from collections.abc import AsyncIterator
 from dataclasses import replace
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 
 _CONCURRENCY = {"embedded": 8, "endpoint": 128}
 _FIRST_CHECK_SECONDS = 10
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 log = logging.getLogger(__name__)
 
@@ -96,6 +99,7 @@ async def _serve(settings: ServeSettings, overload: Overload) -> None:
         if web:
             await stack.enter_async_context(web.serving())
         _shorten_collections()
+        _return_large_blocks()
         fields = {"address": address, "web": web and web.url, "keys": bool(settings.tenants)}
         log.info("serving", extra={"fields": fields})
         print(f"listening on {address}" + (f"\nthe web is at {web.url}" if web else ""), flush=True)
@@ -114,6 +118,13 @@ def _shorten_collections() -> None:
     """
     gc.freeze()
     gc.set_threshold(10_000, 0, 0)
+
+
+def _return_large_blocks() -> None:
+    """glibc otherwise learns to keep freed blocks of up to 32 MiB, in a heap for each thread."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 4 * MIB)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 8 * MIB)
 
 
 def _open_web(gateway: Gateway, settings: ServeSettings) -> "WebListener | None":

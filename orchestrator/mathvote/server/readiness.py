@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class Readiness:
-    """`report` is told whether the replica is ready, after each check."""
+    """Checks the models and the executor in turn, and tells `report` the result each time."""
 
     def __init__(self, core: Core, report: Callable[[bool], Awaitable[None]]) -> None:
         self._core, self._report = core, report
@@ -28,6 +28,7 @@ class Readiness:
         self._checked = {part: asyncio.Event() for part in self._checks}
 
     def lacking(self) -> list[str]:
+        """What keeps the replica from being ready: "model", "executor" or "stopping"."""
         return sorted(self._lacking)
 
     async def watch(self) -> None:

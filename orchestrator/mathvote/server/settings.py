@@ -106,7 +106,7 @@ class ServeSettings(Settings, frozen=True):
     """Storage for each tenant's files and jobs, unless the tenant has a limit of its own."""
     retention_days: Annotated[float, Flag("DAYS")] = Field(default=30, gt=0, allow_inf_nan=False)
     """How long files and finished jobs are kept."""
-    waiting_mib: int = Field(default=192, ge=8)
+    waiting_mib: int = Field(default=256, ge=8)
     """[Memory for the requests](service.md#limits) that wait or run, over all tenants."""
     drain_delay: Annotated[float, _SECONDS] = Field(default=0, ge=0, allow_inf_nan=False)
     """Keeps serving this long after SIGTERM."""

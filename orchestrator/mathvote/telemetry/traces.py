@@ -82,7 +82,7 @@ def span(
 
 
 def headers() -> dict[str, str]:
-    """What tells the next service which span calls it. A caller's baggage is not passed on."""
+    """The headers that tell the next service which span calls it, without a caller's baggage."""
     found: dict[str, str] = {}
     if _provider:
         from opentelemetry import propagate

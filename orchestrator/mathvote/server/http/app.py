@@ -1,4 +1,4 @@
-"""Puts the routes of every protocol behind one guard."""
+"""The web application: the routes of every protocol, behind one guard."""
 
 from importlib import metadata
 from typing import NoReturn
@@ -77,13 +77,13 @@ def make_app(gateway: Gateway, settings: ServeSettings, mcp: ASGIApp, jobs: Jobs
 
 
 def _without_error_page(app: FastAPI) -> ASGIApp:
-    """The outermost layer would answer a MathvoteError with its own 500, before the guard could."""
+    """The application without its outermost layer, which answers any MathvoteError with a 500."""
     app.middleware_stack = app.build_middleware_stack().app  # type: ignore[attr-defined]
     return app
 
 
 def _in_our_words(error: Exception) -> MathvoteError:
-    """It never repeats a value that the caller sent."""
+    """One of FastAPI's refusals as our own. It never repeats a value that the caller sent."""
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         where = ".".join(str(part)[:40] for part in first["loc"][1:])

@@ -31,7 +31,7 @@ _MOST_CONNECTIONS, _LARGEST_HEADERS = 8_192, 32 * 1024
 
 
 class _Protocol(H11Protocol):
-    """Drops a caller that is slow to send its headers or to read. uvicorn would wait for ever.
+    """One connection. It drops a caller that is slow to send its headers or to read.
 
     The budget of memory bounds the connections that have a request. Of the others, the oldest is
     dropped when there are too many.
@@ -78,7 +78,7 @@ class _Protocol(H11Protocol):
         super().connection_lost(exc)
 
     def _discard_slowly(self, size: int) -> None:
-        """Many clients read a refusal only once they have sent their body. That must stay cheap."""
+        """Paces the rest of a refused body. Many clients read nothing until they have sent it."""
         start = max(_Protocol._discarding_until, self.loop.time())
         _Protocol._discarding_until = start + size / _DISCARDED_BYTES_A_SECOND
         self.flow.pause_reading()
@@ -107,7 +107,7 @@ class _Protocol(H11Protocol):
 class _Server(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """The process handles them, so that every protocol drains together."""
+        """Leaves signals to the process, so that every protocol drains together."""
         yield
 
 

@@ -26,7 +26,7 @@ _OWN_STATUSES = {"TOO_LARGE": 413, "WRONG_METHOD": 405}
 
 
 class Json(JSONResponse):
-    """In ASCII, so that a lone surrogate in a model's text cannot fail the response."""
+    """A JSON response, in ASCII so that a lone surrogate in a model's text cannot fail it."""
 
     def render(self, content: Any) -> bytes:
         return json.dumps(content).encode()
