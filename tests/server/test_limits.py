@@ -5,6 +5,7 @@ import resource
 import socket
 import threading
 from contextlib import ExitStack
+from http.client import HTTPResponse
 from types import SimpleNamespace
 
 import grpc
@@ -153,12 +154,13 @@ def test_idle_connections_make_way_for_new_ones(service):
     address = service.server.web.removeprefix("http://").split(":")
     with ExitStack() as stack:
         first = stack.enter_context(socket.create_connection(tuple(address), 30))
-        first.sendall(
-            b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
-        )  # It may now idle for 75 s.
+        first.sendall(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        reply = HTTPResponse(first)
+        reply.begin()
+        assert reply.read()  # It could now idle for 75 s.
         for _ in range(MOST_IDLE_CONNECTIONS + 1):
             stack.enter_context(socket.create_connection(tuple(address)))
-        assert first.makefile("rb").read().startswith(b"HTTP/1.1 200")
+        assert first.recv(1) == b""
         assert service.post("plain", "/v1/solve", json={"question": "2 and 3"}).is_success
 
 
