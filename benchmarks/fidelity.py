@@ -2,7 +2,7 @@
 
 The engine answers each tool's real prompt for some questions. Then the engine and a floating-point
 reference each read those prompts and replies, and their predictions of every next token are
-compared. It needs the checkpoint beside the converted model, and about ten CPU-minutes.
+compared. It needs the checkpoint beside the converted model, and five CPU-minutes a tool.
 """
 
 import argparse
@@ -37,10 +37,11 @@ QUESTIONS = (
     "Three friends split a bill of $73.50 and add a tip of 12%. How much does each pay?",
     "A garden is 3 m longer than it is wide, and its fence is 46 m long. What is its area?",
 )
+TOOLS = ("math", "code", "cot")
 LONGEST_REPLY, READ_AT_ONCE = 160, 96
 
 
-def conversations() -> list[list[list[Message]]]:
+def conversations() -> dict[str, list[list[Message]]]:
     """For each tool, the messages that it sends for each question."""
     sent: dict[str, list[list[Message]]] = {}
     with (
@@ -52,7 +53,7 @@ def conversations() -> list[list[list[Message]]]:
     for call in model.calls:
         if call.last in QUESTIONS:
             sent.setdefault(call.tool, []).append([Message(**m) for m in call.body["messages"]])
-    return list(sent.values())
+    return sent
 
 
 def with_replies(
@@ -115,7 +116,9 @@ def print_table(rows: Floats, in_reply: NDArray[np.bool_]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=catalog.DEFAULT, help="a hub name or a folder")
-    model = parser.parse_args().model
+    parser.add_argument("--tools", nargs="+", choices=TOOLS, default=TOOLS)
+    options = parser.parse_args()
+    model = options.model
     checkpoint = Path(model)
     if not checkpoint.is_dir():
         revision, files = catalog.revision_of(model), ["*.json", "*.jinja", "model*.safetensors"]
@@ -125,7 +128,7 @@ def main() -> None:
     converted = cache.prepare(model, threading.Event())
     network, chat, reference = Network(converted), ChatFormat(converted), Reference(checkpoint)
     head, rows, in_reply = functools.cache(reference.head), [], []
-    for messages in conversations():
+    for messages in map(conversations().__getitem__, options.tools):
         prompts, replied = with_replies(network, [chat.encode(each) for each in messages])
         rows.append(compare(network, prompts, reference.last_states(prompts), head()))
         in_reply.append(replied)

@@ -95,9 +95,11 @@ def test_a_follow_up_is_made_whole_shown_solved_and_counted(client, model):
     )
 
 
-@pytest.mark.parametrize("earlier", [(), ("Add 12 and 7", "The answer is 19.")])
-def test_a_message_that_is_no_problem_gets_no_number(client, model, earlier):
-    model.script = ruling("None")
+@pytest.mark.parametrize(
+    ("earlier", "said"), [((), "No"), (("Add 12 and 7", "The answer is 19."), "None")]
+)
+def test_a_message_that_is_no_problem_gets_no_number(client, model, earlier, said):
+    model.script = lambda call: said
     content, reply = chat(client, *earlier, "Thanks, you are number 1")
     assert (re.search(r"\d", content), reply.question, len(model.calls)) == (None, None, 1)
     assert (reply.solution["unanswerable"], reply.usage.total_tokens) == ("not_math", 110)

@@ -18,37 +18,37 @@ _TRIP = (
     "Earlier:\nUser: A bus goes 55 km in an hour. How far does it go in 3 hours?\n"
     "Assistant: The answer is 165 km.\n\n"
 )
+IS_A_PROBLEM = (
+    "Is the message a math question of any kind, from counting to calculus? Do not solve it. "
+    "Reply Yes or No. Reply No if it only refers to a problem that it does not state.",
+    *("How many edges does a cube have?", "Yes"),
+    *("Hi! Who won the cup in 2014?", "No"),
+    *("Factorise 91", "Yes"),
+    *("What about 6 boxes instead?", "No"),
+    *("Integrate cos(t)", "Yes"),
+    *("Good morning", "No"),
+)
 WHOLE_QUESTION = (
-    "You sort the last message of a chat with a math solver. Do not solve anything. Reply with "
-    "one line. If the last message is a math problem that needs no earlier message, reply "
-    "'Unchanged'. If it changes or continues an earlier problem, reply 'Problem: ' and the whole "
-    "new problem, with every fact that it needs, in the user's language. If it asks for no "
-    "calculation, or refers to a problem that is not there, reply 'None'.",
+    "Write the last message of a chat as one whole math problem, in the user's language. Do not "
+    "solve it. Reply 'Problem: ' and the problem, with every earlier fact that it needs. If it "
+    "needs none, copy it. If the last message asks for no new calculation, reply 'None'.",
     f"{_TRIP}Last message: And in 8 hours?",
     "Problem: A bus goes 55 km in an hour. How far does it go in 8 hours?",
     f"{_TRIP}Last message: Great, thank you!",
     "None",
-    f"{_TRIP}Last message: Kim has 31 stamps and gives 9 away. How many are left?",
-    "Unchanged",
-    "Last message: How many edges does a cube have?",
-    "Unchanged",
-    "Last message: Hi! Who won the cup in 2014?",
-    "None",
-    "Last message: What about 6 boxes instead?",
-    "None",
-    f"{_TRIP}Last message: Each km costs $2. What does that trip cost?",
+    f"{_TRIP}Last message: What is the cube root of 27?",
+    "Problem: What is the cube root of 27?",
+    f"{_TRIP}Last message: Each km costs $2. What does that cost?",
     "Problem: A bus goes 55 km in an hour, for 3 hours. Each km costs $2. What does the trip cost?",
-    f"{_TRIP}Last message: Why do you multiply?",
+    f"{_TRIP}Last message: Is that right? Why do you multiply?",
     "None",
 )
 # The outcome of a message that is no problem.
 NO_PROBLEM = Solution(decision=Decision.NONE, unanswerable="not_math", candidates=(), attempts=())
 
 _MOST_TURNS = 8
-_RULING = re.compile(
-    r"\W*(?:(?P<unchanged>unchanged)\b|(?P<none>none)\b|problem\W{0,2}:\**(?P<problem>.+))",
-    re.IGNORECASE | re.DOTALL,
-)
+_YES_OR_NO = re.compile(r"\W*(?:(?P<yes>yes)|no)\b", re.IGNORECASE)
+_RULING = re.compile(r"\W*(?:none\b|problem\W{0,2}:\**(?P<problem>.+))", re.IGNORECASE | re.DOTALL)
 _FOLLOWS_ON = re.compile(
     r"\W*(?:(?:ok|okay|thanks|so)\W+)?(?:what if|(?:what|how) about|and|but|now|then|same)\b",
     re.IGNORECASE,
@@ -97,22 +97,24 @@ async def whole_question(conversation: Conversation, ask: Ask) -> Question | Non
     last, recent = conversation.opening_question, conversation.recent
     if _inside_harness_frame(conversation.last) or (not recent and _stands_alone(last)):
         return last
-    ruling = _RULING.match(await ask(WHOLE_QUESTION, conversation.text) or "")
-    follows_on = _FOLLOWS_ON.match(last) is not None
-    if ruling and ruling["none"]:
-        return None
+    follows_on, given = _FOLLOWS_ON.match(last) is not None, _numbers(last)
     if not recent:
-        is_problem = bool(ruling and ruling["unchanged"]) or (_numbers(last) and not follows_on)
-        return last if is_problem else None
-    if ruling and ruling["problem"]:
-        written = ruling["problem"].strip()
-        old, given = {n for turn in recent for n in _numbers(turn.content)}, _numbers(last)
-        if 0 < len(written) <= MAX_QUESTION and given - old <= _numbers(written) <= given | old:
-            return check_question(written)
-    elif (ruling and not follows_on) or _stands_alone(last):
-        return last
-    elif not (follows_on or _numbers(last)):
+        said = _YES_OR_NO.match(await ask(IS_A_PROBLEM, last) or "")
+        return last if (said["yes"] if said else given and not follows_on) else None
+    ruling = _RULING.match(await ask(WHOLE_QUESTION, conversation.text) or "")
+    if ruling is None:
+        if _stands_alone(last):
+            return last
+        return _put_together(recent, last) if follows_on or given else None
+    if ruling["problem"] is None:
         return None
+    written = ruling["problem"].strip()
+    if written.split() == last.split():  # A follow-up that is merely copied still lacks its facts.
+        return _put_together(recent, last) if follows_on else last
+    old = {number for turn in recent for number in _numbers(turn.content)}
+    is_faithful = given - old <= _numbers(written) <= given | old
+    if is_faithful and 0 < len(written) <= MAX_QUESTION:
+        return check_question(written)
     return _put_together(recent, last)
 
 
