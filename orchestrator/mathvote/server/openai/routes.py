@@ -15,10 +15,12 @@ from mathvote.server.openai.errors import error_shape
 from mathvote.server.openai.replying import DEFAULT_MODEL
 from mathvote.server.openai.responses import ResponsesRequest, ResponseStream, create_response
 
-POLICIES = dict.fromkeys(
-    ("/v1/chat/completions", "/v1/responses", "/v1/responses/*", "/v1/models"),
-    Policy(shape=error_shape),
-)
+POLICIES = {
+    "/v1/chat/completions": Policy(shape=error_shape, solves=True),
+    "/v1/responses": Policy(shape=error_shape, solves=True),
+    "/v1/responses/*": Policy(shape=error_shape),
+    "/v1/models": Policy(shape=error_shape),
+}
 
 
 def openai_routes(gateway: Gateway) -> APIRouter:
