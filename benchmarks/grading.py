@@ -20,12 +20,26 @@ import mathvote
 from mathvote.answers.parsing import parse
 from tests.support.needs import DATA
 
-REPLIES = 200
+REPLIES = 400
 ROUNDS = 10
-# Answers that are labelled right, and that the rules in docs/grading.md refuse: answer and key.
+# The keys of pairs with a label that the rules in docs/grading.md go against, by rule.
 AGAINST_THE_RULES = {
-    ("2", "2:1"),
-    (r"118\%", r"117.95\%"),
+    "a number is no ratio": ("2:1", "6.67"),
+    "not a correct rounding to two places": (
+        r"117.95\%",
+        "5040",
+        "785.12",
+        "6.01",
+        "165.47",
+        "299.94",
+    ),
+    "every part is needed": (
+        r"$\sqrt{2}-1$,$\frac{3-\sqrt{2}}{7}$",
+        "$221,$8$",
+        r"$\frac{1}{2},\sqrt{x}$",
+    ),
+    "an open interval is not the closed one": (r"[kπ- \frac {5π}{12},kπ+ \frac {π}{12}]",),
+    "the wrong answer is the key in another order": (r"$3,1,-1,1+\sqrt{2}, 1-\sqrt{2}$",),
 }
 
 
@@ -83,7 +97,7 @@ def verdicts(pairs: Sequence[dict[str, Any]], *, listed: bool) -> None:
         within = [
             marks
             for row, marks in zip(pairs, judged, strict=True)
-            if (row["right"], row["key"]) not in AGAINST_THE_RULES
+            if not any(row["key"] in keys for keys in AGAINST_THE_RULES.values())
         ]
         for title, chosen in (("all", judged), ("within the rules", within)):
             count, size = Counter(pair for each in chosen for pair in each.items()), len(chosen)
@@ -124,7 +138,7 @@ def speed(sets: dict[str, list[Item]], warm_up: Sequence[Item]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tuning", action="store_true", help="take the tuning rows instead")
+    parser.add_argument("--tuning", action="store_true", help="take the pairs for tuning instead")
     parser.add_argument("--list", action="store_true", help="show each verdict against its label")
     options = parser.parse_args()
     logging.disable()

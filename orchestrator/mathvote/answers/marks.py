@@ -60,7 +60,7 @@ class Mark(NamedTuple):
 
 def find_marks(text: str) -> list[Mark]:
     """The last few marks, in order."""
-    boxed = list(_boxed_sentences(text))
+    boxed = list(_boxed_sentences(text)) if _BOX in text else []
     marks = []
     for marker in _markers(text)[-_MOST_MARKS:]:
         start, end = marker.end(), sentence_end(text, marker.end(), MAX_TEXT)

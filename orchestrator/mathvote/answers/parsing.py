@@ -77,6 +77,7 @@ _PREFIXED_BASES = {"x": 16, "o": 8, "b": 2}
 _LONE_PART = re.compile(r"\(?(?P<label>[a-h])\) (?P<value>-?[\d$£€][^()]*)")
 _NUMBERED = re.compile("|".join(sorted(vocabulary.NUMBERED)))
 _MAY_HAVE_LABELS = re.compile(r"\D*[=≈:]|\D*+.*?(?:[;和或]|,(?!\d{3})| (?:and|or|und|oder) )")
+_MAY_HAVE_A_DOMAIN = re.compile(r"for (?:a|ev|some)|where |with [a-z]\b|\\in|∈|respectively")
 _LONGEST_LABEL = 6
 _IDLE_BRACES = re.compile(r"(?<!\\mathbb)\{(\w|\d+)\}")
 
@@ -110,7 +111,7 @@ def parse(text: str, notation: Notation = DEFAULT_NOTATION) -> Value | None:
         return headed_parts([(label, parse(each, notation)) for label, each in headed])
     if not re.search(r"\d", text):
         text = (len(text) > 3 and foreign_number(text.lower())) or with_digits(text)
-    if any(cue in text for cue in ("for ", "where ", "with ", "\\in", "∈", "respectively")):
+    if _MAY_HAVE_A_DOMAIN.search(text):
         text = _DOMAIN.sub("", _DOMAIN.sub("", text))
     tokens = _unless_prose(tokenize(text, notation), _MAY_HAVE_LABELS.match(text) is not None)
     return _value(_with_labels(tokens, text), text, notation)

@@ -42,7 +42,8 @@ _NO_OPENING = re.compile(r"\d\d?[.)] \S|(?:[A-Za-z']{2,},? ){4}")
 _IS_A_SENTENCE = re.compile(
     r"(?i)^(?:[a-z]+ ){1,8}(?:is|are) |^(?:yes|no), \D*$|^(?:all|any) .*[<>≤≥\\]"
 )
-_CHECKS = re.compile(r"(?i)check|verif|confirm|consistent|correct\b|reasonable|\?")
+_CHECKS = re.compile(r"check|verif|confirm|consistent|correct\b|reasonable|\?")
+_DIGIT = re.compile(r"\d")
 _SOLUTIONS = re.compile(
     r"(?<![\w^+*/-])(?<![-+*/] )([a-z]) ?= ?[^=,]{1,30}?"
     r"(?:(?:,|,? or|,? and) \1 ?= ?[^=,]{1,30}?){1,9}$"
@@ -86,6 +87,10 @@ def find_stated(reply: str, question: Question) -> Value | None:
     None if there is no such mark, or if the reply can be read in two ways.
     """
     reply = _visible(reply)
+    return _find_stated(reply, first_cue(reply), question)
+
+
+def _find_stated(reply: str, cue: int | None, question: Question) -> Value | None:
     if "</" in reply and (tagged := [each[2] for each in _ANSWER_TAGS.finditer(reply)]):
         values = [find_answer(each, question) for each in dict.fromkeys(tagged[-_MOST_TAGS:])]
         last = values[-1]
@@ -95,7 +100,7 @@ def find_stated(reply: str, question: Question) -> Value | None:
         return last if is_clear else None
     if question.parts and (parts := _find_parts(normalize(reply).strip(), question)):
         return parts
-    if (cue := first_cue(reply)) is None:
+    if cue is None:
         return None
     # Most of a reply is working that holds no mark, and need not be normalized.
     start = reply.rfind("\n\n", 0, cue) + 1
@@ -105,10 +110,12 @@ def find_stated(reply: str, question: Question) -> Value | None:
 
 def find_answer(reply: str, question: Question) -> Value | None:
     """The answer of a reply that should be little but the answer. It need not mark it."""
-    if value := find_stated(reply, question):
+    reply = _visible(reply)
+    cue = first_cue(reply)
+    if value := _find_stated(reply, cue, question):
         return value
-    text = _ending(reply)
-    marks = find_marks(text) if first_cue(text) is not None else []
+    text = normalize(reply).strip()
+    marks = [] if cue is None else find_marks(text)
     is_marked = any(mark.kind != "heading" and not _is_remark(text, mark) for mark in marks)
     if (
         is_marked
@@ -162,7 +169,9 @@ def _find_marked(text: str, question: Question) -> Value | None:
         return None
     *earlier, last = marks
     rest = text[last.end :]
-    if (cue := CORRECTION.search(rest)) and _has_other_value(rest[cue.end() :], value, question):
+    if (cue := rest and CORRECTION.search(rest)) and _has_other_value(
+        rest[cue.end() :], value, question
+    ):
         return None
     # The last mark stands if it corrects the one before, or is the first to be called final.
     rival = next((mark for mark in reversed(earlier) if mark.kind in ("final", "box")), None)
@@ -226,7 +235,7 @@ def _ending(reply: str) -> str:
 
 def _says_nothing(sentence: str) -> bool:
     """A remark with a number may be a statement after all: "She finished 84 pages"."""
-    is_a_check = _CHECKS.search(sentence) or not re.search(r"\d", sentence)
+    is_a_check = not _DIGIT.search(sentence) or _CHECKS.search(sentence.lower())
     return bool(is_a_check) and is_remark(sentence)
 
 

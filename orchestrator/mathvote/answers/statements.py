@@ -1,5 +1,6 @@
 """Reads the one answer that a normalized sentence gives, or nothing if it could give several."""
 
+import functools
 import re
 from fractions import Fraction
 
@@ -48,6 +49,8 @@ _RESUMES = re.compile(r", (?:the|it|he|she|they|we|there|that|this|is|will)\b")
 _LONE_LETTER = re.compile(r"(?<![A-Za-z'])[b-zB-HJ-Z](?![A-Za-z])")
 # A sentence's one calculation, with a plain result: "... 20 + 3 = 23 pens".
 _PLAIN_SUM = re.compile(r"^[^=≈]*[-+*/] \$?[\d.,]+ = \$?[\d.,]+(?: [a-z]{3,})?$")
+_EXCLAIMS = re.compile(r"[A-Za-z]{2}.*!$|!!$")
+_MAY_BE_HEADED = re.compile(r"[bi][).:]")
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|equals|gives|get|ist|sind|beträgt):? |: |[是为]")
 # A value after one of these words is a circumstance: "45 pages over 3 days".
 _CIRCUMSTANCE = re.compile(
@@ -115,6 +118,8 @@ def is_remark(statement: str) -> bool:
     if "?" in statement and _QUESTION.fullmatch(statement.strip()):
         return True
     opening = _before_afterthought(trim(statement[:MAX_TEXT]))
+    if opening.lstrip("$")[:1].isdecimal():
+        return False
     first_words = re.split(r"[\d$\\]", opening, maxsplit=1)[0].strip()
     is_comment = _REMARK.search(first_words) and not re.search(
         r"(?:[:=]|\b(?:is|as|be))$", first_words
@@ -126,7 +131,7 @@ def read_bare(statement: str, question: Question) -> Value | None:
     """The answer, if the statement holds nothing else but an aside or an afterthought."""
     text = statement.rstrip("\n ")
     # "It is 84!" exclaims, and "5!" alone is a factorial.
-    text = trim(text.rstrip("!") if re.search(r"[A-Za-z]{2}.*!$|!!$", text[-40:]) else text)
+    text = trim(text.rstrip("!") if text.endswith("!") and _EXCLAIMS.search(text[-40:]) else text)
     shortened = _before_afterthought(text)
     value = parse(shortened, question.notation)
     # In 2x (x + 1), the brackets are no aside.
@@ -149,7 +154,7 @@ def read_statement(statement: str, question: Question) -> Value | None:
         return None
     if value := read_bare(statement, question):
         return value
-    if len(headed := split_headed(statement)) > 1:
+    if _MAY_BE_HEADED.search(statement) and len(headed := split_headed(statement)) > 1:
         pieces = [(label, trim(each).removesuffix(" and")) for label, each in headed]
         return headed_parts([(label, read_statement(each, question)) for label, each in pieces])
     text = _main_clause(statement)
@@ -188,6 +193,7 @@ def read_label(statement: str) -> Value | None:
     return None
 
 
+@functools.lru_cache(maxsize=16)  # Several steps of one reading ask about the same sentence.
 def _before_afterthought(text: str) -> str:
     """In "To the nearest ten, it is 80" the number comes after, so nothing is cut."""
     for cue in _AFTERTHOUGHT.finditer(text) if " " in text else ():
@@ -197,7 +203,8 @@ def _before_afterthought(text: str) -> str:
 
 
 def _main_clause(statement: str) -> str:
-    return _ASIDE.sub("", _before_afterthought(trim(statement.rstrip("!\n "))))
+    text = _before_afterthought(trim(statement.rstrip("!\n ")))
+    return _ASIDE.sub("", text) if " (" in text else text
 
 
 def _read_calculation(text: str, question: Question) -> Value | None:

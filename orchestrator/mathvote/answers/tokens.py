@@ -37,7 +37,7 @@ _TOKEN = re.compile(
 )
 # A shortcut for most words of a sentence: one that is followed by another, and means nothing to us.
 _PLAIN_WORD = re.compile(
-    rf" *+(?!(?i:{'|'.join(vocabulary.WORDS)}|half|quarter) )"
+    rf" *+(?=[A-Za-z]{{2}})(?!(?i:{'|'.join(vocabulary.WORDS)}|half|quarter) )"
     r"(?<![^ ])([A-Z][a-z]{2,}+|[a-z]{4,}+|the|is|of|in|he)(?= [a-z]{2})"
 )
 _PROSE = re.compile(r"(?: [A-Za-z']++,?(?= [A-Za-z']{2,}+ [A-Za-z']{2}))++")
@@ -102,7 +102,8 @@ class _Lexer:
     def tokens(self, skips_prose: bool) -> Iterator[Token]:
         while True:
             count = len(self._tokens)
-            if word := _PLAIN_WORD.match(self._text, self._place):
+            is_in_prose = self._last.kind in ("WORD", "START")
+            if word := is_in_prose and _PLAIN_WORD.match(self._text, self._place):
                 self._add("WORD", word[1], *word.span(1))
             elif match := _TOKEN.match(self._text, self._place):
                 self._read(match, match.end() - len(match[0].lstrip(" ")))

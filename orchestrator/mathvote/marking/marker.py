@@ -75,7 +75,12 @@ def read(given: Answer | str, question: Question) -> Value | None:
         return parse(given)
     if len(given) < _ENDING and given.strip().lower() in _NO_KEYS:
         return None
-    if len(given) > MAX_TEXT or "boxed" in given or _REPLY.search(given.strip()):
+    if (
+        len(given) > MAX_TEXT
+        or "boxed" in given
+        or "\n\n" in given.strip()
+        or _REPLY.search(given.strip())
+    ):
         return find_answer(given, question)
     text = normalize(given).strip()
     if value := read_bare(text, question):
