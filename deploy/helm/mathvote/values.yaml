@@ -52,9 +52,10 @@ orchestrator:
     targetCPUUtilization: 70
     # More HorizontalPodAutoscaler metrics, such as one on mathvote_in_flight.
     extraMetrics: []
+  # The limit holds the server, the requests that wait, and two worksheets being read.
   resources:
-    requests: {cpu: 250m, memory: 256Mi}
-    limits: {cpu: "1", memory: 512Mi}
+    requests: {cpu: 250m, memory: 384Mi}
+    limits: {cpu: "1", memory: 1Gi}
   service:
     type: ClusterIP
     port: 50051

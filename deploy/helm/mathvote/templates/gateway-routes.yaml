@@ -25,6 +25,8 @@ spec:
     - backendRefs:
         - {name: {{ $name }}, port: {{ $route.port }}}
       {{- if eq $route.kind "HTTPRoute" }}
+      matches:
+        - path: {type: PathPrefix, value: /}
       # No limit: a Gateway's own would cut off streams, uploads and long solves.
       timeouts: {request: 0s}
       {{- end }}

@@ -10,8 +10,8 @@
         - name: postgres
           image: {{ .Values.postgres.image }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          # Twelve connections for each orchestrator, and for each that is draining in an upgrade.
-          command: [sh, /start/start.sh, -c, max_connections={{ mul $replicas 12 2 | add 10 }}]
+          # Ten connections for each orchestrator, and for each that is draining in an upgrade.
+          command: [sh, /start/start.sh, -c, max_connections={{ mul $replicas 10 2 | add 10 }}]
           env:
             - name: PASSWORD
               {{- include "mathvote.storePassword" $part | nindent 14 }}
