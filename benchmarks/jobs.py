@@ -11,12 +11,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.measures import timed
+from benchmarks.measures import MIB, timed
 from mathvote.gateway.tenants import Entry, editing
 from tests.jobs.batches import Customer, answers_to_sums, sums
 from tests.jobs.postgres import Postgres
@@ -26,7 +27,7 @@ from tests.support.processes import MATHVOTE, Service, start_executor
 
 PATIENCE_SECONDS = 3_600
 MODEL_SECONDS = 0.5
-PLACES_A_REPLICA, ROUNDS = 16, 18
+PLACES_A_REPLICA, ROUNDS = 16, 48
 # Longer than a server remembers its last interactive call, so that each meets a job at full speed.
 RARE_CALL_SECONDS = 2.5
 
@@ -87,7 +88,7 @@ def growth(bench: Bench) -> None:
 
 
 def replicas(bench: Bench) -> None:
-    rates, rows = [], PLACES_A_REPLICA * ROUNDS * 2
+    rates, rows = [], PLACES_A_REPLICA * ROUNDS
     with Postgres(is_durable=True) as postgres:
         for count in (1, 3):
             flags = ("--job-store", postgres.new_database(), "--job-concurrency", PLACES_A_REPLICA)
@@ -157,7 +158,19 @@ def outage(bench: Bench) -> None:
     )
 
 
-PARTS = {part.__name__: part for part in (growth, replicas, neighbours, outage)}
+def uploads(bench: Bench) -> None:
+    count, content = 48, bytes(16 * MIB)
+    with bench.servers(1, 0) as (server,), ThreadPoolExecutor(count) as threads:
+        customer, idle = Customer(server, bench.keys[0]), peak_mib(server)
+        seconds = timed(lambda: list(threads.map(customer.upload, [content] * count)))
+        peak = peak_mib(server)
+    print(
+        f"{count} uploads of {len(content) // MIB} MiB at once, in {seconds:.0f} s: a peak of "
+        f"{peak:.0f} MiB, {peak / idle:.2f} times that of the idle server"
+    )
+
+
+PARTS = {part.__name__: part for part in (growth, replicas, neighbours, outage, uploads)}
 
 
 def main() -> None:

@@ -41,7 +41,7 @@ class Database:
         connections = _CONNECTIONS if self.is_shared else 1  # SQLite has one writer at a time.
         self._pool = self.new_pool(connections)
         self._threads = ThreadPoolExecutor(connections, "job-store")
-        self._is_away = False
+        self.is_away = False
 
     def new_pool(self, size: int = _ENGINE_CONNECTIONS) -> sa.Engine:
         """Connections to the store, set up as all must be."""
@@ -102,12 +102,12 @@ class Database:
         except sa.exc.DBAPIError as error:
             if not (isinstance(error, sa.exc.OperationalError) or _is_refused(error)):
                 raise
-            if not self._is_away:
+            if not self.is_away:
                 log.error("the job store cannot be used: %s", str(error.orig).partition("\n")[0])
-            self._is_away = True
+            self.is_away = True
             raise store_unavailable() from None
-        if self._is_away:
-            self._is_away = False
+        if self.is_away:
+            self.is_away = False
             log.info("the job store is back")
         return result
 

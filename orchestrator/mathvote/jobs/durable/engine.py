@@ -9,6 +9,7 @@ import asyncio
 import contextvars
 import logging
 import math
+import threading
 import uuid
 from collections import Counter
 from collections.abc import Coroutine
@@ -27,7 +28,7 @@ BEAT_SECONDS = 1.0
 # compared, and an outage of the store makes nobody look dead.
 _MISSED_BEATS = 12
 _QUEUE = "jobs"
-_POLL_SECONDS = 0.25
+_POLL_SECONDS, _RECONNECT_SECONDS = 0.25, 1.0
 # A workflow costs about 5 ms, so rows go in slices. This many slices of a job are queued at first,
 # and each queues one more as it ends, so the queue is short however long the job is.
 _SLICE_ROWS, _SLICES_QUEUED = 8, 128
@@ -81,6 +82,9 @@ class Engine:
         # A server that has its store to itself takes up its own work again as it starts.
         self._id = uuid.uuid4().hex if database.is_shared else "alone"
         self._pool, self._is_launched = database.new_pool(), False
+        self._is_stopping = threading.Event()
+        if database.is_shared:
+            sa.event.listen(self._pool, "do_connect", self._connect_when_possible)
         self._client = DBOSClient(
             system_database_engine=self._pool,
             serializer=DBOSPortableJSONSerializer(),
@@ -125,6 +129,7 @@ class Engine:
 
     def stop(self) -> None:
         """Takes no more work, and lets other replicas have what is unfinished at once."""
+        self._is_stopping.set()
         if self._is_launched:
             self._is_launched = False
             DBOS.destroy()
@@ -183,6 +188,17 @@ class Engine:
     def begin_watch_anew(self) -> None:
         """Call it after an outage, in which no replica could show that it lives."""
         self._missed.clear()
+
+    def _connect_when_possible(
+        self, dialect: sa.Dialect, record: object, args: Any, named: Any
+    ) -> Any:
+        """Waits out an outage here. DBOS would back off, and go on up to a minute after its end."""
+        while True:
+            try:
+                return dialect.connect(*args, **named)
+            except dialect.loaded_dbapi.OperationalError:
+                if self._is_stopping.wait(_RECONNECT_SECONDS):
+                    raise
 
     def _beat(self, connection: sa.Connection) -> dict[str, int]:
         beat = REPLICAS.update().where(REPLICAS.c.id == self._id).values(beats=REPLICAS.c.beats + 1)

@@ -62,7 +62,7 @@ class Replica:
             message = "another server keeps its jobs in this one's data folder. Give it --data-dir"
             raise Unavailable(message, reason="STORE_UNAVAILABLE") from None
         await asyncio.to_thread(self.engine.launch, self.runner, asyncio.get_running_loop())
-        STORE_UP.set(1)
+        STORE_UP.set_function(lambda: not self.database.is_away)
         self._chores = [asyncio.create_task(self._keep_up()), asyncio.create_task(self._sweep())]
 
     async def stop(self, seconds: float) -> None:
@@ -85,10 +85,8 @@ class Replica:
                 await self.runner.notice_closed_jobs()
                 if dead := await asyncio.to_thread(self.engine.keep_watch):
                     log.info("taking over jobs", extra={"fields": {"replicas": dead}})
-                STORE_UP.set(1)
             except Exception as error:
                 self.engine.begin_watch_anew()
-                STORE_UP.set(0)
                 _log_unless_outage(error)
 
     async def _sweep(self) -> None:
