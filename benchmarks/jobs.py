@@ -159,7 +159,7 @@ def outage(bench: Bench) -> None:
 
 
 def uploads(bench: Bench) -> None:
-    count, content = 48, bytes(16 * MIB)
+    count, content = 40, bytes(8 * MIB)
     with bench.servers(1, 0) as (server,), ThreadPoolExecutor(count) as threads:
         customer, idle = Customer(server, bench.keys[0]), peak_mib(server)
         seconds = timed(lambda: list(threads.map(customer.upload, [content] * count)))

@@ -5,6 +5,7 @@ import contextlib
 import io
 import json
 import time
+import zipfile
 from types import SimpleNamespace
 
 import httpx2
@@ -356,6 +357,14 @@ def test_a_workbook_comes_back_whole_and_its_warnings_come_first(site, model):
     column = header.index("mathvote_check")
     assert [row[column] for row in rows] == ["confirmed", "disputed", "unsure"]
     assert (checked["Notes"]["A1"].value, rows[2][1]) == ("kept", "=A1")
+
+
+def test_a_workbook_that_unpacks_hugely_fails_before_it_is_parsed(site, model):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", bytes(11 * 2**20))
+    batch = site.a.ended(site.a.submit(content.getvalue(), name="large.xlsx"))
+    assert (batch.status, model.calls) == ("failed", [])
+    assert "unpacks to over 10 MiB" in batch.errors.data[0].message
 
 
 WARNED = "SELECT warnings FROM mathvote_jobs WHERE filename LIKE '%.xlsx'"

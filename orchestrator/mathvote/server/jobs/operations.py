@@ -6,6 +6,7 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Mapping
 from pathlib import Path
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from mathvote.domain.errors import BadInput, Unavailable
 from mathvote.gateway.gateway import Gateway
@@ -39,6 +40,8 @@ class Operations:
         places = Places(settings.job_concurrency or max(usual, 1), gateway.seconds_idle)
         self.replica = Replica(location, places, Endpoints(gateway), _format_of, self._retention)
         self._database, self._engine = self.replica.database, self.replica.engine
+        # A tenant stores one piece at a time, so that its uploads cannot crowd others out.
+        self._upload_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def upload(
         self, tenant: Tenant, headers: Mapping[str, str], body: AsyncIterator[bytes]
@@ -46,11 +49,13 @@ class Operations:
         """Stores a multipart form's file as it arrives."""
         database, quota = self._database, self._quota(tenant)
         form = Form(headers.get("content-type", ""))
+        turn = self._upload_turns.setdefault(tenant.name, asyncio.Lock())
         declared = int(headers.get("content-length", 0))
         file_id = await _in_time(database.call(files.begin, tenant.name, quota, declared))
         try:
             async for piece in form.pieces_of_file(body):
-                await _in_time(database.call(files.append, tenant.name, file_id, piece, quota))
+                async with turn:
+                    await _in_time(database.call(files.append, tenant.name, file_id, piece, quota))
             name, seconds = form.details()
             seconds = min(seconds or self._retention, self._retention)
             return await _in_time(database.call(files.publish, file_id, name, "batch", seconds))

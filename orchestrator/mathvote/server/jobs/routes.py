@@ -28,8 +28,8 @@ POLICIES = {
 
 # A longer page would hold up the event loop. OpenAI's clients go on to the next by themselves.
 _LONGEST_PAGE = 1_000
-# What an upload or a download has in memory at once, and so does a page of a list.
-_TRANSFER_BYTES = MIB
+# What a request has in memory at once, such as a piece of a file or a page of a list.
+_TRANSFER_BYTES, _UPLOAD_BYTES = MIB, 2 * MIB
 _Word = Annotated[str | None, Query(pattern=r"^[\w.-]{0,64}$")]
 _UPLOAD: dict[str, Any] = {
     "type": "object",
@@ -47,9 +47,11 @@ def job_routes(gateway: Gateway, jobs: Jobs) -> APIRouter:
     router = APIRouter(prefix="/v1")
 
     @contextlib.asynccontextmanager
-    async def acting(request: Request, action: str) -> AsyncIterator[tuple["Operations", Tenant]]:
+    async def acting(
+        request: Request, action: str, size: int = _TRANSFER_BYTES
+    ) -> AsyncIterator[tuple["Operations", Tenant]]:
         async with gateway.as_tenant(request.state.record, action) as tenant:
-            with gateway.memory.hold(tenant.name, _TRANSFER_BYTES):
+            with gateway.memory.hold(tenant.name, size):
                 yield await jobs.operations(), tenant
 
     @router.post(
@@ -58,7 +60,7 @@ def job_routes(gateway: Gateway, jobs: Jobs) -> APIRouter:
     )
     async def upload_file(request: Request) -> Response:
         """Stores a file of requests, a workbook or a CSV, for a batch."""
-        async with acting(request, "upload file") as (operations, tenant):
+        async with acting(request, "upload file", _UPLOAD_BYTES) as (operations, tenant):
             file = await operations.upload(tenant, request.headers, request.stream())
         return Json(file_object(file))
 

@@ -6,6 +6,9 @@ This runs in a process of its own, which exchanges rows with the server through 
 import itertools
 import json
 import os
+import sys
+import threading
+import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +23,9 @@ from mathvote.tables.forms import ClassExport
 from mathvote.tables.rows import Problem, ReadOptions
 from mathvote.worksheets.output import Output, check_target
 
-MOST_PROBLEMS, LARGEST_UNPACKED = 50_000, 32 * 2**20
+# A workbook is whole in memory while it is copied, and takes about 10 KiB there for each row.
+_MOST_PROBLEMS, _MOST_IN_A_WORKBOOK, _LARGEST_UNPACKED = 50_000, 10_000, 10 * 2**20
+_MOST_MEMORY, _WATCH_SECONDS = 240 * 2**20, 0.02
 
 _SUFFIXES = (".xlsx", ".xlsm", ".csv", ".tsv", ".json", ".jsonl")
 _PACKED = (b"\x1f\x8b", b"PAR1")
@@ -59,12 +64,17 @@ class Table:
         faults = []
         with self._opened() as (source, expected), self.rows.open("w") as rows:
             lost = check_target(source, self.target)
+            most = _MOST_IN_A_WORKBOOK if source.is_workbook else _MOST_PROBLEMS
             for problem in self._problems(source):
-                if problem.number > MOST_PROBLEMS:
-                    raise BadInput(f"it has more than {MOST_PROBLEMS:,} problems. Split it")
+                if problem.number > most:
+                    cure = "Split it, or save it as CSV" if source.is_workbook else "Split it"
+                    raise BadInput(f"{self.name} has more than {most:,} problems. {cure}")
                 print(json.dumps(self._row_for(problem)), file=rows)
                 if problem.fault:
                     faults.append(f"In {_place_of(problem)}: {problem.fault}")
+            if source.is_workbook:  # One that cannot be copied must fail before it is paid for.
+                unsolved = ((problem, None) for problem in self._problems(source))
+                Output(source, unsolved, checking=bool(expected)).write(self.target)
             warnings = [*source.warnings(), *(f"The copy cannot keep {each}." for each in lost)]
         if self.is_checked and not expected:
             warnings.append("No column of answers was found, so the problems are only solved.")
@@ -83,8 +93,7 @@ class Table:
     @contextmanager
     def _opened(self) -> Iterator[tuple[Problems, str | None]]:
         """The problems, and their column of answers. Errors name the file as its user does."""
-        if hasattr(os, "nice"):
-            os.nice(10)
+        _stay_modest()
         _refuse_if_packed(self.source)
         sheets, expected = self.options.get("sheets", []), self.options.get("expected")
         reading = {name: self.options.get(name) for name in _READ_OPTIONS}
@@ -113,6 +122,20 @@ class Table:
             "body": body,
             "fault": None if problem.question else problem.fault,
         }
+
+
+def _stay_modest() -> None:
+    """On Linux, yields the processor to the server, and dies before it could take its memory."""
+
+    def watch() -> None:
+        page = os.sysconf("SC_PAGE_SIZE")
+        while int(Path("/proc/self/statm").read_text().split()[1]) * page < _MOST_MEMORY:
+            time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    if sys.platform == "linux":
+        os.nice(5)
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _place_of(problem: Problem) -> str:
@@ -144,5 +167,5 @@ def _refuse_if_packed(path: Path) -> None:
             size = sum(entry.file_size for entry in archive.infolist())
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         return  # It is no workbook, or the reader names the damage.
-    if size > LARGEST_UNPACKED:
-        raise BadInput(f"the worksheet unpacks to more than {LARGEST_UNPACKED >> 20} MiB. Split it")
+    if size > _LARGEST_UNPACKED:
+        raise BadInput(f"the workbook unpacks to over {_LARGEST_UNPACKED >> 20} MiB. Split it")

@@ -27,7 +27,7 @@ _Result = TypeVar("_Result")
 LARGEST = 32 * 2**20
 
 _ALWAYS = (".xlsx", ".xlsm", ".csv", ".tsv")
-_READING_SECONDS, _WRITING_SECONDS = 120, 600
+_READING_SECONDS, _WRITING_SECONDS = 180, 600
 # A tenant has one file worked on at a time, so no tenant takes both.
 _PROCESSES = threading.Semaphore(2)
 
