@@ -26,7 +26,6 @@ from tests.support import scripted
 from tests.support.processes import MATHVOTE, Service, start_executor
 
 PATIENCE_SECONDS = 3_600
-MODEL_SECONDS = 0.5
 PLACES_A_REPLICA, ROUNDS = 16, 48
 # Longer than a server remembers its last interactive call, so that each meets a job at full speed.
 RARE_CALL_SECONDS = 2.5
@@ -38,6 +37,7 @@ class Bench:
 
     rows: int
     outage: float
+    model_seconds: float
     executor: Any
     tenants: Path
     keys: list[str]
@@ -99,7 +99,7 @@ def replicas(bench: Bench) -> None:
 
 
 def neighbours(bench: Bench) -> None:
-    with bench.servers(1, MODEL_SECONDS) as (server,):
+    with bench.servers(1, bench.model_seconds) as (server,):
         large, small = (Customer(server, key) for key in bench.keys)
         numbers = itertools.count()
 
@@ -178,13 +178,18 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}")
     parser.add_argument("--rows", type=int, default=50_000, help="of the large job")
     parser.add_argument("--outage", type=float, default=30, help="seconds without the store")
+    parser.add_argument(
+        "--model-seconds", type=float, default=0.5, help="of a call, for neighbours"
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, start_executor() as executor:
         with editing(tenants := Path(folder) / "tenants.json", create=True) as file:
             file.tenants = {"large": Entry(), "small": Entry()}
             keys = list(map(file.issue, file.tenants))
         for name in options.parts or PARTS:
-            PARTS[name](Bench(options.rows, options.outage, executor, tenants, keys))
+            PARTS[name](
+                Bench(options.rows, options.outage, options.model_seconds, executor, tenants, keys)
+            )
 
 
 if __name__ == "__main__":
