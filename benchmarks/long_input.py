@@ -7,11 +7,12 @@ text. The exit status is 1 if one takes over twenty times as long, counting a mi
 import contextlib
 import itertools
 import sys
+import time
 from collections.abc import Callable
 
-from benchmarks.measures import timed
 from mathvote import MathvoteError, Run
 from mathvote.answers.choosing import read_choice
+from mathvote.answers.parsing import parse
 from mathvote.answers.question import MAX_QUESTION, Question
 from mathvote.answers.reading import read_answer
 from mathvote.domain.protocols import AttemptFailed
@@ -97,11 +98,12 @@ READERS: dict[str, Callable[[str], object]] = {
 
 
 def seconds(reader: Callable[[str], object], text: str) -> float:
-    def read() -> None:
-        with contextlib.suppress(MathvoteError, AttemptFailed, CalculatorError):
-            reader(text)
-
-    return timed(read)
+    """In processor time, which a busy machine disturbs less."""
+    parse.cache_clear()
+    started = time.process_time()
+    with contextlib.suppress(MathvoteError, AttemptFailed, CalculatorError):
+        reader(text)
+    return time.process_time() - started
 
 
 def main() -> int:

@@ -1,18 +1,27 @@
+import contextlib
+
 import pytest
 
-from mathvote import Cause
+from mathvote import Cause, Solver
 from mathvote.answers.question import Question
 from mathvote.marking.arithmetic import find_slips
 from tests.support.needs import cases
+from tests.support.scripted import ScriptedModel
 
 
-@pytest.fixture
-def attempt(solve, model):
-    def attempt(tool, reply, question="A question?", strategy="adaptive"):
-        model.script = lambda call: reply
-        return solve(question, tools=[tool], strategy=strategy).attempts[0]
+@pytest.fixture(scope="module")
+def attempt(executor):
+    """One model and one solver serve every case."""
+    with (
+        contextlib.closing(ScriptedModel()) as model,
+        Solver(base_url=model.url, model="scripted", executor=executor.address) as solver,
+    ):
 
-    return attempt
+        def attempt(tool, reply, question="A question?", strategy="adaptive"):
+            model.script = lambda call: reply
+            return solver.solve(question, tools=[tool], strategy=strategy).attempts[0]
+
+        yield attempt
 
 
 @pytest.mark.parametrize("strategy", ["paper", "adaptive"])
