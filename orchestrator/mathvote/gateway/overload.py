@@ -68,10 +68,12 @@ class Overload(selectors.DefaultSelector):
         if now > self._paced_until:
             if self._busy_now < _START_BUSY or in_flight < _MANY:
                 return False
-        elif self._allowance >= 1 or in_flight < _FEW:
-            return False
-        self._paced_until = now + _LASTS_SECONDS
-        return True
+            self._allowance = 0
+        is_refused = self._allowance < 1 and in_flight >= _FEW
+        # A full loop hears of few new calls, so a lack of refusals does not show that it is over.
+        if is_refused or self._busy_now >= _START_BUSY:
+            self._paced_until = now + _LASTS_SECONDS
+        return is_refused
 
     def count_start(self) -> None:
         self._problems += 0.5
