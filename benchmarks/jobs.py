@@ -27,7 +27,7 @@ from tests.support.processes import MATHVOTE, Service, start_executor
 
 PATIENCE_SECONDS = 3_600
 PLACES_A_REPLICA, ROUNDS = 16, 48
-# Longer than a server remembers its last interactive call, so that each meets a job at full speed.
+# Long enough for a job to take back all of its places after each call.
 RARE_CALL_SECONDS = 2.5
 
 

@@ -2,14 +2,25 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Callable
+from typing import NamedTuple
 
-# While interactive calls have come this lately, jobs keep to a share of their places, and begin
-# their rows far enough apart to leave the processor free.
-_LATELY_SECONDS = 2.0
-_SHARE_BESIDE_CALLS, _SECONDS_APART_BESIDE_CALLS = 0.25, 0.2
+
+class _Restraint(NamedTuple):
+    """What jobs keep to until `seconds` after an interactive call: a share of their places, and a
+    gap between the beginnings of rows, which leaves the processor free."""
+
+    seconds: float
+    share: float
+    gap: float
+
+
+# The second is for the next call, which would otherwise meet a loop that is full of rows. It slows
+# only a job whose model answers within about a second.
+_RESTRAINTS = (_Restraint(2, 0.25, 0.2), _Restraint(60, 1, 0.04), _Restraint(math.inf, 1, 0))
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 15.0
 
 
@@ -24,7 +35,7 @@ class Places:
         self.count, self._seconds_idle = count, seconds_idle
         self._held: Counter[str] = Counter()
         self._waiting: dict[str, deque[asyncio.Future[None]]] = {}
-        self._last_given = -float("inf")
+        self._last_given = -math.inf
         self._timer: asyncio.TimerHandle | None = None
 
     @property
@@ -46,7 +57,7 @@ class Places:
                 self._hand_out()
 
     def _hand_out(self) -> None:
-        while self._waiting and self._has_room():
+        while self._waiting and not (wait := self._wait()):
             tenant = min(self._waiting, key=self._held.__getitem__)
             queue = self._waiting.pop(tenant)
             if not (given := queue.popleft()).cancelled():
@@ -55,19 +66,18 @@ class Places:
                 self._last_given = time.monotonic()
             if queue:
                 self._waiting[tenant] = queue  # It is now the last among equals.
-        if self._waiting and self._timer is None:
-            loop = asyncio.get_running_loop()
-            self._timer = loop.call_later(_SECONDS_APART_BESIDE_CALLS, self._look_again)
+        if self._waiting:
+            if self._timer:
+                self._timer.cancel()
+            self._timer = asyncio.get_running_loop().call_later(wait, self._hand_out)
 
-    def _look_again(self) -> None:
-        self._timer = None
-        self._hand_out()
-
-    def _has_room(self) -> bool:
-        if self._seconds_idle() > _LATELY_SECONDS:
-            return self.held < self.count
-        is_due = time.monotonic() - self._last_given >= _SECONDS_APART_BESIDE_CALLS
-        return is_due and self.held < self.count * _SHARE_BESIDE_CALLS
+    def _wait(self) -> float:
+        """0 if a row may begin, or else the seconds after which to look again."""
+        idle = self._seconds_idle()
+        restraint = next(each for each in _RESTRAINTS if idle <= each.seconds)
+        if self.held >= self.count * restraint.share:
+            return _RESTRAINTS[0].gap
+        return max(self._last_given + restraint.gap - time.monotonic(), 0)
 
 
 class Pace:
