@@ -5,10 +5,12 @@ import re
 import subprocess
 from pathlib import Path
 
+import openai
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from mathvote import Client
+from tests.cluster.batch_driver import answers_of, submit
 from tests.cluster.rendering import CHART, render
 from tests.support.needs import need_programs
 from tests.support.processes import start_orchestrator
@@ -52,6 +54,9 @@ def test_every_metric_and_label_that_they_name_is_exported(model, executor, tmp_
     with start_orchestrator(model.url, *flags, env=env) as server, Client(server.address) as client:
         client.solve("20 and 22")
         client.check("20 and 22", "42")
+        # A single server starts its job engine on first use.
+        web = openai.OpenAI(base_url=f"{server.web}/v1", api_key="none")
+        assert answers_of(web, submit(web, 1)) == {"0": ["1"]}
         pages = [service.get("/metrics")[1] for service in (server, executor)]
     samples = {
         family.name + suffix: family.samples
