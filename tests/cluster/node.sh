@@ -19,7 +19,7 @@ wait_for() {
 }
 
 hostname node
-echo "127.0.0.1 localhost node" >hosts
+echo "127.0.0.1 localhost node web.mathvote.test grpc.mathvote.test" >hosts
 mount --bind hosts /etc/hosts
 ip link add node type bridge
 ip address add $node/24 dev node
@@ -102,9 +102,8 @@ start kube-proxy --kubeconfig kubeconfig --proxy-mode iptables --cluster-cidr $p
 start coredns -conf Corefile
 wait_for kubectl wait --for=condition=Ready node/node --timeout=1s
 
-# What a real cluster has beside: resource metrics for the autoscaler, and a volume to claim.
+# What a real cluster has beside: resource metrics for the autoscaler, and volumes to claim.
 start python "$here/metrics_api.py" cert.pem key.pem
-install -d -o 10001 -g 10001 volume
 wait_for kubectl get namespace kube-system
 kubectl apply -f - >/dev/null <<END
 apiVersion: v1
@@ -122,12 +121,21 @@ spec:
   insecureSkipTLSVerify: true
   groupPriorityMinimum: 100
   versionPriority: 100
----
+END
+for size in 1 10; do
+  mkdir volume-$size
+  kubectl apply -f - >/dev/null <<END
 apiVersion: v1
 kind: PersistentVolume
-metadata: {name: only}
-spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: $work/volume}}
+metadata: {name: volume-$size}
+spec:
+  capacity: {storage: ${size}Gi}
+  accessModes: [ReadWriteOnce]
+  local: {path: $work/volume-$size}
+  nodeAffinity:
+    required: {nodeSelectorTerms: [matchExpressions: [{key: kubernetes.io/hostname, operator: Exists}]]}
 END
+done
 wait_for kubectl get --raw /apis/metrics.k8s.io/v1beta1/namespaces/default/pods
 
 popd >/dev/null
