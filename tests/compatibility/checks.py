@@ -19,6 +19,7 @@ _VARYING += ("prompt_tokens",)
 _PROBLEMS = 8
 # The changelog gives the reason for each.
 _NEW_DEFAULTS = (
+    "/orchestrator/resources/",
     "/valkey/persistence/enabled ",
     "/web/ingress/annotations/nginx.ingress.kubernetes.io/proxy-body-size ",
 )

@@ -269,6 +269,9 @@ class Equivalence:
         if not sets:
             is_reworded = all(map(any, labels)) and matched(ones, others, self.same)
             return None if is_reworded else outcome
+        if any(label and _is_in_words(label) for each in labels for label in each):
+            # Beside "maximum 2, minimum 1", a bare list does not say which value is which.
+            return None if matched(ones, others, self.same) else outcome
         if self.question.wants_order or any(len(set(each)) > 1 for each in labels):
             return outcome
         outcome = matched(ones, others, self.same)
