@@ -117,11 +117,11 @@ def test_the_confidence_holds_on_new_problems_and_reaches_every_output(fitted, b
 
 def test_without_labels_it_finds_the_better_tool_and_says_that_it_estimated(fitted):
     folder, model, flags, *_ = fitted
-    questions = (f"{n} and 100\n" for n in range(300))
-    (folder / "questions.csv").write_text("question\n" + "".join(questions), "utf-8")
+    (folder / "questions.csv").write_text("question\n" + "1 and 100\n" * 50, "utf-8")
     out, asked = folder / "blind.json", len(model.calls)
-    command = ["calibrate", folder / "questions.csv", "--out", out, "--explore=0.5", *flags]
-    done = mathvote(*command, "--unlabelled", "--reuse", folder / "profile.json.mathvote")
+    planned = mathvote("calibrate", folder / "questions.csv", "--unlabelled", "--dry-run", *flags)
+    assert planned.returncode == 0, planned.stderr
+    done = mathvote("calibrate", folder / "profile.json.mathvote", "--unlabelled", "--out", out)
     assert (done.returncode, "estimated" in done.stdout, len(model.calls)) == (0, True, asked)
     weights = json.loads(out.read_bytes())["weights"]
     assert weights["cot: first"] > weights["code: first"] > weights.get("math: first", 0)

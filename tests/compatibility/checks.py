@@ -15,7 +15,7 @@ from tests.support.scripted import ScriptedModel, adding, refusal, saying
 
 # These differ from one call to the next, or are words for people. Only their types must stay.
 _VARYING = ("seconds", "median_seconds", "request_id", "error", "detail", "out", "prompts", "work")
-_VARYING += ("prompt_tokens",)
+_VARYING += ("prompt_tokens", "cpu_seconds")
 _PROBLEMS = 8
 # The changelog gives the reason for each.
 _NEW_DEFAULTS = (
@@ -123,6 +123,8 @@ class Baseline:
     def _call(self, version):
         key = self._key
         listed = {name: version.json(name, "list", self._tenants) for name in ("tenants", "keys")}
+        for each in listed["keys"].get("keys", ()):
+            each.pop("last_used", None)  # The release's own calls set it.
         if "error" in listed["tenants"]:
             return listed
         with version.serve(*self._flags, self._tenants) as server:

@@ -12,7 +12,8 @@ from mathvote.calibration.runs import check_enough, fit_run, fit_run_without_lab
 from mathvote.cli import batches, summary_view
 from mathvote.cli.terminal import print_json, printable
 from mathvote.domain.errors import BadInput, Unavailable
-from mathvote.domain.settings import NONE, Settings
+from mathvote.domain.options import NONE
+from mathvote.domain.settings import Settings
 from mathvote.jobs.batch import Batch
 from mathvote.jobs.store import Store
 from mathvote.jobs.variants import MAIN, Calibration

@@ -10,8 +10,6 @@ from pydantic import computed_field
 from mathvote.domain.answer import Answer
 from mathvote.domain.serialised import Seconds, Serialised, if_unknown
 
-RECALCULATED, REPAIR_OF = "recalculated", "repair of"
-
 Unanswerable = Literal["missing_information", "contradictory", "not_math"]
 Verdict = Literal["confirmed", "disputed", "unsure"]
 Basis = Literal["measured", "estimated"]

@@ -16,7 +16,6 @@ from mathvote.domain.documents import read_toml
 from mathvote.domain.errors import BadInput
 from mathvote.domain.keywords import Keywords
 from mathvote.domain.options import NO_FLAG, Described, Flag, Options, ProfileName, explain_refusal
-from mathvote.domain.options import NONE as NONE
 from mathvote.system import addresses
 
 EMBEDDED = "embedded"

@@ -159,4 +159,5 @@ def describe(problem: Problem, marked: Marked | None) -> dict[str, Any]:
         "grade": marked.grade.to_dict() if marked and marked.grade else None,
     }
     solution = marked.solution.to_dict() if marked else {}
-    return line | {name: value for name, value in solution.items() if name != "request_id"}
+    # Here `number` is the problem's place, so the solution's own is left out.
+    return line | {name: solution[name] for name in solution if name not in (*line, "request_id")}

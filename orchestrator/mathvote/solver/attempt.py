@@ -92,7 +92,7 @@ class Session:
                 raise TypeError("a tool must return an Answer")
             result = Attempt(tool=tool, value=self._as_asked(value, question))
         except AttemptFailed as failure:
-            declined = isinstance(failure, Declined) or str(failure) == str(Declined())
+            declined = isinstance(failure, Declined)
             result = Attempt(tool=tool, cause=failure.cause, error=str(failure), declined=declined)
         except Unavailable as error:
             result, outage = Attempt(tool=tool, cause=Cause.UNAVAILABLE, error=str(error)), error

@@ -50,9 +50,6 @@ class Method:
         if not self.as_published and options.max_calls < options.min_agreement:
             raise BadInput(f"it takes at least {options.min_agreement} model calls. Allow more")
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.__dict__["options"], name)
-
     @classmethod
     def of(cls, settings: Settings) -> Self:
         """The method that the settings give, as yet without a profile."""

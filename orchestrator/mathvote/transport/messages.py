@@ -46,15 +46,9 @@ def read_quota(message: pb.GetQuotaResponse) -> dict[str, Any]:
     return quota
 
 
-def enum_name(kind: Any, number: int, prefix: str) -> str | None:
-    """The value's name in lower case, or None if it is unset or this version does not know it."""
-    is_known = number and number in kind.values()
-    return kind.Name(number).removeprefix(prefix).lower() if is_known else None
-
-
 def _write(values: Mapping[str, Any], descriptor: Descriptor) -> dict[str, Any]:
     return {
-        field.name: _write_field(values.get(name_in_result(field)), field)
+        field.name: _write_field(values[name_in_result(field)], field)
         for field in descriptor.fields
     }
 

@@ -1,1 +1,0 @@
-from mathvote.voting.rounds import replay as replay
