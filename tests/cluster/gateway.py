@@ -39,7 +39,7 @@ def traefik_gateway(log):
         _object("Gateway", "public", gatewayClassName="traefik", listeners=[listener]),
     )
     command = ["traefik", "--providers.kubernetesgateway", "--global.checknewversion=false"]
-    command += ["--entrypoints.https.address=127.0.0.1:443", "--log.level=INFO"]
+    command += ["--entrypoints.https.address=127.0.0.1:443", "--log.level=ERROR"]
     with log.open("w") as output, subprocess.Popen(command, stdout=output) as process:
         try:
             yield
