@@ -148,10 +148,11 @@ class Baseline:
         return self._report(self.release, self._finished)
 
     def _report(self, version, run):
+        compared = version.command("compare", run, run, "--second-priority=cot", "--json").stdout
         return {
             "summary": version.json("report", run),
             "results": _lines(run / "results.jsonl"),
-            "comparison": version.json("compare", run, run, "--second-priority=cot"),
+            "comparison": json.loads(compared.replace(str(run), "RUN")),
         }
 
     def half_done_run(self, later, scratch):

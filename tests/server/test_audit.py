@@ -34,11 +34,12 @@ def test_revoking_a_key_stops_its_work_and_leaves_records(replica, tenants, mode
 
     for refused in (key, "mv_wrong", None):
         assert Caller(server, refused).outcome() == "API_KEY_INVALID"
-    assert [(each["cause"], each["key_id"], each["client"]) for each in audited()[-3:]] == [
+    refusals = [each for each in audited() if "cause" in each]
+    assert {(each["cause"], each["key_id"], each["client"]) for each in refusals} == {
         ("revoked", key_id, "127.0.0.1"),
         ("unknown", "", "127.0.0.1"),
         ("missing", "", "127.0.0.1"),
-    ]
+    }
     changed, revoked = audited()[:2]
     assert (changed["audit"], changed["after"]["storage_mb"]) == ("tenant_changed", 5)
     assert (revoked["audit"], revoked["key_id"]) == ("key_revoked", key_id)

@@ -118,7 +118,7 @@ def test_running(service, protocol):
 
     assert [run("free"), run(None), run("narrow")] == ["42\n", "API_KEY_INVALID", "NOT_GRANTED"]
     assert [run("once"), run("once"), run("poor")] == ["42\n", "RUN_LIMIT", "CPU_LIMIT"]
-    assert run("free", "#" * 70_000) == "INVALID_REQUEST"
+    assert run("free", "#" * (2**20 + 1)) == "INVALID_REQUEST"
 
 
 def test_every_protocol_drains(model, executor):

@@ -84,7 +84,8 @@ def test_after_a_failover_quotas_are_shared_again(start, replica, tenants):
     server = replica("--valkey-url", old.url)
     assert Caller(server, key).outcome() == "5"
     old.ask("FAILOVER")
-    eventually(lambda: "Valkey is back" in server.log())
+    eventually(lambda: "role:master" in new.ask("INFO") and "cmd=eval" in new.ask("CLIENT", "LIST"))
+    eventually(lambda: not server.metric("mathvote_quotas_degraded"))
     assert Caller(server, key).outcome() == "5"
     assert (new.ask("ZCARD", "mathvote:{a}:starts"), "role:master" in new.ask("INFO")) == (
         "2\n",

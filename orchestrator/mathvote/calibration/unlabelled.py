@@ -17,7 +17,7 @@ from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Candidate
 from mathvote.voting.evidence import Feature, Kind
-from mathvote.voting.sources import Source
+from mathvote.voting.sources import Source, Turn
 from mathvote.voting.weighing import Weights, probabilities
 
 # In log-odds, an answer on which two tools agree is right by this line in their rate of agreement.
@@ -28,6 +28,8 @@ _SHARE_OF_TRUST = 0.6  # Of those log-odds, what one attempt weighs.
 _SPREAD = 1.0  # How much more it weighs, for the log-odds by which it is borne out more often.
 _REPEAT_SHARE = 0.8
 _RIVAL_WEIGHT = 0.3
+# Repeats that depart from the first answer in this share of disputes count in full.
+_FRESH_ENOUGH = 0.3
 _LEAST_CAUTION, _MOST_CAUTION = -20, 40
 
 
@@ -83,19 +85,39 @@ def _with_chances(
 
 def _weights(examples: Sequence[Example], pair: Sequence[Source], usual_weight: float) -> Weights:
     """A source weighs more, the more often a further attempt sides with it in a dispute."""
-    sided: defaultdict[Source, list[bool]] = defaultdict(list)
-    for example in (each for each in examples if not each.agreed(pair)):
+    disputes = [each for each in examples if not each.agreed(pair)]
+    sources = {source for example in examples for source in example.places}
+    freshness = {source: _freshness(source, disputes) for source in sources}
+    sided: defaultdict[Source, list[float]] = defaultdict(list)
+    for example in disputes:
         for source, (first, *_) in example.places.items():
-            own = example.attempts[first].value
-            others = (each.value for n, each in enumerate(example.attempts) if n != first)
-            sided[source].append(
-                bool(own) and any(own and x and example.agreement.holds(own, x) for x in others)
+            allies = (
+                freshness[call.source] if call.turn is Turn.REPEAT else 1.0
+                for place, call in enumerate(example.calls)
+                if place != first and _agree(example, first, place)
             )
+            sided[source].append(max(allies, default=0.0))
     odds = {s: special.logit((sum(each) + 1) / (len(each) + 2)) for s, each in sided.items()}
     usual = statistics.fmean(odds.get(source, 0.0) for source in pair)
     weights = {Feature(Kind.RIVAL): _RIVAL_WEIGHT}
-    for source in {source for example in examples for source in example.places}:
+    for source in sources:
         weight = usual_weight + _SPREAD * (odds.get(source, usual) - usual)
         weights[Feature(Kind.FIRST, source)] = weight
-        weights[Feature(Kind.REPEAT, source)] = _REPEAT_SHARE * weight
+        weights[Feature(Kind.REPEAT, source)] = _REPEAT_SHARE * freshness[source] * weight
     return weights
+
+
+def _freshness(source: Source, disputes: Sequence[Example]) -> float:
+    """How much a repeat tells, from 0 to 1. One that never departs from the first tells nothing."""
+    departs = [
+        not _agree(example, places[0], place)
+        for example in disputes
+        if (places := example.places.get(source))
+        for place in places[1:]
+    ]
+    return min(sum(departs) / max(len(departs), 1) / _FRESH_ENOUGH, 1.0)
+
+
+def _agree(example: Example, one: int, other: int) -> bool:
+    first, second = example.attempts[one].value, example.attempts[other].value
+    return bool(first and second and example.agreement.holds(first, second))

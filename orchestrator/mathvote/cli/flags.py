@@ -76,7 +76,7 @@ def _option(name: str, field: FieldInfo) -> Decorator[Any]:
     return click.option(written, name, help=said, **details)
 
 
-def _within(field: FieldInfo, ranged: Callable[..., Any], plain: click.ParamType) -> Any:
+def _within(field: FieldInfo, ranged: Callable[..., Any], plain: object) -> Any:
     least = next((each.ge for each in field.metadata if isinstance(each, annotated_types.Ge)), None)
     most = next((each.le for each in field.metadata if isinstance(each, annotated_types.Le)), None)
     return plain if least is None else ranged(least, most)

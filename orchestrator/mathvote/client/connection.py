@@ -61,7 +61,7 @@ class Connection:
         with self._explaining():
             call, event = await _RETRIES.call(begin, _retry_if_dropped)
             try:
-                while event is not grpc.aio.EOF:  # type: ignore[attr-defined]
+                while event is not grpc.aio.EOF:
                     if event.HasField("verdict"):
                         yield messages.from_message(event.verdict, Solution)
                     elif event.HasField("attempt"):
@@ -84,7 +84,7 @@ class Connection:
         return check
 
     async def grade(self, answer: str, key: str, question: str | None) -> Grade:
-        request = pb.GradeRequest(answer=answer, key=key, question=question)
+        request = pb.GradeRequest(answer=answer, key=key, question=question or "")
         return messages.from_message(await self.call("Grade", request), Grade)
 
     async def call(self, name: str, request: object, *, repeatable: bool = True) -> Any:

@@ -1,6 +1,7 @@
 """The one serialiser of results. JSON, schemas, gRPC messages and stored runs all go through it."""
 
 import functools
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self
 
 import pydantic
@@ -33,9 +34,8 @@ class Serialised:
         return result
 
 
-@functools.cache
-def adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+# The validator and serialiser of a class of result, built on first use.
+adapter: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 def dump(result: Serialised, **how: Any) -> dict[str, Any]:

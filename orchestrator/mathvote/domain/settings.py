@@ -143,14 +143,14 @@ class ClientSettings(Described, frozen=True):
     """The key for the server."""
 
 
-class Settings(BaseSettings, ClientSettings, ExecutorSettings, ModelSettings, Options, frozen=True):
+class Settings(BaseSettings, ClientSettings, ExecutorSettings, ModelSettings, Options):
     """How to solve, with which model, and where. docs/settings.md describes each field.
 
     Raises:
         MathvoteError: A value is wrong.
     """
 
-    model_config = SettingsConfigDict(env_prefix="MATHVOTE_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="MATHVOTE_", env_ignore_empty=True, frozen=True)
     # The table of the TOML file that holds a subclass's own settings.
     _table: ClassVar[str] = ""
 

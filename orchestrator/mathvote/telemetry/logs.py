@@ -24,5 +24,6 @@ def configure(level: str) -> None:
     """Sends every logger's lines through the formatter, and ours from `level` up."""
     logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False  # Unused.
     logging.basicConfig(force=True)
+    logging.captureWarnings(True)
     logging.root.handlers[0].setFormatter(_Formatter())
     logging.getLogger("mathvote").setLevel(level.upper())

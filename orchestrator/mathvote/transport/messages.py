@@ -6,7 +6,6 @@ Generated types stop here. A field needs no code: it only has the same name on b
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.message import Message
 
@@ -31,8 +30,9 @@ def from_message(message: Message, kind: type[_Result]) -> _Result:
     return kind.from_dict(_read(message))
 
 
-def name_in_result(field: FieldDescriptor) -> str:
-    return _SECONDS.get(field.name, field.name)
+def name_in_result(field: Any) -> str:
+    name: str = field.name
+    return _SECONDS.get(name, name)
 
 
 def read_quota(message: pb.GetQuotaResponse) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def read_quota(message: pb.GetQuotaResponse) -> dict[str, Any]:
     return quota
 
 
-def _write(values: Mapping[str, Any], descriptor: Descriptor) -> dict[str, Any]:
+def _write(values: Mapping[str, Any], descriptor: Any) -> dict[str, Any]:
     return {
         field.name: _write_field(values[name_in_result(field)], field)
         for field in descriptor.fields

@@ -103,7 +103,8 @@ class Vote:
 def displayed(solution: Solution, question: Question) -> Solution:
     """The solution with its `display`, which only the last vote on a problem needs."""
     answers = [attempt.value for attempt in solution.attempts if attempt.value]
-    return replace(solution, display=solution.value and display(solution.value, question, answers))
+    shown = display(solution.value, question, answers) if solution.value else None
+    return replace(solution, display=shown)
 
 
 def _votes(candidate: Candidate) -> float:
