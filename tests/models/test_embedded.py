@@ -19,7 +19,7 @@ from tests.support.processes import mathvote
 
 pytest.importorskip("onnxruntime", reason="needs the extra 'local'")
 
-from benchmarks.fidelity_reference import Prompts, Reference
+from benchmarks.embedded.reference import Prompts, Reference
 from mathvote.domain.protocols import Message
 from mathvote.models.backend import Request
 from mathvote.models.embedded import cache, catalog, graphs, prefixes
@@ -207,7 +207,7 @@ def writer(model_folder, tmp_path):
     )
 
     def reply(request, thinking=0):
-        opened = Writer(folder, 4)
+        opened = Writer.open(folder, 4)
         try:
             return asyncio.run(opened.reply(request, thinking))
         finally:

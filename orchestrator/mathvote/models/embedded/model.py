@@ -51,7 +51,7 @@ class Weights:
         if shortage := catalog.memory_shortage(self._name):
             log.warning(shortage)
         try:
-            return Writer(cache.prepare(self._name, self._stop), self._histories)
+            return Writer.open(cache.prepare(self._name, self._stop), self._histories)
         except MathvoteError:
             raise
         except Exception as error:  # A folder can be wrong in any way.
@@ -77,8 +77,8 @@ class EmbeddedModel:
     """A backend on shared weights. Of `extra_body`, it reads only the budget for thinking."""
 
     def __init__(self, weights: Weights, extra_body: dict[str, Any]) -> None:
-        self._weights, self._thinking = weights, extra_body.get(THINKING_BUDGET, 0)
-        if type(self._thinking) is not int or self._thinking < 0:
+        self._weights, self.thinking_tokens = weights, extra_body.get(THINKING_BUDGET, 0)
+        if type(self.thinking_tokens) is not int or self.thinking_tokens < 0:
             raise BadInput(f"{THINKING_BUDGET} must be a number of tokens, such as 500")
 
     async def check(self, example: Request) -> None:
@@ -88,7 +88,7 @@ class EmbeddedModel:
         await self._weights.close()
 
     async def complete(self, request: Request) -> Reply:
-        return await (await self._weights.loaded()).reply(request, self._thinking)
+        return await (await self._weights.loaded()).reply(request, self.thinking_tokens)
 
 
 def describe_state(name: str) -> str:

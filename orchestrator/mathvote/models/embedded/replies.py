@@ -4,6 +4,7 @@ import asyncio
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -20,17 +21,21 @@ DEFAULT_MAX_TOKENS = 512
 
 
 class Writer:
-    """A loaded model that answers requests, with up to `histories` of them at once."""
+    """A loaded model that answers requests."""
 
-    def __init__(self, folder: Path, histories: int) -> None:
+    def __init__(self, chat: ChatFormat, engine: Engine) -> None:
+        self._chat, self._engine = chat, engine
+
+    @classmethod
+    def open(cls, folder: Path, histories: int) -> Self:
+        """Loads a converted model, for up to `histories` requests at once."""
         with ThreadPoolExecutor(1) as pool:
             chat = pool.submit(ChatFormat, folder)
             network = Network(folder)
-        self._chat = chat.result()
         # The time tells apart two conversions of one hub name, whose weights may have changed.
         model = f"{folder.name} {(folder / '0.onnx').stat().st_mtime_ns}"
         prefixes = Prefixes(folder.with_name("prefixes"), model, network.shape)
-        self._engine = Engine(network, histories, prefixes)
+        return cls(chat.result(), Engine(network, histories, prefixes))
 
     def close(self) -> None:
         self._engine.close()

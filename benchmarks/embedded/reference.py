@@ -4,12 +4,16 @@ It shares no arithmetic with the engine, and holds only one layer's weights at a
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mathvote.models.embedded.checkpoint import Floats, Tensors, read_shape
+
+Parts = list[tuple[NDArray[np.int64], NDArray[np.int64]]]
 
 
 class Prompts(NamedTuple):
@@ -31,19 +35,19 @@ class Reference:
         """A row for each of `prompts.tokens`. Times the transpose of `head()`, it gives logits."""
         opened, lengths = len(prompts.opening), [len(ending) for ending in prompts.endings]
         positions = np.concatenate([np.arange(opened), *(opened + np.arange(n) for n in lengths)])
-        part = np.repeat(np.arange(len(lengths) + 1), [opened, *lengths])
-        visible = np.tril((part[:, None] == part) | (part == 0))
-        mask = np.where(visible, 0, -np.inf).astype(np.float32)
+        ends = np.cumsum([0, opened, *lengths])
+        # The rows of each part, and those that it sees: the opening's, and then its own.
+        parts = [(np.arange(a, b), np.r_[: min(a, opened), a:b]) for a, b in pairwise(ends)]
         state = self._tensors["model.embed_tokens.weight"][prompts.tokens]
         for layer in range(self._shape.layers):
-            state = self._layer(layer, state, positions.tolist(), mask)
+            state = self._layer(layer, state, positions.tolist(), parts)
         return self._normalized(state, "model.norm")
 
     def head(self) -> Floats:
         tied = "lm_head.weight" not in self._tensors
         return self._tensors["model.embed_tokens.weight" if tied else "lm_head.weight"]
 
-    def _layer(self, layer: int, state: Floats, positions: Sequence[int], mask: Floats) -> Floats:
+    def _layer(self, layer: int, state: Floats, positions: Sequence[int], parts: Parts) -> Floats:
         shape, prefix = self._shape, f"model.layers.{layer}"
 
         def times(x: Floats, name: str) -> Floats:
@@ -56,13 +60,15 @@ class Reference:
         )
         if shape.rotates[layer]:
             queries, keys = self._rotated(queries, positions), self._rotated(keys, positions)
-        attended = []
-        for head, query in enumerate(queries):
-            shared = head * shape.kv_heads // shape.heads
-            scores = query @ keys[shared].T * shape.head_size**-0.5 + mask
-            shares = np.exp(scores - scores.max(1, keepdims=True))
-            attended.append(shares @ values[shared] / shares.sum(1, keepdims=True))
-        state = state + times(np.hstack(attended), "self_attn.o")
+        attended = np.empty_like(queries)
+        for rows, seen in parts:
+            mask = np.where(seen <= rows[:, None], 0, -np.inf).astype(np.float32)
+            for head, query in enumerate(queries):
+                shared = head * shape.kv_heads // shape.heads
+                scores = query[rows] @ keys[shared, seen].T * shape.head_size**-0.5 + mask
+                shares = np.exp(scores - scores.max(1, keepdims=True))
+                attended[head, rows] = shares @ values[shared, seen] / shares.sum(1, keepdims=True)
+        state = state + times(np.hstack(list(attended)), "self_attn.o")
         x = self._normalized(state, f"{prefix}.post_attention_layernorm")
         gate = times(x, "mlp.gate")
         return state + times(gate * (1 + np.tanh(gate / 2)) / 2 * times(x, "mlp.up"), "mlp.down")

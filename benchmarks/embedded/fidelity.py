@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import functools
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -16,7 +17,8 @@ import huggingface_hub
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.fidelity_reference import Prompts, Reference
+from benchmarks.embedded.calls import Rounds
+from benchmarks.embedded.reference import Prompts, Reference
 from mathvote import Message, Solver
 from mathvote.models.embedded import cache, catalog
 from mathvote.models.embedded.chat import ChatFormat
@@ -39,6 +41,44 @@ QUESTIONS = (
 )
 TOOLS = ("math", "code", "cot")
 LONGEST_REPLY, READ_AT_ONCE = 160, 96
+
+
+def checkpoint_of(model: str) -> Path:
+    """The folder of a model's unquantised weights, which are downloaded if need be."""
+    if Path(model).is_dir():
+        return Path(model)
+    revision, files = catalog.revision_of(model), ["*.json", "*.jinja", "model*.safetensors"]
+    return Path(huggingface_hub.snapshot_download(model, revision=revision, allow_patterns=files))
+
+
+def top_token_shares(
+    model: str, problems: list[Rounds], replies: dict[str, list[list[str]]]
+) -> dict[str, tuple[float, int]]:
+    """For each engine, the share of its tokens that the reference would write, and their count.
+
+    It takes the replies to each problem's first round, so it needs no logits from the engine.
+    """
+    checkpoint = checkpoint_of(model)
+    chat, reference = ChatFormat(checkpoint), Reference(checkpoint)
+    head = reference.head()
+    agreeing: dict[str, list[bool]] = {engine: [] for engine in replies}
+    for place in range(len(problems[0][0])):
+        prompts = [chat.encode(rounds[0][place].request.messages) for rounds in problems]
+        opened = min(shared_length(prompts[0][:-1], prompt) for prompt in prompts)
+        # Engines often write the same reply, which is then read once.
+        writers: dict[tuple[int, str], list[str]] = defaultdict(list)
+        for engine, texts in replies.items():
+            for number in range(len(problems)):
+                writers[number, texts[number][place]].append(engine)
+        written = [chat.encode_text(text) for _, text in writers]
+        endings = [prompts[n][opened:] + own for (n, _), own in zip(writers, written, strict=True)]
+        states = reference.last_states(Prompts(prompts[0][:opened], endings))
+        ends = opened + np.cumsum([len(ending) for ending in endings])
+        for engines, own, end in zip(writers.values(), written, ends, strict=True):
+            top = (states[end - len(own) - 1 : end - 1] @ head.T).argmax(1)
+            for engine in engines:
+                agreeing[engine] += (top == own).tolist()
+    return {engine: (float(np.mean(each)), len(each)) for engine, each in agreeing.items()}
 
 
 def conversations() -> dict[str, list[list[Message]]]:
@@ -119,12 +159,7 @@ def main() -> None:
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=TOOLS)
     options = parser.parse_args()
     model = options.model
-    checkpoint = Path(model)
-    if not checkpoint.is_dir():
-        revision, files = catalog.revision_of(model), ["*.json", "*.jinja", "model*.safetensors"]
-        checkpoint = Path(
-            huggingface_hub.snapshot_download(model, revision=revision, allow_patterns=files)
-        )
+    checkpoint = checkpoint_of(model)
     converted = cache.prepare(model, threading.Event())
     network, chat, reference = Network(converted), ChatFormat(converted), Reference(checkpoint)
     head, rows, in_reply = functools.cache(reference.head), [], []

@@ -1,0 +1,1 @@
+"""The embedded engine: its speed beside other engines, and its fidelity to the weights."""
