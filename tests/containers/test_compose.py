@@ -14,7 +14,7 @@ import openai
 import pytest
 
 from mathvote import Client, MathvoteError
-from mathvote.models.embedded.catalog import SMALL
+from mathvote.models.embedded.catalog import DEFAULT
 from tests.cluster.batch_driver import answers_of, submit
 from tests.support import images, scripted
 from tests.support.needs import need, need_programs
@@ -163,12 +163,11 @@ def test_usage_and_jobs_outlive_the_containers(stack):
 
 def test_with_no_endpoint_it_solves_on_the_embedded_model(stack):
     cache = pytest.importorskip("mathvote.models.embedded.cache", reason="needs the extra 'local'")
-    model = cache.locate(SMALL)
-    reason = f"needs the embedded model (3.4 GB); solve once with --model {SMALL}"
-    need("model", model.exists(), reason)
-    # The model is this machine's copy, to save a second download.
-    stack.changes["orchestrator"] = {"volumes": [f"{model}:/cache/mathvote/{model.name}:ro"]}
-    stack.variables |= {"OPENAI_BASE_URL": "", "MATHVOTE_MODEL": SMALL}
+    reason = "needs the embedded model (6.2 GB); solve once with no endpoint"
+    need("model", cache.is_present(DEFAULT), reason)
+    # The cache is this machine's, to save a second download.
+    stack.changes["orchestrator"] = {"volumes": [f"{cache.root()}:/cache/mathvote:ro"]}
+    stack.variables |= {"OPENAI_BASE_URL": "", "MATHVOTE_MODEL": ""}
     stack.compose("up", "--detach")
     solving = ("run", "--rm", "-T", "client", "solve", "--json", "--shots=1", QUESTION)
     result = json.loads(stack.compose(*solving))
