@@ -1,6 +1,7 @@
-"""Makes recorded calls on one engine, in a process of its own, and prints its figures as JSON.
+"""Makes recorded calls on one engine, in a process of its own.
 
-It takes a job as JSON on standard input. Without a peer, it uses only what the releases have too.
+Its argument is a job, as JSON. It prints a line of JSON as each call ends and each phase begins,
+and last its results. Without a peer, it uses only what the releases have too.
 """
 
 import asyncio
@@ -8,7 +9,6 @@ import importlib
 import json
 import resource
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,10 @@ from mathvote.models.embedded.replies import Writer
 from mathvote.solver.core import Core
 
 
+def say(**facts: object) -> None:
+    print(json.dumps(facts), flush=True)
+
+
 async def open_writer(job: dict[str, Any], at_once: int) -> Writer:
     if not job["peer"]:
         return await Weights(job["model"], at_once).loaded()
@@ -29,14 +33,16 @@ async def open_writer(job: dict[str, Any], at_once: int) -> Writer:
     return Writer(ChatFormat(Path(job["checkpoint"])), module.Peer(Path(job["converted"]), at_once))
 
 
-async def run(job: dict[str, Any]) -> dict[str, Any]:
+async def run(job: dict[str, Any]) -> None:
     problems = load(Path(job["calls"]))
     batch, singles = problems[: job["batch"]], problems[len(problems) - job["singles"] :]
     at_once = job["at_once"] or Core(Settings(model=job["model"])).concurrency
     writer, turns = await open_writer(job, at_once), asyncio.Semaphore(at_once)
 
     async def ask(call: Call) -> Reply:
-        return await writer.reply(call.request, call.thinking_tokens)
+        reply = await writer.reply(call.request, call.thinking_tokens)
+        say(called=True)
+        return reply
 
     async def solve(rounds: Rounds) -> list[Reply]:
         async with turns:
@@ -47,24 +53,21 @@ async def run(job: dict[str, Any]) -> dict[str, Any]:
         calls = (call for rounds in (*batch, *singles) for each in rounds for call in each)
         for request, thinking in {(trial(c.request), c.thinking_tokens): 0 for c in calls}:
             await ask(Call(replace(request, max_tokens=2), thinking))
-        started = time.perf_counter()
+        say(phase="singles")
         for rounds in singles:
             await solve(rounds)
-        alone = time.perf_counter() - started
-        started = time.perf_counter()
+        say(phase="batch")
         replies = await asyncio.gather(*map(solve, batch))
-        together = time.perf_counter() - started
+        say(phase="end")
     finally:
         writer.close()
     peaks = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return {
-        "an hour": 3_600 * len(batch) / together,
-        "seconds alone": alone / max(len(singles), 1),
-        "tokens": sum(reply.usage.completion_tokens for each in replies for reply in each),
-        "peak GB": max(peak.ru_maxrss for peak in peaks) * 1024 / 1e9,
-        "replies": [[reply.text for reply in each] for each in replies],
-    }
+    say(
+        tokens=sum(reply.usage.completion_tokens for each in replies for reply in each),
+        peak_bytes=max(peak.ru_maxrss for peak in peaks) * 1024,
+        replies=[[reply.text for reply in each] for each in replies],
+    )
 
 
 if __name__ == "__main__":
-    print(json.dumps(asyncio.run(run(json.load(sys.stdin)))))
+    asyncio.run(run(json.loads(sys.argv[1])))

@@ -8,7 +8,6 @@ import os
 import queue
 import socket
 import subprocess
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -82,10 +81,11 @@ class Peer:
         slots, threads = 2 * problems_at_once, len(os.sched_getaffinity(0))
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        self._folder = tempfile.TemporaryDirectory()
+        self._prefixes = converted.with_suffix(".prefixes")
+        self._prefixes.mkdir(exist_ok=True)
         command = ["llama-server", "--model", converted, "--port", port, "--threads", threads]
         command += ["--parallel", slots, "--ctx-size", slots * CONTEXT, "--log-disable", *DRAFTS]
-        command += ["--slot-save-path", self._folder.name]
+        command += ["--slot-save-path", self._prefixes]
         self._server = subprocess.Popen(list(map(str, command)), env=SETTINGS | dict(os.environ))
         self._client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=3_600)
         while not self._is_ready():
@@ -96,7 +96,6 @@ class Peer:
         for slot in range(slots):
             self._free.put(slot)
         self._held: dict[int, list[int]] = {}
-        self._saved: set[int] = set()
         self._callers = ThreadPoolExecutor(slots)
 
     def submit(self, generation: Generation) -> Generation:
@@ -106,7 +105,6 @@ class Peer:
     def close(self) -> None:
         self._server.terminate()
         self._server.wait()
-        self._folder.cleanup()
 
     def _is_ready(self) -> bool:
         try:
@@ -147,13 +145,12 @@ class Peer:
                     free.remove(slot)
                     free.sort()
                     return slot
-        slot, name = self._free.get(), hash(tuple(opening)) % 2**32
-        if name not in self._saved:
+        slot, name = self._free.get(), f"{hash(tuple(opening)) % 2**32}"
+        if not (self._prefixes / name).exists():
             self._post("/completion", prompt=opening, id_slot=slot, n_predict=0)
-            self._post(f"/slots/{slot}?action=save", filename=str(name))
-            self._saved.add(name)
+            self._post(f"/slots/{slot}?action=save", filename=name)
         elif self._held.get(slot, [])[: len(opening)] != opening:
-            self._post(f"/slots/{slot}?action=restore", filename=str(name))
+            self._post(f"/slots/{slot}?action=restore", filename=name)
         return slot
 
     def _post(self, path: str, **body: Any) -> Any:

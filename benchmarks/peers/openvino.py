@@ -30,6 +30,7 @@ LONGEST_MATCH, DRAFTED = 3, 3
 def convert(source: Path, target: Path, precision: str) -> None:
     """Exports the checkpoint with OpenVINO's own converter, which needs PyTorch."""
     command = ["uvx", "--quiet", "--from", "optimum", "--with", "optimum-intel[openvino]"]
+    command += ["--with", "torch<2.10"]  # Later ones lack the tracer that it uses.
     command += ["optimum-cli", "export", "openvino", "--task", "text-generation-with-past"]
     command += ["--model", str(source), "--weight-format", precision, str(target)]
     subprocess.run(command, check=True, stdout=2)

@@ -63,7 +63,7 @@ def test_the_guards_hold_under_gvisor(tmp_path_factory, monkeypatch):
 
 
 def test_the_executors_image_has_nothing_of_the_orchestrators():
-    names = ("aiohttp", "docker", "pydantic", "valkey", "onnxruntime", "cryptography", "grpc")
+    names = ("aiohttp", "docker", "pydantic", "valkey", "onnx", "cryptography", "grpc")
     script = f"import importlib.util as u; print(*[n for n in {names} if u.find_spec(n)])"
     assert (
         images.docker("run", "--rm", "--entrypoint=python3", images.EXECUTOR, "-c", script)

@@ -5,7 +5,7 @@ import pytest
 from tests.support.needs import need, required
 from tests.support.processes import MATHVOTE, Service
 
-pytest.importorskip("onnxruntime", reason="needs the extra 'local'")
+pytest.importorskip("onnx", reason="needs the extra 'local'")
 
 from mathvote import Client
 from mathvote.models.embedded import cache, catalog

@@ -15,9 +15,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.support.processes import mathvote
+from tests.support.processes import ROOT, mathvote
 
-pytest.importorskip("onnxruntime", reason="needs the extra 'local'")
+pytest.importorskip("onnx", reason="needs the extra 'local'")
 
 from benchmarks.embedded.reference import Prompts, Reference
 from mathvote.domain.protocols import Message
@@ -29,7 +29,8 @@ from mathvote.models.embedded.engine import Engine, Generation
 from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
 from mathvote.models.embedded.replies import Writer
-from mathvote.models.embedded.sessions import open_graph
+from mathvote.models.embedded.runtimes import load_runtime
+from mathvote.system.extras import MODEL_RUNTIME
 
 WIDTH, HEADS, KV_HEADS, SIZE, INNER, WORDS = 1024, 32, 16, 32, 1024, 64
 LAYER = {
@@ -78,9 +79,14 @@ def write_checkpoint(folder, **changes):
     return folder
 
 
-def converted(checkpoint, folder):
-    list(graphs.convert(checkpoint, folder))
+def converted(checkpoint, folder, runtime):
+    list(graphs.convert(checkpoint, folder, runtime))
     return folder
+
+
+@pytest.fixture(scope="module", params=sorted({MODEL_RUNTIME, "onnxruntime"}))
+def runtime(request):
+    return load_runtime(request.param)
 
 
 @pytest.fixture(scope="module")
@@ -90,12 +96,12 @@ def checkpoint(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model_folder(checkpoint, tmp_path_factory):
-    return converted(checkpoint, tmp_path_factory.mktemp("converted"))
+    return converted(checkpoint, tmp_path_factory.mktemp("converted"), load_runtime())
 
 
 @pytest.fixture(scope="module")
-def network(model_folder):
-    return Network(model_folder)
+def network(checkpoint, runtime, tmp_path_factory):
+    return Network(converted(checkpoint, tmp_path_factory.mktemp("converted"), runtime), runtime)
 
 
 def error_of(network, checkpoint):
@@ -105,28 +111,68 @@ def error_of(network, checkpoint):
     return np.linalg.norm(logits - expected) / np.linalg.norm(expected)
 
 
-def test_eight_bits_stay_close_to_floating_point(network, checkpoint, tmp_path):
+def test_eight_bits_stay_close_to_floating_point(network, checkpoint, runtime, tmp_path):
     assert error_of(network, checkpoint) < 0.05
     write_checkpoint(tmp_path, model_type="smollm3", no_rope_layers=[0, 1])
     (tmp_path / "converted").mkdir()
-    assert error_of(Network(converted(tmp_path, tmp_path / "converted")), tmp_path) < 0.05
+    other = Network(converted(tmp_path, tmp_path / "converted", runtime), runtime)
+    assert error_of(other, tmp_path) < 0.05
     assert error_of(network, tmp_path) > 0.1  # A layer that does not rotate makes a difference.
 
 
-@pytest.mark.parametrize("rows", [1, 2, 7, 96])
-def test_no_activations_can_saturate_an_integer_product(rows):
-    """The highest activations meet the highest weights. Without VNNI, full 8 bits fail this."""
-    random = np.random.default_rng(rows)
+def saturates(runtime, integers, folder):
+    """Whether a product with these weights goes wrong, when the highest activations meet them."""
+    graph, file = graphs._Graph(), folder / "product.onnx"
+    activations = graph.op("QuantizeLinear", "x", *graphs._AS_BYTES)
+    product = graph.integer_product(activations, integers, np.full(len(integers), 0.5, "f4"))
+    graphs._save(graph.finish({"x": ("rows", integers.shape[1])}, [product]), file, runtime)
+    opened, random = runtime.open_graph(file, 1), np.random.default_rng(0)
+    inputs = (random.choice(np.float32([-127, 127, 127]), (n, 256)) for n in (1, 2, 7, 64))
+    return any((2 * opened({"x": x})[0] != x @ integers.T).any() for x in inputs)
+
+
+def extreme_weights():
+    random = np.random.default_rng(0)
     weights = np.vstack([random.normal(size=(200, 256)), np.sign(random.normal(size=(56, 256)))])
-    integers, _ = graphs.quantize(weights.astype(np.float32))
-    assert np.abs(integers.reshape(256, -1, 2).sum(2)).max() <= 128
-    activations = random.choice(np.array([1, 255, 255], np.uint8), (rows, 256))
-    graph, one = graphs._Graph(), np.array(1, np.float32)
-    inputs = ("x", integers.T, one, one, np.array(128, np.uint8))
-    product = graph.op("MatMulIntegerToFloat", *inputs, domain="com.microsoft")
-    model = graph.finish({"x": graphs.TensorProto.UINT8}, [product]).SerializeToString()
-    (computed,) = open_graph(model, 1).run(None, {"x": activations})
-    assert (computed == (activations.astype(int) - 128) @ integers.T).all()
+    return graphs.quantize(weights.astype(np.float32))[0]
+
+
+def test_no_activations_can_saturate_an_integer_product(runtime, tmp_path):
+    assert np.abs(extreme_weights().reshape(256, -1, 2).sum(2)).max() <= 128
+    assert not saturates(runtime, extreme_weights(), tmp_path)
+
+
+on_x86 = pytest.mark.skipif(MODEL_RUNTIME != "openvino", reason="needs Linux on x86-64")
+
+
+@on_x86
+def test_with_avx2_alone_full_bytes_saturate_and_our_weights_do_not(tmp_path):
+    script = """
+import pathlib, sys
+from tests.models.test_embedded import *
+for weights in (np.full((256, 256), 127, "i1"), extreme_weights()):
+    print(saturates(load_runtime(), weights, pathlib.Path(sys.argv[1])))"""
+    env = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    command = [sys.executable, "-c", script, tmp_path]
+    assert subprocess.check_output(command, env=env, cwd=ROOT).split() == [b"True", b"False"]
+
+
+@on_x86
+@pytest.mark.parametrize("is_read_only", [False, True])
+def test_after_an_upgrade_of_the_runtime_the_model_opens(
+    model_folder, checkpoint, tmp_path, monkeypatch, is_read_only
+):
+    def refuse(*arguments):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    folder = shutil.copytree(model_folder, tmp_path / "model")
+    before = set(folder.glob("*.compiled"))
+    monkeypatch.setattr("openvino.get_version", lambda: "2999.1.0-1")
+    if is_read_only:
+        monkeypatch.setattr("pathlib.Path.unlink", refuse)
+    assert error_of(Network(folder, load_runtime()), checkpoint) < 0.05
+    after = set(folder.glob("*.compiled"))
+    assert (len(after), after == before) == (4, is_read_only)
 
 
 def test_branches_share_their_start_and_predict_as_if_each_had_read_it_alone(network):
@@ -137,7 +183,7 @@ def test_branches_share_their_start_and_predict_as_if_each_had_read_it_alone(net
     assert [len(list(branch.stems())) for branch in branches] == [2, 1, 1, 1, 2, 0, 0]
     assert branches[0].stem.stem is branches[1].stem is branches[2].stem
     histories = [trunk, *branches]
-    together = network.step([Feed(history, [7, 8, 9], 3) for history in histories])
+    together = np.array(network.step([Feed(history, [7, 8, 9], 3) for history in histories]))
     for history, logits in zip(histories, together, strict=True):
         (alone,) = network.step([Feed(History(network.shape), history.tokens, 3)])
         assert np.linalg.norm(logits - alone) < 0.03 * np.linalg.norm(alone)
@@ -146,18 +192,16 @@ def test_branches_share_their_start_and_predict_as_if_each_had_read_it_alone(net
 def test_batching_prefixes_and_guesses_do_not_change_a_reply(network):
     prompts = [[1, 2, 3, 4, 5] * 8 + [n] * n for n in range(1, 7)]
 
-    def token_by_token(prompt):
-        history, tokens = History(network.shape), list(prompt)
-        while len(tokens) < len(prompt) + 30:
-            (logits,) = network.step([Feed(history, tokens[len(history.tokens) :], 1)])
-            tokens.append(int(logits[0].argmax()))
-        return tokens
-
     engine = Engine(network, histories=4)
     generations = [engine.submit(Generation(prompt.copy(), len(prompt) + 30)) for prompt in prompts]
     assert all(generation.done.result() for generation in generations)
     engine.close()
-    assert [generation.tokens for generation in generations] == list(map(token_by_token, prompts))
+    for prompt, generation in zip(prompts, generations, strict=True):
+        assert generation.tokens[:-30] == prompt
+        (logits,) = network.step([Feed(History(network.shape), generation.tokens[:-1], 30)])
+        # Sums in another order can tip a near tie.
+        shortfall = logits.max(1) - logits[range(30), generation.tokens[-30:]]
+        assert shortfall.max() < 0.05 * logits.std()
 
 
 def test_a_template_gets_a_fixed_date_and_no_thinking_and_may_hold_training_tags(tmp_path):
@@ -266,7 +310,7 @@ def test_thinking_stops_at_its_budget_and_the_reply_follows(writer):
 
 
 def test_a_full_disk_leaves_a_cache_that_the_next_command_can_use(
-    network, checkpoint, tmp_path, monkeypatch
+    checkpoint, tmp_path, monkeypatch
 ):
     def full(*files):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -275,13 +319,13 @@ def test_a_full_disk_leaves_a_cache_that_the_next_command_can_use(
     name = str(checkpoint)
     target = cache.locate(name)
     with monkeypatch.context() as patch:
-        patch.setattr(graphs, "pack", full)
+        patch.setattr(load_runtime(), "prepare", full)
         with pytest.raises(OSError, match="No space"):
             cache.prepare(name, threading.Event())
     assert [path for path in target.parent.iterdir() if path.is_dir()] == []
     with ThreadPoolExecutor(2) as pool:
         assert set(pool.map(cache.prepare, [name] * 2, [threading.Event()] * 2)) == {target}
-    assert Network(target).shape == network.shape
+    assert error_of(Network(target, load_runtime()), checkpoint) < 0.05
 
 
 def test_the_needs_are_named_before_a_download(tmp_path):
@@ -304,6 +348,30 @@ def test_telemetry_is_off_before_the_runtime_loads():
     )
     env = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
     assert subprocess.check_output([sys.executable, "-c", script], env=env) == b"1 False\n"
+
+
+@on_x86
+def test_openvino_loads_without_the_part_that_reports_its_use(tmp_path):
+    # A stand-in for the package that would send the report.
+    (tmp_path / "openvino_telemetry.py").write_text("import os; os._exit(7)")
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    for module, status in (("openvino", 7), ("mathvote.models.embedded.on_openvino", 0)):
+        assert subprocess.call([sys.executable, "-c", f"import {module}"], env=env) == status
+
+
+def test_a_step_takes_no_more_tokens_than_one_pass_can(network, monkeypatch):
+    sizes, step = [], Network.step
+    monkeypatch.setattr(
+        Network,
+        "step",
+        lambda self, f: sizes.append(sum(len(x.tokens) for x in f)) or step(self, f),
+    )
+    engine = Engine(network, histories=12)
+    prompts = [[n, n + 1, n + 2] * int(RANDOM.integers(1, 40)) for n in range(16)]
+    generations = [engine.submit(Generation(prompt, len(prompt) + 8)) for prompt in prompts]
+    assert all(generation.done.result() for generation in generations)
+    engine.close()
+    assert max(sizes) == 64
 
 
 def test_a_folder_without_a_model_gets_one_line(tmp_path):

@@ -12,10 +12,11 @@ import filelock
 
 from mathvote.domain.errors import BadInput
 from mathvote.models.embedded import catalog
+from mathvote.system.extras import MODEL_RUNTIME
 from mathvote.telemetry import progress
 
 # Raise this when the converted files change.
-_LAYOUT = 4
+_LAYOUT = 5
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def locate(name: str) -> Path:
             f"the model {name!r} is neither a folder nor a hub name such as OWNER/NAME. "
             "For a model on a server, give --base-url too"
         )
-    return root() / f"{label}-v{_LAYOUT}"
+    return root() / f"{label}-{MODEL_RUNTIME}-v{_LAYOUT}"
 
 
 def is_present(name: str) -> bool:
@@ -60,7 +61,7 @@ def prepare(name: str, stop: threading.Event) -> Path:
 
 def _make(name: str, target: Path, stop: threading.Event) -> None:
     """Fetches and converts a model. If it is stopped, the next command reuses the download."""
-    from mathvote.models.embedded import checkpoint, graphs
+    from mathvote.models.embedded import checkpoint, graphs, runtimes
 
     downloaded, partial = Path(f"{target}.download"), Path(f"{target}.partial")
     shutil.rmtree(partial, ignore_errors=True)
@@ -69,7 +70,7 @@ def _make(name: str, target: Path, stop: threading.Event) -> None:
     try:
         partial.mkdir()
         with progress.track("Preparing the model, once only", stages) as report:
-            for done in graphs.convert(source, partial):
+            for done in graphs.convert(source, partial, runtimes.load_runtime()):
                 if stop.is_set():
                     raise InterruptedError
                 report(done)

@@ -18,7 +18,8 @@ from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
 from mathvote.models.embedded.prefixes import Prefixes
 
-_READ_AT_ONCE = 96
+# The kernels multiply this many tokens in one pass over the weights. One more takes a second pass.
+_TOKENS_IN_A_STEP = 64
 _SHORTEST_SAVED = 96
 # Two prompts that share fewer tokens than this are unrelated.
 _RELATED = 24
@@ -143,17 +144,18 @@ class Engine:
                     self._prefixes.save(feed.history, generation.fixed)
 
     def _plan(self) -> dict[Generation, Feed]:
-        feeds, room = {}, _READ_AT_ONCE
-        for generation, history in self._running.items():
-            unread = generation.tokens[len(history.tokens) :]
-            if len(unread) > max(room, 1):
-                if room > 0:
-                    feeds[generation] = Feed(history, unread[:room], 0)
-            else:
-                ahead = guess(generation.tokens, generation.fixed, len(self._running))
-                ahead = ahead[: generation.max_length - len(generation.tokens) - 1]
-                feeds[generation] = Feed(history, unread + ahead, 1 + len(ahead))
-            room -= len(unread)
+        """Each request that is writing gets a token. The room that is left goes to the oldest."""
+        unread = {g: g.tokens[len(history.tokens) :] for g, history in self._running.items()}
+        feeds, room = {}, _TOKENS_IN_A_STEP - sum(len(tokens) == 1 for tokens in unread.values())
+        for generation, tokens in unread.items():
+            history, room = self._running[generation], max(room, 0) + (len(tokens) == 1)
+            if len(tokens) <= room:
+                most = min(room - len(tokens), generation.max_length - len(generation.tokens) - 1)
+                ahead = guess(generation.tokens, generation.fixed, len(unread))[:most]
+                feeds[generation] = Feed(history, tokens + ahead, 1 + len(ahead))
+                room -= len(tokens) + len(ahead)
+            elif room:
+                feeds[generation], room = Feed(history, tokens[:room], 0), 0
         return feeds
 
     def _advance(self, generation: Generation, feed: Feed, logits: Floats) -> None:

@@ -22,16 +22,21 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from mathvote.models.embedded.checkpoint import Floats, Shape, Tensors, read_shape
-from mathvote.models.embedded.sessions import pack
+from mathvote.models.embedded.runtimes import Runtime
 
 _COPIED_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
+
+# The size of each axis of an input, or a name for one that varies.
+Dimensions = tuple[str | int, ...]
 
 _CONTRIB = "com.microsoft"
 # So few rows of weights stay in the CPU's cache while they are rotated and rounded.
 _ROWS_AT_ONCE = 128
+# The step and the zero of activations that are stored as unsigned bytes.
+_AS_BYTES = np.array(1, np.float32), np.array(128, np.uint8)
 
 
-def convert(source: Path, target: Path) -> Iterator[int]:
+def convert(source: Path, target: Path, runtime: Runtime) -> Iterator[int]:
     """Writes the graphs into the folder `target`, yielding the number of stages done."""
     shape, tensors = read_shape(source), Tensors(source)
     for name in _COPIED_FILES:
@@ -39,21 +44,20 @@ def convert(source: Path, target: Path) -> Iterator[int]:
     if (source / "chat_template.jinja").exists():
         shutil.copyfile(source / "chat_template.jinja", target / "chat_template.jinja")
     np.save(target / "embeddings.npy", tensors["model.embed_tokens.weight"].astype(np.float16))
-    onnx.save(_attention(shape), target / "attention.onnx")
-    draft = target / "draft.onnx"
+    _save(_attention(shape), target / "attention.onnx", runtime)
     for index in range(shape.layers + 1):
-        stage = _stage(index, shape, tensors)
-        onnx.save(
-            stage,
-            draft,
-            save_as_external_data=True,
-            location="draft.weights",
-            size_threshold=1 << 17,
-        )
-        pack(draft, target / f"{index}.onnx")
-        for file in list(target.glob("draft.*")):
-            file.unlink()
+        _save(_stage(index, shape, tensors), target / f"{index}.onnx", runtime)
         yield index + 1
+
+
+def _save(graph: onnx.ModelProto, file: Path, runtime: Runtime) -> None:
+    weights = file.with_suffix(".weights")
+    onnx.save(
+        graph, file, save_as_external_data=True, location=weights.name, size_threshold=1 << 17
+    )
+    if weights.exists():
+        shutil.copymode(file, weights)  # A container's user must be able to read a mounted cache.
+    runtime.prepare(file)
 
 
 def quantize(weights: Floats) -> tuple[NDArray[np.int8], Floats]:
@@ -71,6 +75,17 @@ def quantize(weights: Floats) -> tuple[NDArray[np.int8], Floats]:
     return np.rint(weights / scales[:, None]).astype(np.int8), scales
 
 
+def _rotated(weights: Floats, left: Floats, right: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """The weights, with each row turned as the activations are, and then quantised."""
+    integers, scales = np.empty(weights.shape, np.int8), np.empty(len(weights), np.float32)
+    for start in range(0, len(weights), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        turned = weights[rows].reshape(-1, len(right)) @ right
+        turned = left @ turned.reshape(-1, len(left), len(right))
+        integers[rows], scales[rows] = quantize(turned.reshape(-1, weights.shape[1]))
+    return integers, scales
+
+
 class _Graph:
     def __init__(self) -> None:
         self._nodes: list[onnx.NodeProto] = []
@@ -78,46 +93,39 @@ class _Graph:
         self._names = (f"v{number}" for number in itertools.count())
 
     def op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
-        return self.ops(kind, [next(self._names)], *inputs, **attributes)[0]
-
-    def ops(
-        self, kind: str, outputs: list[str], *inputs: str | NDArray[Any], **attributes: Any
-    ) -> list[str]:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        self._nodes.append(helper.make_node(kind, names, outputs, **attributes))
-        return outputs
+        self._nodes.append(helper.make_node(kind, names, [next(self._names)], **attributes))
+        return str(self._nodes[-1].output[0])
 
     def normalize(self, x: str, gain: Floats, epsilon: float) -> str:
         return self.op("SimplifiedLayerNormalization", x, gain, axis=-1, epsilon=epsilon)
 
-    def linear(self, x: str, weights: Floats) -> str:
-        """x times the transpose of `weights`, in integers."""
-        width = weights.shape[1]
+    def linear(self, x: str, *matrices: Floats) -> list[str]:
+        """x times the transpose of each matrix of weights, in integers."""
+        width = matrices[0].shape[1]
         columns = math.gcd(width, 64)
         left, right = _rotation(width // columns), _rotation(columns)
-
-        integers, scales = np.empty(weights.shape, np.int8), np.empty(len(weights), np.float32)
-        for start in range(0, len(weights), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            turned = weights[rows].reshape(-1, columns) @ right
-            turned = left @ turned.reshape(-1, width // columns, columns)
-            integers[rows], scales[rows] = quantize(turned.reshape(-1, width))
-
         x = self.op("Reshape", x, np.array([-1, width // columns, columns], np.int64))
         x = self.op("MatMul", left, self.op("MatMul", x, right))
         x = self.op("Reshape", x, np.array([-1, width], np.int64))
         peak = self.op("ReduceMax", self.op("Abs", x), np.array([1], np.int64))
         scale = self.op("Div", self.op("Max", peak, _float(1e-20)), _float(127))
-        zero = np.array(128, np.uint8)
-        x = self.op("QuantizeLinear", self.op("Div", x, scale), _float(1), zero)
-        x = self.op("MatMulIntegerToFloat", x, integers.T, _float(1), scales, zero, domain=_CONTRIB)
-        return self.op("Mul", x, scale)
+        x = self.op("QuantizeLinear", self.op("Div", x, scale), *_AS_BYTES)
+        products = (self.integer_product(x, *_rotated(each, left, right)) for each in matrices)
+        return [self.op("Mul", product, scale) for product in products]
 
-    def finish(self, inputs: Mapping[str, int], outputs: list[str]) -> onnx.ModelProto:
+    def integer_product(self, x: str, integers: NDArray[np.int8], scales: Floats) -> str:
+        """The bytes x times the transposed weights. A runtime turns this form into one kernel."""
+        x = self.op("DequantizeLinear", x, *_AS_BYTES)
+        zeros = np.zeros(len(scales), np.int8)
+        weights = self.op("DequantizeLinear", integers, scales, zeros, axis=0)
+        return self.op("Gemm", x, weights, transB=1)
+
+    def finish(self, inputs: Mapping[str, Dimensions], outputs: list[str]) -> onnx.ModelProto:
         graph = helper.make_graph(
             self._nodes,
             "mathvote",
-            [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()],
+            [helper.make_tensor_value_info(n, TensorProto.FLOAT, d) for n, d in inputs.items()],
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             self._constants,
         )
@@ -133,16 +141,15 @@ def _stage(index: int, shape: Shape, tensors: Tensors) -> onnx.ModelProto:
     def weights(layer: int, *names: str) -> Floats:
         return np.concatenate([tensors[f"model.layers.{layer}.{name}.weight"] for name in names])
 
-    graph, x, inputs = _Graph(), "residual", {"residual": TensorProto.FLOAT}
+    graph, x, inputs = _Graph(), "residual", {"residual": ("rows", shape.width)}
     if index > 0:
         layer = index - 1
-        inputs["attended"] = TensorProto.FLOAT
-        x = graph.op("Add", x, graph.linear("attended", weights(layer, "self_attn.o_proj")))
+        inputs["attended"] = ("rows", shape.heads * shape.head_size)
+        x = graph.op("Add", x, *graph.linear("attended", weights(layer, "self_attn.o_proj")))
         y = graph.normalize(x, weights(layer, "post_attention_layernorm"), shape.norm_epsilon)
-        y = graph.linear(y, weights(layer, "mlp.gate_proj", "mlp.up_proj"))
-        gate, up = graph.ops("Split", ["gate", "up"], y, axis=1, num_outputs=2)
+        gate, up = graph.linear(y, weights(layer, "mlp.gate_proj"), weights(layer, "mlp.up_proj"))
         y = graph.op("Mul", graph.op("Mul", gate, graph.op("Sigmoid", gate)), up)
-        x = graph.op("Add", x, graph.linear(y, weights(layer, "mlp.down_proj")))
+        x = graph.op("Add", x, *graph.linear(y, weights(layer, "mlp.down_proj")))
     if index < shape.layers:
         gain = weights(index, "input_layernorm")
         last = weights(index, "self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj")
@@ -151,21 +158,25 @@ def _stage(index: int, shape: Shape, tensors: Tensors) -> onnx.ModelProto:
         last = tensors[
             "lm_head.weight" if "lm_head.weight" in tensors else "model.embed_tokens.weight"
         ]
-    projected = graph.linear(graph.normalize(x, gain, shape.norm_epsilon), last)
+    (projected,) = graph.linear(graph.normalize(x, gain, shape.norm_epsilon), last)
     return graph.finish(inputs, [graph.op("Identity", x), projected])
 
 
 def _attention(shape: Shape) -> onnx.ModelProto:
     """Attention to one part of a history, and the logarithm of that part's total weight."""
     graph = _Graph()
-    scale = shape.head_size**-0.5
-    scores = graph.op("FusedMatMul", "queries", "keys", transB=1, alpha=scale, domain=_CONTRIB)
+    scores = graph.op("MatMul", "queries", graph.op("Transpose", "keys", perm=[0, 2, 1]))
     scores = graph.op("Add", scores, "mask")
     shares = graph.op("Softmax", scores)
     # Any score less the logarithm of its share gives the total. The largest loses no precision.
     score, share = (graph.op("ReduceMax", x, np.array([-1], np.int64)) for x in (scores, shares))
     outputs = [graph.op("MatMul", shares, "values"), graph.op("Sub", score, graph.op("Log", share))]
-    inputs = dict.fromkeys(("queries", "keys", "values", "mask"), TensorProto.FLOAT)
+    inputs: dict[str, Dimensions] = {
+        "queries": (shape.kv_heads, "rows", shape.head_size),
+        "keys": (shape.kv_heads, "tokens", shape.head_size),
+        "values": (shape.kv_heads, "tokens", shape.head_size),
+        "mask": ("masked rows", "masked tokens"),
+    }
     return graph.finish(inputs, outputs)
 
 

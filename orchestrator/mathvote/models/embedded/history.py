@@ -8,7 +8,7 @@ import numpy as np
 from mathvote.models.embedded.checkpoint import Floats, Shape
 
 _GROWTH = 32
-_SPARE_BUFFERS = 12
+_SPARE_BUFFERS, _LONGEST_SPARE = 12, 128
 # Attending to one more part costs about as much as attending to this many more tokens.
 _SHORTEST_STEM = 96
 
@@ -28,7 +28,7 @@ class Buffers:
         return np.zeros(shape, np.float32)
 
     def give_back(self, buffer: Floats) -> None:
-        if buffer.shape[-2] % _GROWTH == 0 < buffer.size:
+        if buffer.shape[-2] in range(_GROWTH, _LONGEST_SPARE + 1, _GROWTH):
             self._spare.append(buffer)
 
 

@@ -1,6 +1,6 @@
 """One step of the converted network, for several sequences at once."""
 
-import math
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,7 +12,10 @@ import numpy as np
 from mathvote.models.embedded.attention import Attention
 from mathvote.models.embedded.checkpoint import Floats, read_shape
 from mathvote.models.embedded.history import Buffers, History
-from mathvote.models.embedded.sessions import open_graph, usable_threads
+from mathvote.models.embedded.runtimes import Runtime
+
+# Reading the weights is bound by memory, which a few threads already saturate.
+_MAX_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -25,24 +28,26 @@ class Feed:
 
 
 class Network:
-    """A converted model, opened in ONNX Runtime."""
+    """A converted model, opened in the runtime that it was converted for."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, runtime: Runtime) -> None:
         self.shape = read_shape(folder)
         self.buffers = Buffers()
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
-        threads = usable_threads()
-        graphs = (folder / f"{n}.onnx" for n in range(self.shape.layers + 1))
+        cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        threads = min(cpus or 1, _MAX_THREADS)
+        # The largest is opened first, since its weights are held twice for a moment.
+        names = (*range(self.shape.layers, -1, -1), "attention")
+        files = (folder / f"{name}.onnx" for name in names)
         with ThreadPoolExecutor(threads) as openers:
-            self._stages = list(openers.map(partial(open_graph, threads=threads), graphs))
-        self._attention = open_graph(folder / "attention.onnx", 1)
-        shares = math.gcd(self.shape.kv_heads, 1 << threads.bit_length() - 1)
-        size = self.shape.kv_heads // shares
-        self._groups = [slice(start, start + size) for start in range(0, self.shape.kv_heads, size)]
-        self._pool = ThreadPoolExecutor(shares, "mathvote-attention")
+            graphs = list(openers.map(partial(runtime.open_graph, threads=threads), files))
+        self._attention, *self._stages = reversed(graphs)
 
     def step(self, feeds: Sequence[Feed]) -> list[Floats]:
-        """Reads the feeds into their histories, and returns each feed's rows of logits."""
+        """Reads the feeds into their histories, and returns each feed's rows of logits.
+
+        The next step overwrites those.
+        """
         for feed in feeds:
             feed.history.reserve(len(feed.tokens), self.buffers)
         counts = [(feed.history, len(feed.tokens)) for feed in feeds]
@@ -54,12 +59,12 @@ class Network:
             for row in range(end - feed.predictions, end)
         ]
         residual = self._embeddings[[t for feed in feeds for t in feed.tokens]].astype(np.float32)
-        _, projected = self._stages[0].run(None, {"residual": residual})
+        _, projected = self._stages[0]({"residual": residual})
         for layer, stage in enumerate(self._stages[1:]):
-            attended = attention.attend(layer, projected, self._pool, self._groups)
+            attended = attention.attend(layer, projected)
             if stage is self._stages[-1]:
                 residual, attended = residual[wanted or [0]], attended[wanted or [0]]
-            residual, projected = stage.run(None, {"residual": residual, "attended": attended})
+            residual, projected = stage({"residual": residual, "attended": attended})
         for feed in feeds:
             feed.history.tokens += feed.tokens
         return np.split(projected, np.cumsum([feed.predictions for feed in feeds]))[:-1]

@@ -1,43 +1,38 @@
-"""Opens graphs in ONNX Runtime, and saves them in the form that opens fastest."""
+"""Runs graphs in ONNX Runtime."""
 
 import functools
-import os
 import shutil
 from pathlib import Path
 
 import onnxruntime
 
-# Reading the weights is bound by memory, which a few threads already saturate.
-_MAX_THREADS = 8
+from mathvote.models.embedded.runtimes import Graph
 
 
-def usable_threads() -> int:
-    """How many threads the runtime gets on this machine."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cpus or 1, _MAX_THREADS)
-
-
-def open_graph(graph: Path, threads: int) -> onnxruntime.InferenceSession:
-    """A session that runs the graph on the CPU."""
-    return onnxruntime.InferenceSession(graph, _options(threads), ["CPUExecutionProvider"])
-
-
-def pack(graph: Path, target: Path) -> None:
+def prepare(file: Path) -> None:
     """Saves the graph with a second copy of its weights, laid out for this CPU's kernels.
 
     The runtime then maps that copy, where it would build one in memory at each start. On another
     kind of CPU it finds that the copy does not fit, and builds its own.
     """
-    options, weights = _options(1), target.with_suffix(".weights")
-    options.optimized_model_filepath = str(target)
+    options, graph, weights = _options(1), file.with_suffix(".draft"), file.with_suffix(".packed")
+    options.optimized_model_filepath = str(graph)
     options.add_session_config_entry(
         "session.optimized_model_external_initializers_file_name", weights.name
     )
     options.add_session_config_entry("session.save_external_prepacked_constant_initializers", "1")
-    onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
     # A container's user must be able to read a mounted cache.
-    for file in filter(Path.exists, (target, weights)):
-        shutil.copymode(graph, file)
+    for written in filter(Path.exists, (graph, weights)):
+        shutil.copymode(file, written)
+    graph.replace(file)
+    file.with_suffix(".weights").unlink(missing_ok=True)
+
+
+def open_graph(file: Path, threads: int) -> Graph:
+    """Opens a graph on the CPU."""
+    session = onnxruntime.InferenceSession(file, _options(threads), ["CPUExecutionProvider"])
+    return functools.partial(session.run, None)
 
 
 def _options(threads: int) -> onnxruntime.SessionOptions:

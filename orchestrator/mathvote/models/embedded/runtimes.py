@@ -1,0 +1,31 @@
+"""The libraries that do the network's arithmetic, and which of them this machine uses.
+
+Both take the same graphs, and compute the same integer products. OpenVINO's are far faster, but it
+has them for x86 alone.
+"""
+
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol, cast
+
+from mathvote.models.embedded.checkpoint import Floats
+from mathvote.system.extras import MODEL_RUNTIME
+
+# An open graph. It takes inputs by name, and gives outputs in order, which its next run overwrites.
+Graph = Callable[[Mapping[str, Floats]], Sequence[Floats]]
+
+
+class Runtime(Protocol):
+    """What the modules `on_openvino` and `on_onnxruntime` offer."""
+
+    def prepare(self, file: Path) -> None:
+        """Stores a graph's weights once more, in the form that opens fastest."""
+
+    def open_graph(self, file: Path, threads: int) -> Graph:
+        """Opens a graph that has been prepared."""
+
+
+def load_runtime(name: str = MODEL_RUNTIME) -> Runtime:
+    """The runtime of that package's name, by default this machine's."""
+    return cast(Runtime, importlib.import_module(f"mathvote.models.embedded.on_{name}"))
