@@ -28,7 +28,8 @@ class Prefixes:
         """A history that has read these tokens, if their state is on disk and whole."""
         path, shape = self._path(tokens), self._shape
         try:
-            state = np.load(path, mmap_mode="r")
+            # Not read-only, for OpenVINO would copy such an array at each use.
+            state = np.load(path, mmap_mode="c")
         except (OSError, ValueError, EOFError):
             return None
         if state.shape != (shape.layers, 2, shape.kv_heads, len(tokens), shape.head_size):
