@@ -22,7 +22,8 @@ from mathvote.models.embedded import cache, catalog
 from tests.compatibility.versions import RELEASES, TODAY, released
 from tests.support.needs import DATA
 
-ENGINES = ("ours", "release", "llama_cpp:Q8_0", "openvino:int8")
+# llama.cpp is bound by arithmetic long before its 16 slots are full, and more would not fit.
+ENGINES = ("ours", "release", "llama_cpp:Q8_0@8", "openvino:int8")
 BATCH, SINGLES = 40, 6
 # The problems whose first replies are checked against the unquantised weights.
 CHECKED = 12

@@ -5,6 +5,7 @@ process the same share of the slow minutes.
 """
 
 import contextlib
+import itertools
 import json
 import os
 import select
@@ -68,8 +69,12 @@ class Contender:
 
 
 def take_turns(contenders: list[Contender]) -> None:
-    """Runs them to their ends. Those with the fewest calls done go next, so all keep in step."""
-    while running := [each for each in contenders if not each.results]:
+    """Runs them to their ends. Those with the fewest calls done go most often, to keep in step."""
+    for number in itertools.count():
+        if not (running := [each for each in contenders if not each.results]):
+            return
         fewest = min(each.calls for each in running)
-        for contender in [each for each in running if each.calls == fewest]:
-            contender.take_turn()
+        for contender in running:
+            # The others run now and then, or the kernel might take their idle pages away.
+            if contender.calls == fewest or number % 15 == 0:
+                contender.take_turn()

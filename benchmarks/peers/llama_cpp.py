@@ -25,7 +25,8 @@ SETTINGS = {
     "LLAMA_ARG_CACHE_RAM": "0",  # Prefixes are restored from files, which several slots can share.
     "LLAMA_ARG_SPEC_TYPE": "ngram-simple",
 }
-DRAFTS = ("--spec-ngram-simple-size-n", "3", "--spec-ngram-simple-size-m", "4")
+# A token costs it a third of a step, so only a long match is worth a draft.
+DRAFTS = ("--spec-ngram-simple-size-n", "4", "--spec-ngram-simple-size-m", "4")
 
 
 def convert(source: Path, target: Path, precision: str) -> None:

@@ -1,4 +1,4 @@
-"""OpenVINO GenAI, with continuous batching, cached prefixes, and drafts from the prompt.
+"""OpenVINO GenAI, with continuous batching, cached prefixes, and perhaps drafts from the prompt.
 
 PEER_PROPERTIES, as JSON, overrides the settings here.
 """
@@ -23,7 +23,8 @@ os.environ["CI"] = "true"
 import openvino
 import openvino_genai
 
-PROPERTIES = {"prompt_lookup": True}
+# Drafts make one problem 5% faster, and a batch 17% slower.
+PROPERTIES = {"prompt_lookup": False}
 LONGEST_MATCH, DRAFTED = 3, 3
 
 
@@ -43,7 +44,7 @@ class Peer:
         shape = read_shape(converted)
         self.context, self._end_tokens = shape.context, shape.end_tokens
         scheduler = openvino_genai.SchedulerConfig()
-        scheduler.enable_prefix_caching, scheduler.cache_size = True, 2
+        scheduler.enable_prefix_caching, scheduler.cache_size = True, 1
         properties = PROPERTIES | {"INFERENCE_NUM_THREADS": len(os.sched_getaffinity(0))}
         properties |= json.loads(os.environ.get("PEER_PROPERTIES", "{}"))
         self._drafts = properties["prompt_lookup"]
