@@ -95,6 +95,8 @@ def main() -> None:
     with contextlib.ExitStack() as stack:
         contenders = {engine: start(engine, options, stack) for engine in options.engines}
         take_turns(list(contenders.values()))
+    for engine in [name for name, each in contenders.items() if "failed" in each.results]:
+        print(f"{engine} failed after {contenders.pop(engine).calls} calls")
     print_table(contenders, options.batch, options.singles)
     if not options.speed_only:
         problems = calls.load(recorded_calls(options.model))[: min(CHECKED, options.batch)]

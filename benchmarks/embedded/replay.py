@@ -52,7 +52,7 @@ async def run(job: dict[str, Any]) -> None:
         # Each kind of call reads its examples before the clock starts.
         calls = (call for rounds in (*batch, *singles) for each in rounds for call in each)
         for request, thinking in {(trial(c.request), c.thinking_tokens): 0 for c in calls}:
-            await ask(Call(replace(request, max_tokens=2), thinking))
+            await ask(Call(replace(request, max_tokens=16), thinking))
         say(phase="singles")
         for rounds in singles:
             await solve(rounds)

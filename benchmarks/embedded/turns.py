@@ -49,8 +49,7 @@ class Contender:
         self._signal(signal.SIGCONT)
         while not self.results and (left := started + TURN_SECONDS - time.perf_counter()) > 0:
             if select.select([output], [], [], left)[0]:
-                line = output.readline()
-                assert line, "an engine failed"
+                line = output.readline() or b'{"failed": true}'
                 self._hear(json.loads(line), self._clock + time.perf_counter() - started)
         self._signal(signal.SIGKILL if self.results else signal.SIGSTOP)
         self._clock += time.perf_counter() - started
