@@ -162,7 +162,7 @@ for weights in (np.full((256, 256), 127, "i1"), extreme_weights()):
 def test_after_an_upgrade_of_the_runtime_the_model_opens(
     model_folder, checkpoint, tmp_path, monkeypatch, is_read_only
 ):
-    def refuse(*arguments):
+    def refuse(*arguments, **keywords):
         raise OSError(errno.EROFS, "Read-only file system")
 
     folder = shutil.copytree(model_folder, tmp_path / "model")
@@ -173,6 +173,9 @@ def test_after_an_upgrade_of_the_runtime_the_model_opens(
     assert error_of(Network(folder, load_runtime()), checkpoint) < 0.05
     after = set(folder.glob("*.compiled"))
     assert (len(after), after == before) == (4, is_read_only)
+    monkeypatch.undo()  # The older version runs again, and spares the newer one's files.
+    assert error_of(Network(folder, load_runtime()), checkpoint) < 0.05
+    assert set(folder.glob("*.compiled")) == before | after
 
 
 def test_branches_share_their_start_and_predict_as_if_each_had_read_it_alone(network):

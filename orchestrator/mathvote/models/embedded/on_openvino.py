@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import mmap
+import os
 import sys
+import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -32,22 +34,28 @@ _KERNELS_KEPT = 256
 def prepare(file: Path) -> None:
     """Compiles the graph, which takes ten times as long as opening the result."""
     compiled = _core().compile_model(file, "CPU", _settings(1)).export_model()
-    for earlier in file.parent.glob(f"{file.stem}.*.compiled"):
-        earlier.unlink()
-    partial = file.with_suffix(".partial")
-    partial.write_bytes(compiled.getbuffer())
-    partial.replace(_compiled(file))
+    target, partial = _compiled(file), file.with_suffix(f".{uuid.uuid4().hex}.partial")
+    # Only those of older versions go, or two installations would undo each other's work.
+    for other in file.parent.glob(f"{file.stem}.*.compiled"):
+        if _version_of(other) < _version_of(target):
+            other.unlink(missing_ok=True)
+    try:
+        partial.write_bytes(compiled.getbuffer())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def open_graph(file: Path, threads: int) -> Graph:
     """Opens a graph. After an upgrade of OpenVINO it is compiled again."""
-    if not _compiled(file).exists():
+    if not _compiled(file).exists() and os.access(file.parent, os.W_OK):
         with contextlib.suppress(OSError):
             prepare(file)
-    if not _compiled(file).exists():  # The cache is read-only.
+    try:
+        with _compiled(file).open("rb") as stored:
+            mapped = mmap.mmap(stored.fileno(), 0, access=mmap.ACCESS_COPY)
+    except FileNotFoundError:  # The cache is read-only, or full.
         return _Graph(_core().compile_model(file, "CPU", _settings(threads)))
-    with _compiled(file).open("rb") as stored:
-        mapped = mmap.mmap(stored.fileno(), 0, access=mmap.ACCESS_COPY)
     content = openvino.Tensor(np.frombuffer(mapped, np.uint8), shared_memory=True)
     graph = _Graph(_core().import_model(content, "CPU", _settings(threads)), content)
     graph.lay_out_weights()
@@ -83,6 +91,10 @@ class _Graph:
 
 def _compiled(file: Path) -> Path:
     return file.with_suffix(f".{openvino.get_version().partition('-')[0]}.compiled")
+
+
+def _version_of(compiled: Path) -> list[int]:
+    return [int(part) for part in compiled.stem.split(".")[1:]]
 
 
 def _settings(threads: int) -> dict[str, object]:
