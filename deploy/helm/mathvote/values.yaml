@@ -15,7 +15,7 @@ model:
   existingSecret: ""
   # Replaces orchestrator.resources when the embedded model runs.
   embeddedResources:
-    requests: {cpu: "1", memory: 4Gi, ephemeral-storage: 6Gi}
+    requests: {cpu: "1", memory: 6Gi, ephemeral-storage: 6Gi}
     limits: {cpu: "4", memory: 10Gi}
 
 tenants:
