@@ -6,7 +6,6 @@ Its own variables, such as LLAMA_ARG_SPEC_TYPE, override the settings here.
 import json
 import os
 import queue
-import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +18,7 @@ import numpy as np
 
 from mathvote.models.embedded.checkpoint import Tensors, read_shape
 from mathvote.models.embedded.engine import Generation
+from tests.support.processes import free_port
 
 CONTEXT = 1_536
 SETTINGS = {
@@ -80,8 +80,7 @@ class Peer:
 
     def __init__(self, converted: Path, problems_at_once: int) -> None:
         slots, threads = 2 * problems_at_once, len(os.sched_getaffinity(0))
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = free_port()
         self._prefixes = converted.with_suffix(".prefixes")
         self._prefixes.mkdir(exist_ok=True)
         command = ["llama-server", "--model", converted, "--port", port, "--threads", threads]

@@ -29,7 +29,6 @@ _COPIED_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 # The size of each axis of an input, or a name for one that varies.
 Dimensions = tuple[str | int, ...]
 
-_CONTRIB = "com.microsoft"
 # So few rows of weights stay in the CPU's cache while they are rotated and rounded.
 _ROWS_AT_ONCE = 128
 # The step and the zero of activations that are stored as unsigned bytes.
@@ -129,7 +128,7 @@ class _Graph:
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             self._constants,
         )
-        opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
+        opsets = [helper.make_opsetid("", 21)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
     def _constant(self, value: NDArray[Any]) -> str:
