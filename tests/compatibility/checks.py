@@ -19,6 +19,7 @@ _VARYING += ("prompt_tokens", "cpu_seconds")
 _PROBLEMS = 8
 # The changelog gives the reason for each.
 _NEW_DEFAULTS = (
+    "/model/embeddedResources/requests/memory ",
     "/orchestrator/resources/",
     "/valkey/persistence/enabled ",
     "/web/ingress/annotations/nginx.ingress.kubernetes.io/proxy-body-size ",
