@@ -87,6 +87,10 @@ def test_a_stopped_download_ends_at_once_and_the_next_carries_on(hub, monkeypatc
     assert hub.fetch(WHOLE) == WHOLE
     assert hub.gets[-3:] == [("model.safetensors", start) for start in (0, 120_000, 240_000)]
     released.set()
+    # Left alone, it would go on to pause in the next test.
+    for thread in threading.enumerate():
+        if thread.name == "mathvote-download":
+            thread.join()
 
 
 def test_a_busy_hub_is_asked_again_and_a_small_file_gets_no_bar(hub, capsys):

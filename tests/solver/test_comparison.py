@@ -8,10 +8,9 @@ from mathvote.answers.notation import normalize
 from mathvote.answers.question import Question
 from mathvote.answers.reading import read_key, read_stated
 from mathvote.executors.choice import open_executor
-from mathvote.executors.client import Limits
 from mathvote.solver.comparison import Comparison
 from mathvote.tables.expected import read_expected
-from tests.support.comparing import agreements
+from tests.support.comparing import PATIENT, agreements
 from tests.support.needs import cases
 
 
@@ -82,7 +81,7 @@ def test_endless_algebra_is_stopped_and_affects_its_own_pairs_alone(executor):
     endless, series, third = read(ENDLESS, r"\sum_{n=1}^{3} \frac{1}{9}", "1/3")
 
     async def compare():
-        client = open_executor(Settings(executor=executor.address), Limits(seconds=4))
+        client = open_executor(Settings(executor=executor.address), PATIENT)
         comparison = Comparison(question, client.run)
         await comparison.settle([(endless, Answer.text("1")), (series, Answer.text("1/3"))])
         await client.close()

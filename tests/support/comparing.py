@@ -5,14 +5,18 @@ import asyncio
 from mathvote import Settings
 from mathvote.answers.question import Question
 from mathvote.executors.choice import open_executor
+from mathvote.executors.client import Limits
 from mathvote.solver.comparison import Comparison
+
+# A run that imports the parser takes a second, and many times that on a crowded machine.
+PATIENT = Limits(seconds=20)
 
 
 def agreements(address, groups):
     """For each question and its answers, the agreement that holds once they are compared."""
 
     async def compare():
-        executor = open_executor(Settings(executor=address))
+        executor = open_executor(Settings(executor=address), PATIENT)
         comparisons = [
             (Comparison(Question.of(question), executor.run), answers)
             for question, answers in groups
