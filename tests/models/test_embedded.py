@@ -128,7 +128,7 @@ def saturates(runtime, integers, folder):
     graphs._save(graph.finish({"x": ("rows", integers.shape[1])}, [product]), file, runtime)
     opened, random = runtime.open_graph(file, 1), np.random.default_rng(0)
     inputs = (random.choice(np.float32([-127, 127, 127]), (n, 256)) for n in (1, 2, 7, 64))
-    return any((2 * opened({"x": x})[0] != x @ integers.T).any() for x in inputs)
+    return any((2 * opened(x)[0] != x @ integers.T).any() for x in inputs)
 
 
 def extreme_weights():
@@ -172,7 +172,7 @@ def test_after_an_upgrade_of_the_runtime_the_model_opens(
         monkeypatch.setattr("pathlib.Path.unlink", refuse)
     assert error_of(Network(folder, load_runtime()), checkpoint) < 0.05
     after = set(folder.glob("*.compiled"))
-    assert (len(after), after == before) == (4, is_read_only)
+    assert (len(after), after == before) == (5, is_read_only)
     monkeypatch.undo()  # The older version runs again, and spares the newer one's files.
     assert error_of(Network(folder, load_runtime()), checkpoint) < 0.05
     assert set(folder.glob("*.compiled")) == before | after

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,12 +12,11 @@ from pathlib import Path
 def replacing(target: Path, mode: int = 0o666) -> Iterator[Path]:
     """Yields the path to write. `mode` is for a new file; one that exists keeps its own.
 
-    An OSError names the target.
+    An OSError names the target. Of two processes that replace one file, the later wins.
     """
     target = target.resolve()
-    draft = target.with_name(f".{target.name}.draft")
+    draft = target.with_name(f".{uuid.uuid4().hex}.draft")
     try:
-        draft.unlink(missing_ok=True)
         draft.touch(mode)
         yield draft
         with draft.open("rb+") as file:

@@ -16,7 +16,7 @@ from mathvote.system.extras import MODEL_RUNTIME
 from mathvote.telemetry import progress
 
 # Raise this when the converted files change.
-_LAYOUT = 5
+_LAYOUT = 6
 
 log = logging.getLogger(__name__)
 

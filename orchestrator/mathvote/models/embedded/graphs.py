@@ -43,7 +43,8 @@ def convert(source: Path, target: Path, runtime: Runtime) -> Iterator[int]:
     if (source / "chat_template.jinja").exists():
         shutil.copyfile(source / "chat_template.jinja", target / "chat_template.jinja")
     np.save(target / "embeddings.npy", tensors["model.embed_tokens.weight"].astype(np.float16))
-    _save(_attention(shape), target / "attention.onnx", runtime)
+    _save(_attention(shape, masked=False), target / "attention.onnx", runtime)
+    _save(_attention(shape, masked=True), target / "masked_attention.onnx", runtime)
     for index in range(shape.layers + 1):
         _save(_stage(index, shape, tensors), target / f"{index}.onnx", runtime)
         yield index + 1
@@ -161,22 +162,23 @@ def _stage(index: int, shape: Shape, tensors: Tensors) -> onnx.ModelProto:
     return graph.finish(inputs, [graph.op("Identity", x), projected])
 
 
-def _attention(shape: Shape) -> onnx.ModelProto:
+def _attention(shape: Shape, *, masked: bool) -> onnx.ModelProto:
     """Attention to one part of a history, and the logarithm of that part's total weight."""
-    graph = _Graph()
-    scores = graph.op("MatMul", "queries", graph.op("Transpose", "keys", perm=[0, 2, 1]))
-    scores = graph.op("Add", scores, "mask")
-    shares = graph.op("Softmax", scores)
-    # Any score less the logarithm of its share gives the total. The largest loses no precision.
-    score, share = (graph.op("ReduceMax", x, np.array([-1], np.int64)) for x in (scores, shares))
-    outputs = [graph.op("MatMul", shares, "values"), graph.op("Sub", score, graph.op("Log", share))]
     inputs: dict[str, Dimensions] = {
         "queries": (shape.kv_heads, "rows", shape.head_size),
-        "keys": (shape.kv_heads, "tokens", shape.head_size),
+        "keys": (shape.kv_heads, shape.head_size, "tokens"),
         "values": (shape.kv_heads, "tokens", shape.head_size),
-        "mask": ("masked rows", "masked tokens"),
     }
-    return graph.finish(inputs, outputs)
+    graph, last = _Graph(), np.array([-1], np.int64)
+    scores = graph.op("MatMul", "queries", "keys")
+    if masked:
+        inputs["mask"] = ("rows", "tokens")
+        scores = graph.op("Add", scores, "mask")
+    peak = graph.op("ReduceMax", scores, last)
+    shares = graph.op("Exp", graph.op("Sub", scores, peak))
+    total = graph.op("ReduceSum", shares, last)
+    attended = graph.op("Div", graph.op("MatMul", shares, "values"), total)
+    return graph.finish(inputs, [attended, graph.op("Add", peak, graph.op("Log", total))])
 
 
 def _rotation(size: int) -> Floats:

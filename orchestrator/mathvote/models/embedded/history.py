@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
@@ -13,23 +14,51 @@ _SPARE_BUFFERS, _LONGEST_SPARE = 12, 128
 _SHORTEST_STEM = 96
 
 
+class Cache:
+    """The keys and values of a run of tokens, in one array.
+
+    The keys lie with the tokens along their rows. The kernels can then multiply by them as they
+    are, where they would otherwise turn them round at each use.
+    """
+
+    def __init__(self, array: Floats) -> None:
+        layers, _, heads, self.capacity, size = array.shape
+        self.array, self.values = array, array[:, 1]
+        self.keys = array[:, 0].reshape(layers, heads, size, self.capacity)
+
+    @classmethod
+    def empty(cls, shape: Shape, capacity: int) -> Self:
+        return cls(np.empty(cls.dimensions(shape, capacity), np.float32))
+
+    @staticmethod
+    def dimensions(shape: Shape, capacity: int) -> tuple[int, ...]:
+        return shape.layers, 2, shape.kv_heads, capacity, shape.head_size
+
+    def fill(self, place: int, source: "Cache", start: int, end: int) -> Self:
+        """Copies the source's tokens from `start` to `end` to `place`, and returns this cache."""
+        places = slice(place, place + end - start)
+        self.keys[..., places] = source.keys[..., start:end]
+        self.values[:, :, places] = source.values[:, :, start:end]
+        return self
+
+
 class Buffers:
-    """Keeps arrays for use again, since filling fresh pages takes far longer than clearing old."""
+    """Keeps caches for use again, since filling fresh pages takes far longer than clearing old."""
 
     def __init__(self) -> None:
-        self._spare: deque[Floats] = deque(maxlen=_SPARE_BUFFERS)
+        self._spare: deque[Cache] = deque(maxlen=_SPARE_BUFFERS)
 
-    def zeros(self, shape: tuple[int, ...]) -> Floats:
-        for place, buffer in enumerate(self._spare):
-            if buffer.shape == shape:
-                del self._spare[place]
-                buffer.fill(0)
-                return buffer
-        return np.zeros(shape, np.float32)
+    def zeros(self, shape: Shape, capacity: int) -> Cache:
+        for cache in self._spare:
+            if cache.capacity == capacity:
+                self._spare.remove(cache)
+                cache.array.fill(0)
+                return cache
+        return Cache(np.zeros(Cache.dimensions(shape, capacity), np.float32))
 
-    def give_back(self, buffer: Floats) -> None:
-        if buffer.shape[-2] in range(_GROWTH, _LONGEST_SPARE + 1, _GROWTH):
-            self._spare.append(buffer)
+    def give_back(self, cache: Cache) -> None:
+        if cache.capacity in range(_GROWTH, _LONGEST_SPARE + 1, _GROWTH):
+            self._spare.append(cache)
 
 
 class History:
@@ -43,7 +72,7 @@ class History:
     def __init__(self, shape: Shape, stem: "History | None" = None) -> None:
         self.stem = stem
         self.tokens: list[int] = stem.tokens.copy() if stem else []
-        self.cache: Floats = np.empty((shape.layers, 2, shape.kv_heads, 0, shape.head_size), "f4")
+        self.cache = Cache.empty(shape, 0)
         self._shape = shape
 
     @property
@@ -57,11 +86,10 @@ class History:
 
     def reserve(self, count: int, buffers: Buffers) -> None:
         """Makes room for `count` more tokens."""
-        *outer, capacity, head_size = self.cache.shape
         known = len(self.tokens) - self.start
-        if known + count > capacity:
-            grown = buffers.zeros((*outer, -(-(known + count) // _GROWTH) * _GROWTH, head_size))
-            grown[..., :known, :] = self.cache[..., :known, :]
+        if known + count > self.cache.capacity:
+            grown = buffers.zeros(self._shape, -(-(known + count) // _GROWTH) * _GROWTH)
+            grown.fill(0, self.cache, 0, known)
             buffers.give_back(self.cache)
             self.cache = grown
 
@@ -74,11 +102,22 @@ class History:
             return part._copy(length)
         if part is not self and length == len(part.tokens):
             return History(self._shape, part)
-        part.stem, part.cache = part._copy(length), part.cache[..., length - part.start :, :].copy()
+        rest = part._cut(length - part.start, part.cache.capacity)
+        part.stem, part.cache = part._copy(length), rest
         return History(self._shape, part.stem)
+
+    def joined(self, length: int) -> Cache:
+        """The keys and values of the first `length` tokens, those of the stems included."""
+        whole = Cache.empty(self._shape, length)
+        for part in (self, *self.stems()):
+            if part.start < length:
+                whole.fill(part.start, part.cache, 0, min(len(part.tokens), length) - part.start)
+        return whole
 
     def _copy(self, length: int) -> "History":
         copy = History(self._shape, self.stem)
-        copy.tokens = self.tokens[:length]
-        copy.cache = self.cache[..., : length - self.start, :].copy()
+        copy.tokens, copy.cache = self.tokens[:length], self._cut(0, length - self.start)
         return copy
+
+    def _cut(self, start: int, end: int) -> Cache:
+        return Cache.empty(self._shape, end - start).fill(0, self.cache, start, end)

@@ -9,16 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from mathvote.models.embedded.attention import Attention
+from mathvote.models.embedded.attention import Attention, Kernels
 from mathvote.models.embedded.checkpoint import Floats, read_shape
 from mathvote.models.embedded.history import Buffers, History
 from mathvote.models.embedded.runtimes import Runtime
 
 # Reading the weights is bound by memory, which a few threads already saturate.
 _MAX_THREADS = 8
+_COPIES_OF_ATTENTION = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Feed:
     """Tokens to append to a history, and after how many of the last ones to predict the next."""
 
@@ -37,21 +38,31 @@ class Network:
         cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         threads = min(cpus or 1, _MAX_THREADS)
         # The largest is opened first, since its weights are held twice for a moment.
-        names = (*range(self.shape.layers, -1, -1), "attention")
-        files = (folder / f"{name}.onnx" for name in names)
+        files = (folder / f"{stage}.onnx" for stage in range(self.shape.layers, -1, -1))
         with ThreadPoolExecutor(threads) as openers:
-            graphs = list(openers.map(partial(runtime.open_graph, threads=threads), files))
-        self._attention, *self._stages = reversed(graphs)
+            self._stages = list(openers.map(partial(runtime.open_stage, threads=threads), files))
+        self._stages.reverse()
+        whole, masked = (
+            [runtime.open_graph(folder / name, threads) for _ in range(_COPIES_OF_ATTENTION)]
+            for name in ("attention.onnx", "masked_attention.onnx")
+        )
+        self._kernels = Kernels(whole, masked)
 
     def step(self, feeds: Sequence[Feed]) -> list[Floats]:
         """Reads the feeds into their histories, and returns each feed's rows of logits.
 
         The next step overwrites those.
         """
+        # Those that share a stem then lie side by side.
+        order = sorted(feeds, key=lambda feed: [*map(id, feed.history.stems())][::-1])
+        logits = dict(zip(order, self._step(order), strict=True))
+        return [logits[feed] for feed in feeds]
+
+    def _step(self, feeds: Sequence[Feed]) -> list[Floats]:
         for feed in feeds:
             feed.history.reserve(len(feed.tokens), self.buffers)
         counts = [(feed.history, len(feed.tokens)) for feed in feeds]
-        attention = Attention(self._attention, self.shape, counts)
+        attention = Attention(self._kernels, self.shape, counts)
         ends = np.cumsum([len(feed.tokens) for feed in feeds])
         wanted = [
             row
@@ -59,12 +70,12 @@ class Network:
             for row in range(end - feed.predictions, end)
         ]
         residual = self._embeddings[[t for feed in feeds for t in feed.tokens]].astype(np.float32)
-        _, projected = self._stages[0]({"residual": residual})
+        _, projected = self._stages[0](residual)
         for layer, stage in enumerate(self._stages[1:]):
             attended = attention.attend(layer, projected)
             if stage is self._stages[-1]:
                 residual, attended = residual[wanted or [0]], attended[wanted or [0]]
-            residual, projected = stage({"residual": residual, "attended": attended})
+            residual, projected = stage(residual, attended)
         for feed in feeds:
             feed.history.tokens += feed.tokens
         return np.split(projected, np.cumsum([feed.predictions for feed in feeds]))[:-1]

@@ -32,7 +32,11 @@ def prepare(file: Path) -> None:
 def open_graph(file: Path, threads: int) -> Graph:
     """Opens a graph on the CPU."""
     session = onnxruntime.InferenceSession(file, _options(threads), ["CPUExecutionProvider"])
-    return functools.partial(session.run, None)
+    names = [each.name for each in session.get_inputs()]
+    return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
+
+
+open_stage = open_graph
 
 
 def _options(threads: int) -> onnxruntime.SessionOptions:

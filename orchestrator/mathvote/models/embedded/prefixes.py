@@ -7,13 +7,13 @@ only costs time.
 import contextlib
 import hashlib
 import os
-import uuid
 from pathlib import Path
 
 import numpy as np
 
 from mathvote.models.embedded.checkpoint import Shape
-from mathvote.models.embedded.history import History
+from mathvote.models.embedded.history import Cache, History
+from mathvote.system.atomic import replacing
 
 MOST_BYTES = 2 * 2**30
 
@@ -32,32 +32,20 @@ class Prefixes:
             state = np.load(path, mmap_mode="c")
         except (OSError, ValueError, EOFError):
             return None
-        if state.shape != (shape.layers, 2, shape.kv_heads, len(tokens), shape.head_size):
+        if state.shape != Cache.dimensions(shape, len(tokens)):
             return None
         with contextlib.suppress(OSError):
             path.touch()
         stem = History(shape)
-        stem.tokens, stem.cache = tokens, np.asarray(state)
+        stem.tokens, stem.cache = tokens, Cache(np.asarray(state))
         return History(shape, stem)
 
     def save(self, history: History, length: int) -> None:
         """Saves the state of the history's first `length` tokens."""
-        parts = [*reversed(list(history.stems())), history]
-        ends = [max(min(len(part.tokens), length) - part.start, 0) for part in parts]
-        state = np.concatenate(
-            [p.cache[..., :end, :] for p, end in zip(parts, ends, strict=True)], 3
-        )
-        draft = self._folder / f"{uuid.uuid4().hex}.draft"
         with contextlib.suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            try:
-                with draft.open("wb") as file:
-                    np.save(file, state)
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(self._path(history.tokens[:length]))
-            finally:
-                draft.unlink(missing_ok=True)
+            with replacing(self._path(history.tokens[:length])) as draft, draft.open("wb") as file:
+                np.save(file, history.joined(length).array)
             self._drop_the_least_used()
 
     def _path(self, tokens: list[int]) -> Path:

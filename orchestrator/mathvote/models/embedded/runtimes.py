@@ -5,15 +5,19 @@ has them for x86 alone.
 """
 
 import importlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol, cast
 
 from mathvote.models.embedded.checkpoint import Floats
 from mathvote.system.extras import MODEL_RUNTIME
 
-# An open graph. It takes inputs by name, and gives outputs in order, which its next run overwrites.
-Graph = Callable[[Mapping[str, Floats]], Sequence[Floats]]
+
+class Graph(Protocol):
+    """An open graph."""
+
+    def __call__(self, *inputs: Floats) -> Sequence[Floats]:
+        """Takes contiguous inputs, and gives outputs that its next run overwrites."""
 
 
 class Runtime(Protocol):
@@ -24,6 +28,9 @@ class Runtime(Protocol):
 
     def open_graph(self, file: Path, threads: int) -> Graph:
         """Opens a graph that has been prepared."""
+
+    def open_stage(self, file: Path, threads: int) -> Graph:
+        """The same for one with weights, whose inputs and outputs have a row for each token."""
 
 
 def load_runtime(name: str = MODEL_RUNTIME) -> Runtime:
