@@ -162,7 +162,7 @@ def main() -> None:
     model = options.model
     checkpoint = checkpoint_of(model)
     converted = cache.prepare(model, threading.Event())
-    network = Network(converted, load_runtime())
+    network = Network(converted, load_runtime(cache.runtime_of(converted)))
     chat, reference = ChatFormat(converted), Reference(checkpoint)
     head, rows, in_reply = functools.cache(reference.head), [], []
     for messages in map(conversations().__getitem__, options.tools):

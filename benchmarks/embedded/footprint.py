@@ -30,7 +30,7 @@ def main() -> None:
     tensors = Tensors(checkpoint_of(catalog.DEFAULT))
     size, threads = sum(tensors[name].size for name in tensors), len(os.sched_getaffinity(0))
     shares = [np.ones(size // threads // 4, np.int32) for _ in range(threads)]
-    network = Network(folder, load_runtime())
+    network = Network(folder, load_runtime(cache.runtime_of(folder)))
     history = History(network.shape)
     for _ in range(PROMPT_TOKENS // 64):
         network.step([Feed(history, list(range(64)), 0)])

@@ -30,8 +30,8 @@ from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
 from mathvote.models.embedded.replies import Writer
 from mathvote.models.embedded.runtimes import load_runtime
-from mathvote.system.extras import MODEL_RUNTIME
 
+RUNTIMES = cache.runtimes_by_speed()
 WIDTH, HEADS, KV_HEADS, SIZE, INNER, WORDS = 1024, 32, 16, 32, 1024, 64
 LAYER = {
     "self_attn.q_proj": (WIDTH, WIDTH),
@@ -84,7 +84,7 @@ def converted(checkpoint, folder, runtime):
     return folder
 
 
-@pytest.fixture(scope="module", params=sorted({MODEL_RUNTIME, "onnxruntime"}))
+@pytest.fixture(scope="module", params=sorted(RUNTIMES))
 def runtime(request):
     return load_runtime(request.param)
 
@@ -96,7 +96,7 @@ def checkpoint(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model_folder(checkpoint, tmp_path_factory):
-    return converted(checkpoint, tmp_path_factory.mktemp("converted"), load_runtime())
+    return converted(checkpoint, tmp_path_factory.mktemp("converted"), load_runtime(RUNTIMES[0]))
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +142,7 @@ def test_no_activations_can_saturate_an_integer_product(runtime, tmp_path):
     assert not saturates(runtime, extreme_weights(), tmp_path)
 
 
-on_x86 = pytest.mark.skipif(MODEL_RUNTIME != "openvino", reason="needs Linux on x86-64")
+on_x86 = pytest.mark.skipif("openvino" not in RUNTIMES, reason="needs Linux on x86-64")
 
 
 @on_x86
@@ -151,7 +151,7 @@ def test_with_avx2_alone_full_bytes_saturate_and_our_weights_do_not(tmp_path):
 import pathlib, sys
 from tests.models.test_embedded import *
 for weights in (np.full((256, 256), 127, "i1"), extreme_weights()):
-    print(saturates(load_runtime(), weights, pathlib.Path(sys.argv[1])))"""
+    print(saturates(load_runtime("openvino"), weights, pathlib.Path(sys.argv[1])))"""
     env = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     command = [sys.executable, "-c", script, tmp_path]
     assert subprocess.check_output(command, env=env, cwd=ROOT).split() == [b"True", b"False"]
@@ -160,21 +160,21 @@ for weights in (np.full((256, 256), 127, "i1"), extreme_weights()):
 @on_x86
 @pytest.mark.parametrize("is_read_only", [False, True])
 def test_after_an_upgrade_of_the_runtime_the_model_opens(
-    model_folder, checkpoint, tmp_path, monkeypatch, is_read_only
+    checkpoint, tmp_path, monkeypatch, is_read_only
 ):
     def refuse(*arguments, **keywords):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    folder = shutil.copytree(model_folder, tmp_path / "model")
+    folder = converted(checkpoint, tmp_path, openvino := load_runtime("openvino"))
     before = set(folder.glob("*.compiled"))
     monkeypatch.setattr("openvino.get_version", lambda: "2999.1.0-1")
     if is_read_only:
         monkeypatch.setattr("pathlib.Path.unlink", refuse)
-    assert error_of(Network(folder, load_runtime()), checkpoint) < 0.05
+    assert error_of(Network(folder, openvino), checkpoint) < 0.05
     after = set(folder.glob("*.compiled"))
     assert (len(after), after == before) == (5, is_read_only)
     monkeypatch.undo()  # The older version runs again, and spares the newer one's files.
-    assert error_of(Network(folder, load_runtime()), checkpoint) < 0.05
+    assert error_of(Network(folder, openvino), checkpoint) < 0.05
     assert set(folder.glob("*.compiled")) == before | after
 
 
@@ -247,7 +247,7 @@ def writer(model_folder, tmp_path):
     words = [*(f"w{n}" for n in range(WORDS - 2)), "<think>", "</think>"]
     model = {"type": "WordLevel", "vocab": {w: n for n, w in enumerate(words)}, "unk_token": "w0"}
     tokenizer = {"version": "1.0", "model": model, "pre_tokenizer": {"type": "WhitespaceSplit"}}
-    folder = shutil.copytree(model_folder, tmp_path / "model")
+    folder = shutil.copytree(model_folder, tmp_path / f"model-{RUNTIMES[0]}-v1")
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     (folder / "chat_template.jinja").write_text(
         "{{ 'w1' if enable_thinking }} {% for m in messages %}{{ m.content }} w2 {% endfor %}"
@@ -322,13 +322,31 @@ def test_a_full_disk_leaves_a_cache_that_the_next_command_can_use(
     name = str(checkpoint)
     target = cache.locate(name)
     with monkeypatch.context() as patch:
-        patch.setattr(load_runtime(), "prepare", full)
+        patch.setattr(load_runtime(RUNTIMES[0]), "prepare", full)
         with pytest.raises(OSError, match="No space"):
             cache.prepare(name, threading.Event())
     assert [path for path in target.parent.iterdir() if path.is_dir()] == []
     with ThreadPoolExecutor(2) as pool:
         assert set(pool.map(cache.prepare, [name] * 2, [threading.Event()] * 2)) == {target}
-    assert error_of(Network(target, load_runtime()), checkpoint) < 0.05
+    assert error_of(Network(target, load_runtime(RUNTIMES[0])), checkpoint) < 0.05
+
+
+@on_x86
+@pytest.mark.parametrize(
+    ("flags", "fastest"),
+    [("avx2 fma", "onnxruntime"), ("avx2 avx_vnni", "openvino"), ("avx512_vnni", "openvino")],
+)
+def test_the_cpu_picks_the_runtime_and_another_kind_of_cpu_shares_its_cache(
+    checkpoint, tmp_path, monkeypatch, flags, fastest
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(cache, "_CPU_FACTS", facts := tmp_path / "cpuinfo")
+    facts.write_text(f"flags : {flags}")
+    folder = cache.prepare(str(checkpoint), threading.Event())
+    assert cache.runtime_of(folder) == fastest
+    assert error_of(Network(folder, load_runtime(fastest)), checkpoint) < 0.05
+    facts.write_text("flags : avx2" if "vnni" in flags else "flags : avx512_vnni")
+    assert cache.locate(str(checkpoint)) == folder
 
 
 def test_the_needs_are_named_before_a_download(tmp_path):

@@ -1,15 +1,9 @@
 """Tells whether the packages of an optional extra are installed."""
 
 import importlib.util
-import platform
-
-# The package that runs the embedded model here. The markers in pyproject.toml make the same choice.
-MODEL_RUNTIME = (
-    "openvino" if (platform.system(), platform.machine()) == ("Linux", "x86_64") else "onnxruntime"
-)
 
 _MODULES = {
-    "local": (MODEL_RUNTIME, "onnx", "tokenizers", "huggingface_hub", "psutil"),
+    "local": ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "psutil"),
     "parquet": ("pyarrow",),
     "web": ("dbos", "fastapi", "mcp", "uvicorn"),
 }

@@ -1,6 +1,7 @@
 """Keeps converted models on disk. Once one is there, the network is never used again."""
 
 import hashlib
+import importlib.util
 import logging
 import os
 import re
@@ -12,11 +13,11 @@ import filelock
 
 from mathvote.domain.errors import BadInput
 from mathvote.models.embedded import catalog
-from mathvote.system.extras import MODEL_RUNTIME
 from mathvote.telemetry import progress
 
 # Raise this when the converted files change.
 _LAYOUT = 6
+_CPU_FACTS = Path("/proc/cpuinfo")
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +27,27 @@ def root() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mathvote"
 
 
+def runtimes_by_speed() -> list[str]:
+    """The installed runtimes, this CPU's fastest first.
+
+    OpenVINO's integer kernels are far ahead on an x86 CPU with VNNI, and half as fast without it.
+    """
+    if not importlib.util.find_spec("openvino"):
+        return ["onnxruntime"]
+    has_vnni = _CPU_FACTS.exists() and "_vnni" in _CPU_FACTS.read_text("utf-8")
+    return ["openvino", "onnxruntime"] if has_vnni else ["onnxruntime", "openvino"]
+
+
+def runtime_of(folder: Path) -> str:
+    """The runtime that a model in the cache was converted for."""
+    return folder.name.split("-")[-2]
+
+
 def locate(name: str) -> Path:
-    """Where the converted model for a folder or a hub name is, or will be."""
+    """Where the converted model for a folder or a hub name is, or will be.
+
+    One that was converted on another kind of CPU serves too, so that machines can share a cache.
+    """
     local = Path(name).expanduser()
     if local.is_dir():
         files = [(str(f), f.stat().st_size, f.stat().st_mtime) for f in local.resolve().glob("*.*")]
@@ -39,7 +59,8 @@ def locate(name: str) -> Path:
             f"the model {name!r} is neither a folder nor a hub name such as OWNER/NAME. "
             "For a model on a server, give --base-url too"
         )
-    return root() / f"{label}-{MODEL_RUNTIME}-v{_LAYOUT}"
+    folders = [root() / f"{label}-{runtime}-v{_LAYOUT}" for runtime in runtimes_by_speed()]
+    return next(filter(Path.exists, folders), folders[0])
 
 
 def is_present(name: str) -> bool:
@@ -70,7 +91,7 @@ def _make(name: str, target: Path, stop: threading.Event) -> None:
     try:
         partial.mkdir()
         with progress.track("Preparing the model, once only", stages) as report:
-            for done in graphs.convert(source, partial, runtimes.load_runtime()):
+            for done in graphs.convert(source, partial, runtimes.load_runtime(runtime_of(target))):
                 if stop.is_set():
                     raise InterruptedError
                 report(done)

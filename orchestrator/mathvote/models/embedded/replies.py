@@ -12,6 +12,7 @@ from mathvote.domain.errors import model_unavailable
 from mathvote.domain.protocols import Message
 from mathvote.domain.results import Usage
 from mathvote.models.backend import Reply, Request, Token
+from mathvote.models.embedded.cache import runtime_of
 from mathvote.models.embedded.chat import ChatFormat
 from mathvote.models.embedded.engine import Engine, Generation, shared_length
 from mathvote.models.embedded.network import Network
@@ -32,7 +33,7 @@ class Writer:
         """Loads a converted model, for up to `histories` requests at once."""
         with ThreadPoolExecutor(1) as pool:
             chat = pool.submit(ChatFormat, folder)
-            network = Network(folder, load_runtime())
+            network = Network(folder, load_runtime(runtime_of(folder)))
         # The time tells apart two conversions of one hub name, whose weights may have changed.
         model = f"{folder.name} {(folder / '0.onnx').stat().st_mtime_ns}"
         prefixes = Prefixes(folder.with_name("prefixes"), model, network.shape)

@@ -1,7 +1,6 @@
-"""The libraries that do the network's arithmetic, and which of them this machine uses.
+"""What the libraries that do the network's arithmetic offer.
 
-Both take the same graphs, and compute the same integer products. OpenVINO's are far faster, but it
-has them for x86 alone.
+Both take the same graphs, and compute the same integer products. `cache` chooses between them.
 """
 
 import importlib
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from mathvote.models.embedded.checkpoint import Floats
-from mathvote.system.extras import MODEL_RUNTIME
 
 
 class Graph(Protocol):
@@ -33,6 +31,6 @@ class Runtime(Protocol):
         """The same for one with weights, whose inputs and outputs have a row for each token."""
 
 
-def load_runtime(name: str = MODEL_RUNTIME) -> Runtime:
-    """The runtime of that package's name, by default this machine's."""
+def load_runtime(name: str) -> Runtime:
+    """The runtime of that package's name."""
     return cast(Runtime, importlib.import_module(f"mathvote.models.embedded.on_{name}"))
