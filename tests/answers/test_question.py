@@ -40,6 +40,10 @@ def test_the_rounding_that_is_asked_for(question, answer, rounded):
         ("The tank now holds _____ liters.", "liters"),
         ("What is its area in square metres?", "square metres"),
         ("How many pears are in 3 boxes?", None),
+        ("She gets $_____ in change.", None),
+        ("He has 3 boxes of 4. How many in all?", None),
+        ("The rope is _____ in.", "in"),
+        ("He ran for _____ in minutes.", "minutes"),
         ("Give that in hours and minutes.", None),
     ],
 )

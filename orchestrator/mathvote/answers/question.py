@@ -56,7 +56,8 @@ _WANTS_EQUATION = _words(
     "(?:equation|line|asymptote|axis|directrix)"
 )
 _BEFORE_THE_UNIT = re.compile(
-    r"__(?!_) ?|\bhow many (?:more |fewer |total )?|\bwie ?viele? |多少"
+    # In "_____ in all" and "how many in each box", "in" is no inch.
+    r"(?:__(?!_) ?|\bhow many (?:more |fewer |total )?|\bwie ?viele? |多少)(?! ?in \w)"
     r"|\bin(?:to)? (?!in\b|second )|(?<=\w) to (?=\w\w[\w/^ ]{0,20}[.?]?$)",
     re.I,
 )
