@@ -19,10 +19,9 @@ from mathvote import Attempt, AttemptFailed, Cause, Context, Message, Settings, 
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.question import Question
 from mathvote.answers.reading import read_answer
-from mathvote.calibration.examples import Example
 from mathvote.calibration.fitting import Fitter
 from mathvote.calibration.unlabelled import with_estimated_truth
-from mathvote.calibration.validation import Trial, cross_validate, describe
+from mathvote.calibration.validation import Attempted, Trial, cross_validate, describe
 from mathvote.evaluation.intervals import describe_change
 from mathvote.executors.choice import open_executor
 from mathvote.executors.client import ExecutorClient
@@ -75,9 +74,9 @@ async def attempt(tool: str, question: Question, reply: str, executor: ExecutorC
     return replace(made, work=tuple(work))
 
 
-async def read_examples(name: str, count: int | None) -> list[Example]:
+async def read_problems(name: str, count: int | None) -> list[Attempted]:
     lines = (DATA / f"recorded/faithful/{name}.jsonl").read_bytes().splitlines()
-    examples = []
+    problems = []
     async with contextlib.AsyncExitStack() as stack:
         executor = open_executor(Settings())
         stack.push_async_callback(executor.close)
@@ -86,42 +85,43 @@ async def read_examples(name: str, count: int | None) -> list[Example]:
             attempts = (
                 attempt(tool, question, each, executor) for tool in TOOLS for each in row[tool]
             )
-            examples.append(labelled(await asyncio.gather(*attempts), question, row["answer"]))
-    return examples
+            problems.append(labelled(await asyncio.gather(*attempts), question, row["answer"]))
+    return problems
 
 
-def labelled(attempts: Sequence[Attempt], question: Question, key: str) -> Example:
+def labelled(attempts: Sequence[Attempt], question: Question, key: str) -> Attempted:
     is_right = functools.cache(lambda answer: mark(answer, key, question).verdict == "correct")
-    return Example(attempts, Agreement(question), is_right)
+    return Attempted(attempts, Agreement(question), is_right)
 
 
-def with_stronger(examples: Sequence[Example], stronger: Sequence[Example]) -> list[Example]:
+def with_stronger(problems: Sequence[Attempted], stronger: Sequence[Attempted]) -> list[Attempted]:
     """The stronger model's first attempt with each tool joins those of the weaker."""
     return [
-        Example(
+        Attempted(
             [*own.attempts, *(replace(each, escalated=True) for each in other.attempts[::2])],
             own.agreement,
-            own.chance,
+            own.is_right,
         )
-        for own, other in zip(examples, stronger, strict=True)
+        for own, other in zip(problems, stronger, strict=True)
     ]
 
 
-def measure(examples: Sequence[Example], target: float) -> list[dict[str, Any]]:
-    sources = list(examples[0].places)
+def measure(problems: Sequence[Attempted], target: float) -> list[dict[str, Any]]:
+    sources = list(problems[0].example.places)
     planning = Planning(
         tools=TOOLS,
         in_reserve=frozenset(),
         temperature=0,
-        max_calls=len(examples[0].attempts),
+        max_calls=len(problems[0].attempts),
         min_agreement=1,
         can_escalate=sources[-1].escalated,
     )
     models = dict.fromkeys(TOOLS, ModelName(model="recorded"))
     conditions = Conditions(models=models, prompts="", shots=0, temperature=0, as_published=False)
-    fitted_on, others = examples[:FITTED_ON], examples[FITTED_ON:]
-    fitter, trial = Fitter(fitted_on, conditions, "recorded"), Trial(planning, "code", target)
-    estimated = with_estimated_truth(fitted_on)
+    fitted_on, others = problems[:FITTED_ON], problems[FITTED_ON:]
+    table = [each.example for each in fitted_on]
+    fitter, trial = Fitter(table, conditions, "recorded"), Trial(planning, "code", target)
+    estimated = with_estimated_truth(table)
     blind = Fitter(estimated, conditions, "recorded", "estimated").fit(estimated)
     if not others:
         outcomes = [(each, trial.fitted(blind, each).solution, 1.0) for each in fitted_on]
@@ -129,7 +129,7 @@ def measure(examples: Sequence[Example], target: float) -> list[dict[str, Any]]:
             *cross_validate(fitter, fitted_on, trial),
             {"name": "no labels", **describe(outcomes)},
         ]
-    profile = fitter.fit(fitted_on)
+    profile = fitter.fit(table)
     ways = {str(s): [trial.single(s, each).solution for each in others] for s in sources}
     ways["unfitted vote"] = [trial.unfitted(each).solution for each in others]
     ways["fitted vote"] = fitted = [trial.fitted(profile, each).solution for each in others]
@@ -137,7 +137,7 @@ def measure(examples: Sequence[Example], target: float) -> list[dict[str, Any]]:
     rows = []
     for name, solutions in ways.items():
         pairs = [
-            (each.is_right(ours.value), each.is_right(theirs.value))
+            (each.is_solved_by(ours), each.is_solved_by(theirs))
             for each, ours, theirs in zip(others, fitted, solutions, strict=True)
         ]
         gain = describe_change(pairs.count((True, False)), pairs.count((False, True)), len(pairs))
@@ -169,12 +169,12 @@ def main() -> None:
     options = parser.parse_args()
     count = FITTED_ON if options.develop else None
     names = (f"{data}_{model}" for data in SETS for model in MODELS)
-    read = {name: asyncio.run(read_examples(name, count)) for name in names}
+    read = {name: asyncio.run(read_problems(name, count)) for name in names}
     read["gsm8k_gpt-3.5-turbo, then gpt4"] = with_stronger(
         read["gsm8k_gpt-3.5-turbo"], read["gsm8k_gpt4"]
     )
-    for title, examples in read.items():
-        show(title, measure(examples, options.target))
+    for title, problems in read.items():
+        show(title, measure(problems, options.target))
 
 
 if __name__ == "__main__":

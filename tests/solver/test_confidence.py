@@ -191,6 +191,16 @@ def test_the_stored_samples_open():
     assert first.digest == "8441ecb8ebdf1bc4"
 
 
+def test_a_released_profile_outlives_the_rewording_of_the_prompts(flags, tmp_path):
+    command = ["solve", "1 and 2", "--json", "--profile", ROOT / "tests/formats/profile-v1.json"]
+    done = mathvote(*command, *flags)
+    assert json.loads(done.stdout)["confidence"] > 0.5
+    assert "Fit it again" in done.stderr
+    (tmp_path / "own.toml").write_text('[instructions]\ncot = "Think."\n', "utf-8")
+    refused = mathvote(*command, "--prompts", tmp_path / "own.toml", *flags)
+    assert (refused.returncode, "for other prompts" in refused.stdout) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("changes", "applies"),
     [

@@ -24,7 +24,7 @@ class Call:
     @property
     def tool(self) -> str:
         first = self.body["messages"][0]["content"]
-        return "code" if "Python" in first else "math" if "Symbols" in first else "cot"
+        return "code" if "Python" in first else "math" if "patterns" in first else "cot"
 
     @property
     def last(self) -> str:

@@ -205,3 +205,23 @@ def test_arithmetic_with_decimal_commas_is_done_again():
 @pytest.mark.parametrize("tool", ["math", "code", "cot"])
 def test_every_tool_can_abstain(attempt, tool):
     assert attempt(tool, "This cannot be answered.").cause is Cause.ABSTAINED
+
+
+@pytest.mark.parametrize(
+    ("price", "tool", "reply", "answer"),
+    [
+        ("1500", "cot", "1500 * 12 = 18,000.\nThe answer is 18,000 dollars.", "18000"),
+        ("1.500", "cot", "1,500 * 12 = 18,000.\nThe answer is 18,000.", "18000"),
+        ("1.500", "cot", "1.500 * 12 = 18.000.\nThe answer is 18.000.", "18000"),
+        ("1500", "cot", "The answer is 3.125.", "3.125"),
+        ("1500", "cot", "The answer is 3,5.", "3.5"),
+        ("1500", "cot", "Die Antwort ist 18.000.", "18000"),
+        ("1500", "cot", "Die Antwort ist 3,125.", "3.125"),
+        ("1500", "math", "equation: rate = 1.125\npatterns = 8 * rate", "9"),
+        ("1.500", "math", "equation: rent = 1.500\npatterns = 12 * rent", "18000"),
+    ],
+)
+def test_a_reply_in_english_has_english_numbers(solve, model, price, tool, reply, answer):
+    model.script = lambda call: reply
+    question = f"Jana zahlt jeden Monat {price} $ Miete. Wie viel zahlt sie in einem Jahr?"
+    assert solve(question, tools=[tool]).answer == answer

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from mathvote import Answer, Attempt, Cause, Step, StepKind
+from mathvote import Answer, Attempt, Cause, Step, StepKind, Usage
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.question import Question
 from mathvote.solver.profiles import built_in
-from mathvote.voting.evidence import Kind, gather
+from mathvote.voting.evidence import case_of
+from mathvote.voting.features import Kind
 from mathvote.voting.vote import Vote
 from mathvote.voting.weighing import probabilities
 
@@ -16,9 +17,10 @@ QUESTION = Question("Ann shares 1 cake among 8 friends. How much does each of th
 EIGHTH, EIGHT = Answer("exact", "1/8"), Answer.exact(8)
 ANSWERS = (EIGHTH, EIGHT, Answer.exact(-7))
 TOOLS = ("math", "code", "cot")
-SHAPES = (Kind.NEGATIVE, Kind.NOT_WHOLE, Kind.NOT_WHOLE_FROM_WHOLE)
+SHAPES = (Kind.NEGATIVE, Kind.NOT_WHOLE, Kind.NOT_WHOLE_FROM_WHOLE, Kind.NOT_WHOLE_FROM_DECIMALS)
 
-flaws = st.sets(st.sampled_from([StepKind.RECALCULATED, StepKind.REPAIR_OF]))
+FLAWS = (StepKind.RECALCULATED, StepKind.REPAIR_OF, StepKind.PROGRAM)
+flaws = st.sets(st.sampled_from([Step(kind, "result = 917 / 3") for kind in FLAWS]))
 
 
 def attempts(**outcome):
@@ -27,7 +29,8 @@ def attempts(**outcome):
         tool=st.sampled_from(TOOLS),
         escalated=st.booleans(),
         surprisal=st.none() | st.floats(0, 30),
-        work=flaws.map(lambda kinds: tuple(Step(kind, "") for kind in kinds)),
+        work=flaws.map(tuple),
+        usage=st.builds(Usage, completion_tokens=st.integers(0, 5_000)),
         **outcome,
     )
 
@@ -47,7 +50,7 @@ def take(cast, profile=None, question=QUESTION):
 
 def chance_of(answer, cast, profile):
     solution = take(cast, profile)
-    case = gather(solution.attempts, solution.candidates, Agreement(QUESTION), profile.usual_doubt)
+    case = case_of(solution.attempts, solution.candidates, Agreement(QUESTION), profile.usual)
     values = [each.value for each in solution.candidates]
     return probabilities(case, profile.weights)[values.index(answer)]
 

@@ -1,4 +1,4 @@
-"""Problems with their attempts, and the states of the vote that can be made of them.
+"""Problems as a fit sees them, and the states of the vote that can be made of them.
 
 A run makes some attempts, its opening, at every problem. It makes the others where the opening
 does not agree, and at a share of the rest. A state that leaves out part of the opening is
@@ -7,17 +7,19 @@ therefore weighted, so that it does not stand for the hard problems alone.
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from mathvote.answers.agreement import Agreement
 from mathvote.domain.answer import Answer
-from mathvote.domain.results import Attempt, Candidate, Solution
-from mathvote.voting.evidence import Case, gather
-from mathvote.voting.experiments import opening_agrees
-from mathvote.voting.sources import Call, Source, calls_of
+from mathvote.domain.results import Attempt
+from mathvote.voting.evidence import Backed, Case, Usual, gather, observe
+from mathvote.voting.familiarity import Traits
+from mathvote.voting.features import Kind
+from mathvote.voting.observations import Observation, shape_of
+from mathvote.voting.sources import Source
 from mathvote.voting.vote import NO_PRIORITY, Vote
 
 _PATHS = 6
@@ -32,28 +34,51 @@ class State(NamedTuple):
     truth: list[float]
 
 
-@dataclass
+@dataclass(frozen=True)
+class Group:
+    """The attempts that give one answer, by their places.
+
+    Attributes:
+        truth: The probability that the answer is right: 1 or 0 with a key.
+    """
+
+    places: tuple[int, ...]
+    truth: float = 0.0
+    shape: tuple[Kind, ...] = ()
+
+
+@dataclass(frozen=True)
 class Example:
-    """A problem with its attempts. `chance` tells if an answer is right: 1 or 0 with a key."""
+    """All that a fit needs of one problem. It holds no text and no answer."""
 
-    attempts: Sequence[Attempt]
-    agreement: Agreement
-    chance: Callable[[Answer], float]
-    _states: dict[frozenset[int], State] = field(default_factory=dict, init=False)
+    question: Traits
+    attempts: tuple[Observation, ...]
+    groups: tuple[Group, ...] = ()
 
-    def is_right(self, answer: Answer | None) -> bool:
-        return answer is not None and self.chance(answer) > 0.5
+    @classmethod
+    def of(
+        cls, attempts: Sequence[Attempt], agreement: Agreement, is_right: Callable[[Answer], bool]
+    ) -> Self:
+        """An attempt that agrees with two candidates counts for the better of them."""
+        left = {place: each.value for place, each in enumerate(attempts) if each.value}
+        groups: list[Group] = []
+        for answer in (c.value for c in Vote(NO_PRIORITY).take(attempts, agreement).candidates):
+            if places := tuple(n for n, each in left.items() if agreement.holds(answer, each)):
+                left = {place: each for place, each in left.items() if place not in places}
+                groups.append(Group(places, is_right(answer), shape_of(answer, agreement.question)))
+        observed = observe(attempts, agreement)
+        return cls(Traits.of(agreement.question), tuple(observed), tuple(groups))
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return [attempt.call.source for attempt in self.attempts]
 
     @cached_property
     def places(self) -> dict[Source, list[int]]:
         found: dict[Source, list[int]] = {}
-        for place, attempt in enumerate(self.attempts):
-            found.setdefault(Source.of(attempt), []).append(place)
+        for place, source in enumerate(self.sources):
+            found.setdefault(source, []).append(place)
         return found
-
-    @cached_property
-    def calls(self) -> list[Call]:
-        return calls_of(self.attempts)
 
     def pick(self, sources: Sequence[Source]) -> list[int] | None:
         """The place of each source's next attempt. None if one has run out."""
@@ -61,30 +86,26 @@ class Example:
         found = [next(left.get(source, iter(())), -1) for source in sources]
         return None if -1 in found else found
 
-    def vote(self, places: Sequence[int]) -> Solution:
-        attempts = [self.attempts[place] for place in sorted(places)]
-        return Vote(NO_PRIORITY).take(attempts, self.agreement)
+    def group_of(self, places: Iterable[int]) -> Group | None:
+        """The answer of these attempts, if they all agree."""
+        return next((each for each in self.groups if set(places) <= set(each.places)), None)
 
-    def agreed(self, sources: Sequence[Source]) -> Answer | None:
+    def agreed(self, sources: Sequence[Source]) -> Group | None:
         """The answer of these sources' next attempts, if they all agree."""
-        standing = self.vote(self.pick(sources) or [])
-        return standing.value if opening_agrees(standing) else None
+        places = self.pick(sources)
+        return self.group_of(places) if places else None
 
-    def case(
-        self, places: Sequence[int], usual_doubt: Mapping[Call, float]
-    ) -> tuple[Sequence[Candidate], Case]:
-        solution = self.vote(places)
-        candidates = solution.candidates
-        return candidates, gather(solution.attempts, candidates, self.agreement, usual_doubt)
-
-    def state(self, places: Sequence[int], usual_doubt: Mapping[Call, float]) -> State:
-        if (key := frozenset(places)) not in self._states:
-            candidates, case = self.case(places, usual_doubt)
-            truth: list[float] = []
-            for candidate in candidates:  # A key can match two that do not agree with each other.
-                truth.append(min(self.chance(candidate.value), 1 - sum(truth)))
-            self._states[key] = State(case, truth)
-        return self._states[key]
+    def state(self, places: Sequence[int], usual: Usual) -> State:
+        """The vote among the attempts at these places."""
+        backed: list[Backed] = []
+        truth: list[float] = []
+        for group in self.groups:
+            if backing := [self.attempts[place] for place in group.places if place in places]:
+                backed.append(Backed(backing, group.shape))
+                # A key can match two that do not agree with each other.
+                truth.append(min(group.truth, 1 - sum(truth)))
+        attempts = [self.attempts[place] for place in places]
+        return State(gather(attempts, backed, self.question, usual), truth)
 
 
 class Path(NamedTuple):
@@ -98,7 +119,7 @@ class Design:
     """How the attempts of a set of examples were gathered."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
-        counts = [Counter(map(Source.of, example.attempts)) for example in examples]
+        counts = [Counter(example.sources) for example in examples]
         self.opening = [s for s in counts[0] for _ in range(min(each[s] for each in counts))]
         agreeing = [example for example in examples if example.agreed(self.opening)]
         explored = sum(len(example.attempts) > len(self.opening) for example in agreeing)
@@ -114,11 +135,10 @@ class Design:
 
     def paths(self, example: Example) -> Iterator[Path]:
         """Orders that begin with the opening and, where they can be weighted, others."""
-        shuffle = random.Random(example.agreement.question).sample
-        sources = Counter(map(Source.of, example.attempts))
+        shuffle = random.Random(repr((example.question, example.attempts))).sample
         starts: list[list[Source]] = [self.opening] * _PATHS + [[]] * (_PATHS // 2) * self.can_weigh
         for first in starts:
-            rest = list((sources - Counter(first)).elements())
+            rest = list((Counter(example.sources) - Counter(first)).elements())
             places = example.pick([*shuffle(first, len(first)), *shuffle(rest, len(rest))]) or []
             if weight := 1.0 if first else self.weight(example):
                 yield Path(places, weight / _PATHS)

@@ -13,8 +13,8 @@ from scipy import optimize, special
 
 from mathvote.calibration.examples import Design, Example, State
 from mathvote.domain.results import Basis
-from mathvote.voting.evidence import doubt
 from mathvote.voting.familiarity import Familiar
+from mathvote.voting.observations import Observation
 from mathvote.voting.profile import Conditions, Profile, Worth
 from mathvote.voting.sources import Call, Source
 from mathvote.voting.weighing import NEVER_NEGATIVE, Weights, counted, probabilities
@@ -61,19 +61,16 @@ class Fitter:
         basis: Basis = "measured",
     ) -> None:
         self.design = Design(examples)
-        doubts = defaultdict(list)
-        for example in examples:
-            for call, attempt in zip(example.calls, example.attempts, strict=True):
-                if attempt.value and (own := doubt(attempt)) is not None:
-                    doubts[call].append(own)
-        usual = {call: round(statistics.fmean(each), 3) for call, each in sorted(doubts.items())}
+        attempts = [attempt for example in examples for attempt in example.attempts]
+        self._states: dict[tuple[int, frozenset[int]], State] = {}
         self._blank = Profile(
             fitted_on=fitted_on,
             basis=basis,
-            familiar=Familiar.of([each.agreement.question for each in examples]),
+            familiar=Familiar.of([each.question for each in examples]),
             conditions=conditions,
             weights={},
-            usual_doubt=usual,
+            usual_doubt=_means(attempts, lambda each: each.doubt),
+            usual_length=_means(attempts, lambda each: each.length),
             opening=(),
         )
 
@@ -99,21 +96,23 @@ class Fitter:
         return profile.model_copy(update=plan)
 
     def _state(self, example: Example, places: Sequence[int]) -> State:
-        return example.state(places, self._blank.usual_doubt)
+        if (key := (id(example), frozenset(places))) not in self._states:
+            self._states[key] = example.state(places, self._blank.usual)
+        return self._states[key]
 
     def _calls(self, outlook: _Outlooks, examples: Sequence[Example]) -> dict[Call, Worth]:
         """A call settles what it is expected to, or what it really did if that is less."""
         gains: defaultdict[Call, list[tuple[float, float, float]]] = defaultdict(list)
         times: Counter[Call] = Counter()
         for example in examples:
-            times |= Counter(example.calls)
+            times |= Counter(attempt.call for attempt in example.attempts)
             for places, weight in self.design.paths(example):
                 # Later calls meet other states than the first few, and would blur the ranking.
                 seen = [outlook(example, places[:end]) for end in range(1, 5)[: len(places)]]
                 for place, before, after in zip(places[1:], seen, seen[1:], strict=False):
                     if before.confidence < _UNSURE:
                         gain = after.expected - before.expected, after.real - before.real
-                        gains[example.calls[place]].append((*gain, weight))
+                        gains[example.attempts[place].call].append((*gain, weight))
         return {
             call: Worth(
                 settles=round(min(np.average(seen, 0, [each[2] for each in seen])[:2]), 3),
@@ -141,6 +140,17 @@ class Fitter:
         sources = [Source(tool) for tool in self._blank.conditions.models]
         best = max(itertools.combinations_with_replacement(sources, 2), key=merit)
         return tuple(map(str, best if merit(best) >= 0 else own))
+
+
+def _means(
+    attempts: Sequence[Observation], measure: Callable[[Observation], float | None]
+) -> dict[Call, float]:
+    """The mean for each kind of attempt, where it is known."""
+    known = defaultdict(list)
+    for attempt in attempts:
+        if (amount := measure(attempt)) is not None:
+            known[attempt.call].append(amount)
+    return {call: round(statistics.fmean(each), 3) for call, each in sorted(known.items())}
 
 
 def _weights(weighted: Sequence[tuple[State, float]]) -> Weights:

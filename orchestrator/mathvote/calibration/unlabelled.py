@@ -4,7 +4,6 @@ Tools that often agree are usually right when they do. That fixes how far an agr
 trusted. Each source then counts by how often other attempts bear it out.
 """
 
-import functools
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,10 +12,9 @@ from dataclasses import replace
 from scipy import optimize, special
 
 from mathvote.calibration.examples import Design, Example
-from mathvote.domain.answer import Answer
 from mathvote.domain.errors import BadInput
-from mathvote.domain.results import Candidate
-from mathvote.voting.evidence import Feature, Kind
+from mathvote.voting.evidence import Usual
+from mathvote.voting.features import Feature, Kind
 from mathvote.voting.sources import Source, Turn
 from mathvote.voting.weighing import Weights, probabilities
 
@@ -53,34 +51,26 @@ def with_estimated_truth(examples: Sequence[Example]) -> list[Example]:
     trust = special.expit(log_odds)
     weights = _weights(examples, pair, _SHARE_OF_TRUST * max(log_odds, 1.0))
 
-    everything = [each.case(range(len(each.attempts)), {}) for each in examples]
+    cases = [each.state(range(len(each.attempts)), Usual()).case for each in examples]
 
     def estimated(caution: float) -> list[Example]:
         return [
-            _with_chances(example, candidates, probabilities(case, weights, caution))
-            for example, (candidates, case) in zip(examples, everything, strict=True)
+            _with_truth(example, probabilities(case, weights, caution))
+            for example, case in zip(examples, cases, strict=True)
         ]
 
     def surplus(caution: float) -> float:
-        pairs = zip(estimated(caution), agreed, strict=True)
-        return float(statistics.fmean(each.chance(x) for each, x in pairs if x) - trust)
+        groups = filter(None, (each.agreed(pair) for each in estimated(caution)))
+        return float(statistics.fmean(group.truth for group in groups) - trust)
 
     if surplus(_LEAST_CAUTION) <= 0:
         return estimated(_LEAST_CAUTION)
     return estimated(optimize.brentq(surplus, _LEAST_CAUTION, _MOST_CAUTION, xtol=0.01))
 
 
-def _with_chances(
-    example: Example, candidates: Sequence[Candidate], chances: Sequence[float]
-) -> Example:
-    known = {each.value: chance for each, chance in zip(candidates, chances, strict=True)}
-
-    @functools.cache
-    def chance(answer: Answer) -> float:
-        same = (each for each in known if each == answer or example.agreement.holds(each, answer))
-        return next((known[each] for each in same), 0.0)
-
-    return replace(example, chance=chance)
+def _with_truth(example: Example, chances: Sequence[float]) -> Example:
+    groups = zip(example.groups, chances, strict=True)
+    return replace(example, groups=tuple(replace(each, truth=chance) for each, chance in groups))
 
 
 def _weights(examples: Sequence[Example], pair: Sequence[Source], usual_weight: float) -> Weights:
@@ -92,9 +82,9 @@ def _weights(examples: Sequence[Example], pair: Sequence[Source], usual_weight: 
     for example in disputes:
         for source, (first, *_) in example.places.items():
             allies = (
-                freshness[call.source] if call.turn is Turn.REPEAT else 1.0
-                for place, call in enumerate(example.calls)
-                if place != first and _agree(example, first, place)
+                freshness[each.call.source] if each.call.turn is Turn.REPEAT else 1.0
+                for place, each in enumerate(example.attempts)
+                if place != first and example.group_of((first, place))
             )
             sided[source].append(max(allies, default=0.0))
     odds = {s: special.logit((sum(each) + 1) / (len(each) + 2)) for s, each in sided.items()}
@@ -110,14 +100,9 @@ def _weights(examples: Sequence[Example], pair: Sequence[Source], usual_weight: 
 def _freshness(source: Source, disputes: Sequence[Example]) -> float:
     """How much a repeat tells, from 0 to 1. One that never departs from the first tells nothing."""
     departs = [
-        not _agree(example, places[0], place)
+        not example.group_of((places[0], place))
         for example in disputes
         if (places := example.places.get(source))
         for place in places[1:]
     ]
     return min(sum(departs) / max(len(departs), 1) / _FRESH_ENOUGH, 1.0)
-
-
-def _agree(example: Example, one: int, other: int) -> bool:
-    first, second = example.attempts[one].value, example.attempts[other].value
-    return bool(first and second and example.agreement.holds(first, second))

@@ -1,6 +1,5 @@
 """What `calibrate` does once its arguments are parsed."""
 
-import json
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +17,7 @@ from mathvote.jobs.batch import Batch
 from mathvote.jobs.store import Store
 from mathvote.jobs.variants import MAIN, Calibration
 from mathvote.solver.method import tool_names
-from mathvote.system.atomic import replacing
+from mathvote.voting.profile import write_profile
 
 
 def calibrate(file: Path, out: Path | None, as_json: bool, flags: dict[str, Any]) -> int:
@@ -42,8 +41,7 @@ def calibrate(file: Path, out: Path | None, as_json: bool, flags: dict[str, Any]
             target = settings.target_confidence
         profile, figures = fit_run_without_labels(store) if unlabelled else fit_run(store, target)
     if out and not dry_run:
-        with replacing(out) as draft:
-            draft.write_text(json.dumps(profile.model_dump(), indent=2) + "\n", "utf-8")
+        write_profile(profile, out)
         figures["out"] = str(out)
     if as_json:
         print_json(figures)

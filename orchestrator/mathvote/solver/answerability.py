@@ -5,19 +5,18 @@ that abstain; one that abstains while the others make a number up; or either of 
 and the model's word when it is asked only this.
 """
 
-import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import NamedTuple
 
 from mathvote.answers.notation import normalize
 from mathvote.answers.question import Question
 from mathvote.answers.sentences import split_sentences
 from mathvote.answers.statements import declines
-from mathvote.domain.results import Attempt, Decision, Solution, StepKind, Unanswerable
+from mathvote.domain.results import Decision, Solution, Unanswerable
 from mathvote.solver.review import Ask
+from mathvote.voting.numbers import made_up_numbers
 
 ANSWERABILITY = (
     "Do not solve the problem. Decide whether it gives every fact that its question needs. Common "
@@ -38,15 +37,7 @@ ANSWERABILITY = (
     "This needs the total and how the prices compare, and both are given.\nComplete",
 )
 
-_LONGEST_DETAIL, _MOST_READ, _MOST_GIVEN = 300, 4_000, 24
-_CALCULATIONS = (StepKind.PROGRAM, StepKind.EQUATION)
-_LITERAL = re.compile(r"(?<![\w.])\d{1,15}(?:\.\d{1,15})?(?![\w.])")
-_COMMENT = re.compile(r"#.*")
-# Small counts, and what converts one everyday unit to another.
-_COMMON = {
-    *map(Fraction, ("0", "1", "2", "0.5", "0.25", "0.1", "0.05", "0.01", "7", "12", "24", "30")),
-    *map(Fraction, ("52", "60", "100", "180", "360", "365", "1000", "3600")),
-}
+_LONGEST_DETAIL, _MOST_READ = 300, 4_000
 _RULING = re.compile(
     r"^\W*(?P<kind>complete|missing|contradictory|not math)\b\W*(?P<detail>.*)",
     re.IGNORECASE | re.MULTILINE,
@@ -113,26 +104,6 @@ async def ask_whether_answerable(question: Question, ask: Ask) -> Finding | None
         return _from_words([reply]) if declines(reply) else None
     kind = _KINDS.get(rulings[-1]["kind"].lower())
     return kind and Finding(kind, rulings[-1]["detail"].strip()[:_LONGEST_DETAIL] or None)
-
-
-def made_up_numbers(attempt: Attempt, question: Question) -> set[Fraction]:
-    """The numbers of a program or a formula that are neither given nor one step from the given."""
-    texts = (step.text for step in attempt.work if step.kind in _CALCULATIONS)
-    written = _LITERAL.findall(_COMMENT.sub("", "\n".join(texts)[:_MOST_READ]))
-    given = {abs(value) for value, _ in question.given if value}
-    # A bare result is the model's mental arithmetic, and no fact.
-    unknown = (
-        set(map(Fraction, written)) - given - _COMMON - {attempt.value and attempt.value.value}
-    )
-    return unknown - set(_one_step_from(given)) if unknown and len(given) <= _MOST_GIVEN else set()
-
-
-def _one_step_from(given: set[Fraction]) -> Iterable[Fraction]:
-    for one in given:
-        yield from (one / 100, 1 + one / 100, 1 - one / 100, 2 * one, one / 2)
-        yield from map(Fraction, one.as_integer_ratio())
-    for one, other in itertools.permutations(given, 2):
-        yield from (one + other, one - other, one * other, one / other)
 
 
 def _from_words(texts: Sequence[str]) -> Finding:

@@ -21,7 +21,7 @@ from mathvote.solver.method import Method
 from mathvote.telemetry import gen_ai
 from mathvote.tools.conversation import count_fixed
 from mathvote.tools.prompts import REPAIR
-from mathvote.voting.evidence import surprisal
+from mathvote.voting.observations import surprisal
 from mathvote.voting.strategies import Plan
 
 _LONGEST_STEP = 64_000

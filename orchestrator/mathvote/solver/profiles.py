@@ -1,6 +1,7 @@
 """Which profile is in force: one that the settings name, or else the built-in one if it fits."""
 
 import functools
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,13 @@ from mathvote.domain.options import NONE, Options
 from mathvote.domain.settings import NamedModel, Settings
 from mathvote.models.catalog import THINKING, ModelChoice, choose
 from mathvote.solver.method import Method
+from mathvote.tools.prompts import BUILT_IN
 from mathvote.voting.profile import BUILT_IN_FILE, Conditions, ModelName, Profile, read_profile
+
+# The digest of that release's built-in prompts, as its profiles store it.
+_PROMPTS_OF_0_2 = "0d864a154399aafa"
+
+log = logging.getLogger(__name__)
 
 
 @functools.cache
@@ -34,6 +41,26 @@ def conditions_of(settings: Settings, method: Method) -> Conditions:
         shots=method.options.shots,
         temperature=method.options.temperature,
         as_published=method.as_published,
+    )
+
+
+def _difference(profile: Profile, now: Conditions, name: str) -> str | None:
+    """How the profile fails to fit. That an upgrade reworded our prompts gets only a warning."""
+    fitted = profile.conditions
+    if (fitted.prompts, now.prompts) != (_PROMPTS_OF_0_2, BUILT_IN.digest):
+        return fitted.difference(now)
+    difference = fitted.difference(now.model_copy(update={"prompts": fitted.prompts}))
+    if not difference:
+        _advise_a_new_fit(name)
+    return difference
+
+
+@functools.cache
+def _advise_a_new_fit(name: str) -> None:
+    log.warning(
+        "the profile %s was fitted with an earlier release's prompts, so its confidence is "
+        "approximate. Fit it again with `mathvote calibrate`",
+        name,
     )
 
 
@@ -61,7 +88,7 @@ class Profiles:
             chosen = self._with_built_in(method, may_think=stronger is None)
         else:
             profile = self._read(Path(name))
-            difference = profile.conditions.difference(conditions_of(settings, method))
+            difference = _difference(profile, conditions_of(settings, method), name)
             if difference and asked is None:
                 raise BadInput(
                     f"the profile {name} was fitted {difference}. "

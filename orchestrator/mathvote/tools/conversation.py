@@ -8,6 +8,7 @@ from typing import Literal
 
 from mathvote.answers.agreement import Agreement
 from mathvote.answers.notation import normalize, trim
+from mathvote.answers.question import Question
 from mathvote.answers.statements import declines
 from mathvote.answers.units import read_unit
 from mathvote.domain.answer import Answer
@@ -25,6 +26,8 @@ _NEXT_QUESTION = re.compile(
 _UNIT_LINE = re.compile(r"^units? ?[=:] ?([^#\n]{1,60})", re.IGNORECASE | re.MULTILINE)
 _OWN_TEXTS = frozenset(itertools.chain(astuple(BUILT_IN)[:-1], *map(astuple, BUILT_IN.examples)))
 _ANSWERED = re.compile(r"=|answer is|\\boxed", re.IGNORECASE)
+_IN_ENGLISH = re.compile(r"\banswer is\b|\bpatterns? ?=", re.IGNORECASE)
+_GROUPED_BY_POINTS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})+(?!\d)")
 
 
 def prompt(
@@ -50,6 +53,18 @@ def own_part(reply: str) -> str:
     answered = _ANSWERED.search(reply)
     heading = answered and _NEXT_QUESTION.search(reply, answered.end())
     return reply[: heading.start()].rstrip() if heading else reply
+
+
+def as_answered(question: Question, reply: str) -> Question:
+    """The question, with the decimal mark that the reply uses.
+
+    Asked in German, a model may well reply in English, and write 18,000 as English does. It is not
+    taken to do so if it copies a number such as 1.200 from the question.
+    """
+    if not question.notation.decimal_comma or not _IN_ENGLISH.search(reply):
+        return question
+    copied = set(_GROUPED_BY_POINTS.findall(question)) & set(_GROUPED_BY_POINTS.findall(reply))
+    return question if copied else question.as_printed
 
 
 def with_declared_unit(answer: Answer, reply: str) -> Answer:

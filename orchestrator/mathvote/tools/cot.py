@@ -11,7 +11,7 @@ from mathvote.domain.answer import Answer
 from mathvote.domain.protocols import AttemptFailed, Context, Message
 from mathvote.domain.results import Cause, StepKind
 from mathvote.marking.arithmetic import find_slips
-from mathvote.tools.conversation import nothing_in, own_part, prompt
+from mathvote.tools.conversation import as_answered, nothing_in, own_part, prompt
 from mathvote.tools.parts import with_every_part
 from mathvote.tools.prompts import COT_EXTRACTION, Prompts
 
@@ -30,6 +30,7 @@ class CotTool:
         messages = prompt(self.prompts, "cot", context.shots, question)
         reasoning = own_part(await context.model.ask(messages))
         context.show(StepKind.REASONING, reasoning)
+        question = as_answered(question, reasoning)
         stated = read_choice(reasoning, question) or read_stated(reasoning, question)
         if stated is None and declines(reasoning):
             raise nothing_in(reasoning, "answer")  # Pressed for an answer, it would invent one.

@@ -2,7 +2,9 @@
 
 import itertools
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
 
 from mathvote.answers.notation import Notation, normalize
 from mathvote.answers.numerals import find_numerals
@@ -58,6 +60,14 @@ class Equation:
         lines = [self.pattern, *(f"given {left} = {right}" for left, right in self.facts)]
         return "\n".join([*lines, f"where {given}"] if given else lines)
 
+    def with_facts_as_steps(self) -> "Equation":
+        """A name that stands alone on the left of just one equation needs no algebra."""
+        stated = Counter(left for left, _ in self.facts)
+        steps = {
+            name: text for name, text in self.facts if name.isidentifier() and stated[name] == 1
+        }
+        return replace(self, symbols=steps | self.symbols)
+
 
 def read_equation(reply: str) -> Equation | None:
     text = _POWER.sub(r"^(\1)", normalize(reply[:_LONGEST_REPLY]))
@@ -89,7 +99,7 @@ def read_equation(reply: str) -> Equation | None:
             symbols.setdefault(name, value.partition("=")[0].strip())
     sides = [one.split("=") for one in stated if "=" in one][:MAX_SYMBOLS]
     known = {name: value for name, value in symbols.items() if name not in unknown}
-    facts = tuple((left.strip(), right.strip()) for left, right, *_ in sides)
+    facts = _in_stages([(left.strip(), right.strip()) for left, right, *_ in sides])
     return Equation(known, _formula(pattern[1], symbols), facts)
 
 
@@ -138,6 +148,23 @@ def evaluate(equation: Equation, notation: Notation) -> Number:
         return formula(equation.pattern)
     except RecursionError:  # Deep formulas inside a long chain of symbols.
         raise TooLarge("the formulas are nested too deeply") from None
+
+
+def _in_stages(facts: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    """Gives an amount a name of its own for each time before it changes.
+
+    After `money = 16`, both `money = money - 5` and `money = 16 - 5` are changes.
+    """
+    for place, (name, changed) in enumerate(facts):
+        earlier = [right for left, right in facts[:place] if left == name]
+        if not earlier or not name.isidentifier():
+            continue
+        rename = partial(re.compile(rf"\b{name}\b").sub, f"{name}_before_{place + 1}")
+        goes_on = changed.startswith(f"{earlier[-1]} ") and not re.search(_NAME, changed)
+        if goes_on or rename(changed) != changed:
+            facts[:place] = [(rename(left), rename(right)) for left, right in facts[:place]]
+            facts[place] = name, rename(changed)
+    return tuple(facts)
 
 
 def _formula(line: str, symbols: dict[str, str]) -> str:

@@ -1,4 +1,4 @@
-"""The Math Tool: the model writes symbols and a pattern, and the calculator does the arithmetic."""
+"""The Math Tool: the model writes equations, and the calculator or algebra solves them."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,7 +10,13 @@ from mathvote.domain.protocols import AttemptFailed, Context
 from mathvote.domain.results import Cause, StepKind
 from mathvote.marking.calculator import CalculatorError, TooLarge, Undefined
 from mathvote.programs.source import calling
-from mathvote.tools.conversation import nothing_in, own_part, prompt, with_declared_unit
+from mathvote.tools.conversation import (
+    as_answered,
+    nothing_in,
+    own_part,
+    prompt,
+    with_declared_unit,
+)
 from mathvote.tools.equation import Equation, as_system, evaluate, read_equation
 from mathvote.tools.parts import with_every_part
 from mathvote.tools.prompts import Prompts
@@ -26,7 +32,7 @@ class MathTool:
 
     prompts: Prompts
     name = "math"
-    # It errs much as the Code Tool does, so their agreement says the least.
+    # It is the weakest of the three, and shares some of the Code Tool's mistakes.
     in_reserve = True
 
     async def attempt(self, question: str, context: Context) -> Answer:
@@ -44,13 +50,15 @@ class MathTool:
             context.show(StepKind.REPLY, reply)
             raise nothing_in(reply, "line 'patterns = ...'")
         context.show(StepKind.EQUATION, str(equation))
-        return with_declared_unit(await _solve(equation, question, context), reply)
+        answer = await _solve(equation, as_answered(question, reply), context)
+        return with_declared_unit(answer, reply)
 
 
 async def _solve(equation: Equation, question: Question, context: Context) -> Answer:
     """By the calculator, or by algebra in the executor if there are unknowns."""
     try:
-        return _calculate(equation, question.notation)
+        steps = equation if context.faithful else equation.with_facts_as_steps()
+        return _calculate(steps, question.notation)
     except CalculatorError as error:
         if context.faithful or not equation.facts or type(error) is not CalculatorError:
             raise AttemptFailed(_CAUSES[type(error)], str(error)) from None

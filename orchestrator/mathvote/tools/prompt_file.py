@@ -41,7 +41,7 @@ def read_prompts(path: Path) -> Prompts:
     replaced |= {"math_steps": ""} if "math" in replaced else {}
     return Prompts(
         math=given.get("math", BUILT_IN.math),
-        math_steps=given.get("math", BUILT_IN.math_steps),
+        math_steps=given.get("math", BUILT_IN.math if "math" in replaced else BUILT_IN.math_steps),
         code=given.get("code", BUILT_IN.code),
         cot=given.get("cot", BUILT_IN.cot),
         examples=(*examples, *(replace(each, **replaced) for each in BUILT_IN.examples)),

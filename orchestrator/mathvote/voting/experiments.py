@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mathvote.domain.results import Attempt, Decision, Solution
 from mathvote.voting.sources import Call, Source, Turn, calls_of
-from mathvote.voting.strategies import Plan, Strategy
+from mathvote.voting.strategies import Plan, Strategy, is_hopeless
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,8 @@ class Survey(Strategy):
         opening = self.together(tools if len(tools) > 1 else [*tools, *tools])
         if not attempts:
             return opening
-        if len(attempts) == len(opening) and opening_agrees(standing) and not self.goes_on:
+        is_settled = len(attempts) == len(opening) and _opening_agrees(standing)
+        if (is_settled and not self.goes_on) or is_hopeless(attempts):
             return []
         taken = Counter(calls_of(attempts))
         plans = []
@@ -41,7 +42,7 @@ class Survey(Strategy):
         return plans
 
 
-def opening_agrees(standing: Solution) -> bool:
+def _opening_agrees(standing: Solution) -> bool:
     answered = all(attempt.value for attempt in standing.attempts)
     return answered and standing.decision is Decision.UNANIMOUS
 

@@ -15,13 +15,17 @@ from mathvote.answers.question import Question
 from mathvote.domain.documents import read_small_file, validate
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Basis
-from mathvote.voting.evidence import Feature, Kind
-from mathvote.voting.familiarity import Familiar
+from mathvote.system.atomic import replacing
+from mathvote.voting.evidence import Usual
+from mathvote.voting.familiarity import Familiar, Traits
+from mathvote.voting.features import Feature, Kind
 from mathvote.voting.profile_keys import CallKey, FeatureKey
 from mathvote.voting.sources import Source
 
 FORMAT_VERSION = 2
 BUILT_IN_FILE = Path(__file__).with_name("default_profile.json")
+# In log-odds. Where doubt explains most mistakes, a fit leaves an attempt itself little weight.
+_LEAST_CAUTION = 1.0
 
 _Number = Annotated[float, Field(ge=-1e6, le=1e6)]
 
@@ -97,20 +101,26 @@ class Profile(_Record):
     conditions: Conditions
     weights: dict[FeatureKey, _Number]
     usual_doubt: dict[CallKey, _Number] = {}
+    usual_length: dict[CallKey, _Number] = {}
     opening: tuple[str, ...]
     calls: dict[CallKey, Worth] = {}
 
     @property
     def digest(self) -> str:
         """Names the profile in a stored run, so it covers only the fields of its own version."""
-        later = {"basis", "familiar"} if self.version == 1 else None
+        later = {"basis", "familiar", "usual_length"} if self.version == 1 else None
         return hashlib.sha256(self.model_dump_json(exclude=later).encode()).hexdigest()[:16]
+
+    @property
+    def usual(self) -> Usual:
+        languages = self.familiar.languages if self.familiar else ()
+        return Usual(self.usual_doubt, self.usual_length, next(iter(languages), None))
 
     def caution(self, question: Question) -> float:
         """What an unfamiliar question adds to the score of "none of them is right"."""
         firsts = (self.weights.get(Feature(Kind.FIRST, Source(tool)), 0) for tool in self.opening)
-        one_attempt = max(sum(firsts) / max(len(self.opening), 1), 0)
-        return one_attempt * self.familiar.distance(question) if self.familiar else 0.0
+        one_attempt = max(sum(firsts) / max(len(self.opening), 1), _LEAST_CAUTION)
+        return one_attempt * self.familiar.distance(Traits.of(question)) if self.familiar else 0.0
 
 
 def read_profile(path: Path) -> Profile:
@@ -124,3 +134,8 @@ def read_profile(path: Path) -> Profile:
     if version > FORMAT_VERSION:
         raise BadInput(f"a newer mathvote wrote the profile {path}. Upgrade to use it")
     return validate(Profile, document, path)
+
+
+def write_profile(profile: Profile, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(profile.model_dump(), indent=2) + "\n", "utf-8")

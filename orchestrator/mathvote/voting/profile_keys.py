@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator
 
-from mathvote.voting.evidence import Feature, Kind
+from mathvote.voting.features import Feature, Kind
 from mathvote.voting.sources import Call, Source, Turn
 
 _OF_A_SOURCE = (Kind.FIRST, Kind.REPEAT, Kind.DOUBT)

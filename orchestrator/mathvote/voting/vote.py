@@ -8,7 +8,7 @@ from mathvote.answers.display import display
 from mathvote.answers.question import Question
 from mathvote.domain.answer import Answer
 from mathvote.domain.results import Attempt, Candidate, Decision, Solution, usage_by_model
-from mathvote.voting.evidence import gather
+from mathvote.voting.evidence import case_of
 from mathvote.voting.profile import Profile
 from mathvote.voting.weighing import probabilities, ranking
 
@@ -57,7 +57,7 @@ class Vote:
         if self.profile is None:
             return self.decide(attempts, _stronger_first(candidates, attempts, agreement), None)
         profile = self.profile
-        case = gather(attempts, candidates, agreement, profile.usual_doubt)
+        case = case_of(attempts, candidates, agreement, profile.usual)
         chances = probabilities(case, profile.weights, profile.caution(agreement.question))
         places = ranking(case, profile.weights, chances)
         confidence = min(round(chances[places[0]], _PLACES), _SUREST) if places else 0.0

@@ -8,14 +8,15 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from mathvote.voting.evidence import Case, Evidence, Feature, Kind, Support
+from mathvote.voting.evidence import Case, Support
+from mathvote.voting.features import Evidence, Feature, Kind
 
 Weights = Mapping[Feature, float]
 
 # These can be worth nothing, but no less.
 NEVER_NEGATIVE = frozenset(
     (Kind.FIRST, Kind.REPEAT, Kind.RIVAL, Kind.FURTHER_ANSWER, Kind.ABSTENTION, Kind.FAILURE)
-)
+) | {Kind.OTHER_LANGUAGE, Kind.OPTIONS, Kind.NOTATION, Kind.LONG_QUESTION}
 # Every further answer adds this to "none of them", so a backing one adds at least as much.
 _LEAST_BACKING: Evidence = {Feature(Kind.FURTHER_ANSWER): 1.0}
 

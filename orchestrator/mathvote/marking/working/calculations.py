@@ -27,7 +27,7 @@ _OWN_NUMBER = re.compile(
 )
 _STATEMENT = re.compile(
     r"""  # "total = rows * 7", "where rows = 12, bad = 4", "return total - bad" or a bare formula
-    (?: ^\ *+(?:where\ |return\ |print(?=\())? | ,\ (?=\w++\ =) )
+    (?: ^\ *+(?:where\ |given\ |return\ |print(?=\())? | ,\ (?=\w++\ =) )
     (?: (?P<name>[^\W\d]\w*+) \ ?=\ ? )? (?P<formula> (?: [^,\#=\n] | ,(?!\ \w++\ =) )++ )
     """,
     re.VERBOSE | re.MULTILINE,

@@ -1,0 +1,1 @@
+"""The default model's accuracy and confidence, and the rows that its profile is fitted on."""

@@ -1,0 +1,83 @@
+"""The default model's accuracy and confidence, on rows that its profile was not fitted on.
+
+It runs `mathvote eval` with the default settings in FOLDER, where it can resume.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmarks.accuracy import sets
+from mathvote.evaluation.intervals import wilson
+from mathvote.evaluation.reliability import Judged, describe_reliability
+from mathvote.evaluation.report import RESULTS
+
+SURE = 0.9
+Results = Sequence[dict[str, Any]]
+
+
+def solve(problems: sets.Sets, folder: Path) -> Results:
+    folder.mkdir(parents=True, exist_ok=True)
+    sets.write(problems, file := folder / "problems.jsonl")
+    command = ["mathvote", "eval", str(file), f"--out={folder / 'run'}", "--seed=1"]
+    subprocess.run([sys.executable, "-m", *command], check=True, stdout=sys.stderr)
+    return [json.loads(line) for line in (folder / "run" / RESULTS).read_bytes().splitlines()]
+
+
+def sure_of(results: Results) -> Results:
+    return [each for each in results if each["answer"] and each["confidence"] >= SURE]
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({part / whole:.1%})" if whole else "None"
+
+
+def table_row(name: str, results: Results) -> str:
+    right, sure = sum(each["right"] for each in results), sure_of(results)
+    low, high = wilson(right, len(results))
+    judged = [Judged(each["confidence"], each["right"]) for each in results if each["answer"]]
+    cells = (
+        name,
+        share(right, len(results)),
+        f"{100 * low:.0f} to {100 * high:.0f}",
+        f"{statistics.fmean(each['usage']['model_calls'] for each in results):.2f}",
+        f"{len(sure) / len(results):.0%}",
+        share(sum(each["right"] for each in sure), len(sure)),
+        f"{describe_reliability(judged)['calibration_error']:.3f}",
+    )
+    return f"| {' | '.join(cells)} |"
+
+
+def show(by_set: dict[str, Results]) -> None:
+    damaged = by_set.pop(sets.MISSING, ())
+    sound = [each for results in by_set.values() for each in results]
+    print("| Set | Right | Interval | Calls | Sure | Right when sure | Calibration error |")
+    print("|---|---|---|---|---|---|---|")
+    for name, results in (by_set | {"All": sound}).items():
+        print(table_row(name, results))
+    counts = {
+        "Sound questions called unanswerable": (sound, [e for e in sound if e["unanswerable"]]),
+        "With a missing fact, called so": (damaged, [e for e in damaged if e["unanswerable"]]),
+        "With a missing fact, given a sure answer": (damaged, sure_of(damaged)),
+    }
+    for title, (whole, part) in counts.items():
+        print(f"{title}: {share(len(part), len(whole))}")
+
+
+def main() -> None:
+    problems = sets.for_measuring()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--sets", nargs="+", choices=problems, default=list(problems))
+    options = parser.parse_args()
+    results = solve({name: problems[name] for name in options.sets}, options.folder)
+    show({name: [e for e in results if e["columns"]["set"] == name] for name in options.sets})
+
+
+if __name__ == "__main__":
+    main()
