@@ -158,7 +158,9 @@ class Baseline:
 
     def half_done_run(self, later, scratch):
         """It ends as a run that was never stopped, and no solved problem is asked again."""
-        expected = self._reported["summary"]
+        expected = self._reported["summary"].copy()
+        if "older_prompts" in expected:  # They have been reworded since the latest release.
+            expected["older_prompts"] = _PROBLEMS // 2
         run = shutil.copytree(self._half_done, scratch / "run")
         asked = len(self.model.calls)
         found = list(changes(expected, self._evaluate(later, run)))

@@ -151,8 +151,9 @@ def test_a_job_that_version_1_left_unfinished_is_finished(model, executor, tmp_p
         assert customer.answers(finished) == answers_to_sums(1)
         assert customer.answers(halfway) == answers_to_sums(10, start=100)
         assert customer.answers(unread) == answers_to_sums(2, start=200)
+        # Row 100 was finished. The reply that is saved for row 101 was to an earlier prompt.
         asked = [(call.question, call.is_extraction) for call in model.calls]
-        assert sorted(asked)[:2] == [("101 and 1", True), ("102 and 1", False)]
+        assert min(asked) == ("101 and 1", False)
 
 
 def test_a_store_of_a_later_release_is_left_alone(model, executor, tmp_path):

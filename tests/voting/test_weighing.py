@@ -84,15 +84,15 @@ def test_a_fraction_beats_a_whole_number_that_fewer_tools_back_but_loses_a_tie()
 @pytest.mark.parametrize(
     "unfamiliar",
     [
-        "Anna hat 16 Äpfel und gibt die Hälfte davon ihrem Bruder. Wie viele behält sie selbst?",
-        "小明有16个苹果，他把一半给了弟弟。他还剩多少个苹果？",
+        "Ana tiene 16 manzanas y le da la mitad a su hermano. ¿Con cuántas se queda ella?",
+        "Anna ana maembe 16 na anampa kaka yake nusu. Amebaki na maembe mangapi sasa?",
         r"What is the value of $\sqrt{2^6}$?",
         "The story goes on for a while before it asks anything. " * 30 + QUESTION,
     ],
 )
 def test_an_unfamiliar_question_takes_more_agreement(unfamiliar):
     two = by(("code", EIGHT), ("cot", EIGHT))
-    more = [*two, *by(("cot", EIGHT)), Attempt(tool="cot", value=EIGHT, escalated=True)]
+    more = [*two, *by(("math", EIGHT)), Attempt(tool="cot", value=EIGHT, escalated=True)]
     question = Question(unfamiliar)
     assert take(two, question=question).confidence < take(two).confidence - 0.05
     assert take(more, question=question).confidence >= 0.9
