@@ -86,6 +86,8 @@ def test_a_fraction_beats_a_whole_number_that_fewer_tools_back_but_loses_a_tie()
     [
         "Ana tiene 16 manzanas y le da la mitad a su hermano. ¿Con cuántas se queda ella?",
         "Anna ana maembe 16 na anampa kaka yake nusu. Amebaki na maembe mangapi sasa?",
+        "Mae gan Siân 16 afal ac mae hi'n rhoi hanner i'w brawd. Faint sydd ar ôl?",
+        "አበበ 16 ብርቱካን አለው። ግማሹን ለወንድሙ ሰጠ። ስንት ቀረው?",
         r"What is the value of $\sqrt{2^6}$?",
         "The story goes on for a while before it asks anything. " * 30 + QUESTION,
     ],

@@ -23,6 +23,8 @@ _LONGEST_SAMPLE = 600
 _FEWEST_WORDS = 3
 # Any language but English must have this chance, and be this many times as likely as English.
 _LEAST_CHANCE, _ODDS = 0.4, 10
+# In this many words the library recognises a language that it knows.
+_ENOUGH_WORDS = 5
 
 
 class Language(NamedTuple):
@@ -42,15 +44,29 @@ _LANGUAGES = {
 
 def detect_language(text: str) -> Language | None:
     """None if the text has too few words to tell."""
-    words = _WORD.findall(text[-_LONGEST_SAMPLE:])
-    sample = " ".join(words)
-    if len(words) < _FEWEST_WORDS and sample.isascii():
+    words = _words(text)
+    if len(words) < _FEWEST_WORDS and "".join(words).isascii():
         return None
-    guesses = _detector().detect(sample, k=5)
-    chances = {each["lang"]: each["score"] for each in guesses if each["lang"] in _LANGUAGES}
+    chances = _chances(words)
     best = next(iter(chances), None)
     needed = 0 if best == "en" else max(_LEAST_CHANCE, _ODDS * chances.get("en", 0))
     return _LANGUAGES[best] if best and chances[best] >= needed else None
+
+
+def is_unrecognised(text: str) -> bool:
+    """Whether the text has words enough, and still none of the languages here is likely."""
+    words = _words(text)
+    return len(words) >= _ENOUGH_WORDS and max(_chances(words).values(), default=0) < _LEAST_CHANCE
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text[-_LONGEST_SAMPLE:])
+
+
+def _chances(words: list[str]) -> dict[str, float]:
+    """The likeliest languages by their codes, best first."""
+    guesses = _detector().detect(" ".join(words), k=5)
+    return {each["lang"]: each["score"] for each in guesses if each["lang"] in _LANGUAGES}
 
 
 @functools.cache

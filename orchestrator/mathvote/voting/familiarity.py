@@ -37,7 +37,7 @@ class Traits:
             "notation": _NOTATION.search(question),
         }
         styles = tuple(style for style, is_there in found.items() if is_there)
-        return cls(len(question), question.language and question.language.code, styles)
+        return cls(len(question), question.language_code, styles)
 
 
 class Familiar(pydantic.BaseModel, frozen=True, extra="forbid"):
