@@ -2,10 +2,15 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_DRAFT = ".mathvote-{}.draft"
+# A draft that nothing has written to for so long was left by a process that was killed.
+_ABANDONED_SECONDS = 24 * 3_600
 
 
 @contextmanager
@@ -15,7 +20,8 @@ def replacing(target: Path, mode: int = 0o666) -> Iterator[Path]:
     An OSError names the target. Of two processes that replace one file, the later wins.
     """
     target = target.resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.draft")
+    _remove_abandoned_drafts(target.parent)
+    draft = target.with_name(_DRAFT.format(uuid.uuid4().hex))
     try:
         draft.touch(mode)
         yield draft
@@ -29,3 +35,10 @@ def replacing(target: Path, mode: int = 0o666) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    with suppress(OSError):
+        for draft in folder.glob(_DRAFT.format("*")):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()
