@@ -42,25 +42,30 @@ _LANGUAGES = {
 }
 
 
-def detect_language(text: str) -> Language | None:
-    """None if the text has too few words to tell."""
-    words = _words(text)
+class Detection(NamedTuple):
+    """What a text's words tell of its language.
+
+    Attributes:
+        language: None if they are too few to tell, or if no language here stands out.
+        is_unrecognised: Whether they are enough, and still no language here is likely.
+    """
+
+    language: Language | None
+    is_unrecognised: bool = False
+
+
+def detect(text: str) -> Detection:
+    """The language of the end of a text."""
+    words = _WORD.findall(text[-_LONGEST_SAMPLE:])
     if len(words) < _FEWEST_WORDS and "".join(words).isascii():
-        return None
+        return Detection(None)
     chances = _chances(words)
-    best = next(iter(chances), None)
+    best, chance = next(iter(chances.items()), (None, 0))
     needed = 0 if best == "en" else max(_LEAST_CHANCE, _ODDS * chances.get("en", 0))
-    return _LANGUAGES[best] if best and chances[best] >= needed else None
-
-
-def is_unrecognised(text: str) -> bool:
-    """Whether the text has words enough, and still none of the languages here is likely."""
-    words = _words(text)
-    return len(words) >= _ENOUGH_WORDS and max(_chances(words).values(), default=0) < _LEAST_CHANCE
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text[-_LONGEST_SAMPLE:])
+    return Detection(
+        _LANGUAGES[best] if best and chance >= needed else None,
+        len(words) >= _ENOUGH_WORDS and chance < _LEAST_CHANCE,
+    )
 
 
 def _chances(words: list[str]) -> dict[str, float]:

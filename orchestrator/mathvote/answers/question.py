@@ -8,7 +8,7 @@ from typing import Self
 
 from mathvote.answers.caching import cached
 from mathvote.answers.forms import Form, find_forms
-from mathvote.answers.language import Language, detect_language, is_unrecognised
+from mathvote.answers.language import Detection, Language, detect
 from mathvote.answers.notation import Notation, normalize
 from mathvote.answers.numerals import SCALES, find_numerals
 from mathvote.answers.options import Options, find_options
@@ -106,14 +106,18 @@ class Question(str):
         return text if isinstance(text, cls) else cls(text)
 
     @cached
+    def _detection(self) -> Detection:
+        return detect(self._normalized)
+
+    @property
     def language(self) -> Language | None:
         """None if the question has too few words to tell."""
-        return detect_language(self._normalized)
+        return self._detection.language
 
-    @cached
+    @property
     def language_code(self) -> str | None:
         """The code of its language, or ISO 639's "und" for one that is not recognised."""
-        return "und" if is_unrecognised(self._normalized) else self.language and self.language.code
+        return "und" if self._detection.is_unrecognised else self.language and self.language.code
 
     @property
     def is_english(self) -> bool:

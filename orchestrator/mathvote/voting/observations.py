@@ -16,7 +16,7 @@ from mathvote.voting.sources import Call, Turn
 
 _CARRIES_MEANING = re.compile(r"[\d*/+]|(?<![a-z])-")
 _HAS_DECIMAL = re.compile(r"\d,\d\d?\b|\d\.\d")
-_HAS_FRACTION = re.compile(r"\d[.,/]\d\d?\b|\d\.\d|%|[¼-¾⅐-⅞]")
+_HAS_FRACTION = re.compile(rf"{_HAS_DECIMAL.pattern}|\d/\d\d?\b|%|[¼-¾⅐-⅞]")
 # A subtraction written out, algebra, or a scale that runs below zero.
 _INVITES_NEGATIVE = re.compile(
     r"(?<![^\W\d])[-−–] ?[\d(]|[=°]|minus|negativ|below|temperat|balance|net change|integer", re.I
