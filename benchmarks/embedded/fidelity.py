@@ -26,7 +26,6 @@ from mathvote.models.embedded.checkpoint import Floats
 from mathvote.models.embedded.engine import Engine, Generation, shared_length
 from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
-from mathvote.models.embedded.runtimes import load_runtime
 from tests.support.scripted import ScriptedModel
 
 QUESTIONS = (
@@ -162,7 +161,7 @@ def main() -> None:
     model = options.model
     checkpoint = checkpoint_of(model)
     converted = cache.prepare(model, threading.Event())
-    network = Network(converted, load_runtime(cache.runtime_of(converted)))
+    network = Network(converted, cache.runtime_of(converted))
     chat, reference = ChatFormat(converted), Reference(checkpoint)
     head, rows, in_reply = functools.cache(reference.head), [], []
     for messages in map(conversations().__getitem__, options.tools):

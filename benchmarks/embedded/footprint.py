@@ -16,7 +16,6 @@ from mathvote.models.embedded import cache, catalog
 from mathvote.models.embedded.checkpoint import Tensors
 from mathvote.models.embedded.history import History
 from mathvote.models.embedded.network import Feed, Network
-from mathvote.models.embedded.runtimes import load_runtime
 from tests.support.processes import MATHVOTE
 
 PROMPT_TOKENS, ROUNDS = 640, 25
@@ -30,7 +29,7 @@ def main() -> None:
     tensors = Tensors(checkpoint_of(catalog.DEFAULT))
     size, threads = sum(tensors[name].size for name in tensors), len(os.sched_getaffinity(0))
     shares = [np.ones(size // threads // 4, np.int32) for _ in range(threads)]
-    network = Network(folder, load_runtime(cache.runtime_of(folder)))
+    network = Network(folder, cache.runtime_of(folder))
     history = History(network.shape)
     for _ in range(PROMPT_TOKENS // 64):
         network.step([Feed(history, list(range(64)), 0)])

@@ -343,7 +343,7 @@ def test_the_cpu_picks_the_runtime_and_another_kind_of_cpu_shares_its_cache(
     monkeypatch.setattr(cache, "_CPU_FACTS", facts := tmp_path / "cpuinfo")
     facts.write_text(f"flags : {flags}")
     folder = cache.prepare(str(checkpoint), threading.Event())
-    assert cache.runtime_of(folder) == fastest
+    assert cache.runtime_of(folder) is load_runtime(fastest)
     assert error_of(Network(folder, load_runtime(fastest)), checkpoint) < 0.05
     facts.write_text("flags : avx2" if "vnni" in flags else "flags : avx512_vnni")
     assert cache.locate(str(checkpoint)) == folder

@@ -8,12 +8,16 @@ import re
 import shutil
 import threading
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import filelock
 
 from mathvote.domain.errors import BadInput
 from mathvote.models.embedded import catalog
 from mathvote.telemetry import progress
+
+if TYPE_CHECKING:
+    from mathvote.models.embedded.runtimes import Runtime
 
 # Raise this when the converted files change.
 _LAYOUT = 6
@@ -38,9 +42,11 @@ def runtimes_by_speed() -> list[str]:
     return ["openvino", "onnxruntime"] if has_vnni else ["onnxruntime", "openvino"]
 
 
-def runtime_of(folder: Path) -> str:
+def runtime_of(folder: Path) -> "Runtime":
     """The runtime that a model in the cache was converted for."""
-    return folder.name.split("-")[-2]
+    from mathvote.models.embedded.runtimes import load_runtime
+
+    return load_runtime(folder.name.split("-")[-2])
 
 
 def locate(name: str) -> Path:
@@ -82,7 +88,7 @@ def prepare(name: str, stop: threading.Event) -> Path:
 
 def _make(name: str, target: Path, stop: threading.Event) -> None:
     """Fetches and converts a model. If it is stopped, the next command reuses the download."""
-    from mathvote.models.embedded import checkpoint, graphs, runtimes
+    from mathvote.models.embedded import checkpoint, graphs
 
     downloaded, partial = Path(f"{target}.download"), Path(f"{target}.partial")
     shutil.rmtree(partial, ignore_errors=True)
@@ -91,7 +97,7 @@ def _make(name: str, target: Path, stop: threading.Event) -> None:
     try:
         partial.mkdir()
         with progress.track("Preparing the model, once only", stages) as report:
-            for done in graphs.convert(source, partial, runtimes.load_runtime(runtime_of(target))):
+            for done in graphs.convert(source, partial, runtime_of(target)):
                 if stop.is_set():
                     raise InterruptedError
                 report(done)

@@ -17,7 +17,6 @@ from mathvote.models.embedded.chat import ChatFormat
 from mathvote.models.embedded.engine import Engine, Generation, shared_length
 from mathvote.models.embedded.network import Network
 from mathvote.models.embedded.prefixes import Prefixes
-from mathvote.models.embedded.runtimes import load_runtime
 
 DEFAULT_MAX_TOKENS = 512
 
@@ -33,7 +32,7 @@ class Writer:
         """Loads a converted model, for up to `histories` requests at once."""
         with ThreadPoolExecutor(1) as pool:
             chat = pool.submit(ChatFormat, folder)
-            network = Network(folder, load_runtime(runtime_of(folder)))
+            network = Network(folder, runtime_of(folder))
         # The time tells apart two conversions of one hub name, whose weights may have changed.
         model = f"{folder.name} {(folder / '0.onnx').stat().st_mtime_ns}"
         prefixes = Prefixes(folder.with_name("prefixes"), model, network.shape)
