@@ -1,4 +1,4 @@
-"""The embedded engine against the latest release's, llama.cpp and OpenVINO.
+"""The embedded engine against that of mathvote 0.2.0, llama.cpp and OpenVINO.
 
 Each engine makes the same calls: those of 40 development problems in a batch, and those of 6 more,
 one problem at a time. All are in memory together, and take turns on the CPUs. The peers need
@@ -19,7 +19,7 @@ from benchmarks.embedded import calls
 from benchmarks.embedded.fidelity import checkpoint_of, top_token_shares
 from benchmarks.embedded.turns import Contender, take_turns
 from mathvote.models.embedded import cache, catalog
-from tests.compatibility.versions import RELEASES, TODAY, released
+from tests.compatibility.versions import TODAY, Version, released
 from tests.support.needs import DATA
 
 # llama.cpp is bound by arithmetic long before its 16 slots are full, and more would not fit.
@@ -27,6 +27,7 @@ ENGINES = ("ours", "release", "llama_cpp:Q8_0@8", "openvino:int8")
 BATCH, SINGLES = 40, 6
 # The problems whose first replies are checked against the unquantised weights.
 CHECKED = 12
+RELEASE = "b656d11"
 
 
 def recorded_calls(model: str) -> Path:
@@ -43,6 +44,18 @@ def kept(model: str, name: str) -> Path:
     folder = cache.root() / "peers" / cache.locate(model).name
     folder.mkdir(parents=True, exist_ok=True)
     return folder / name
+
+
+def accurate_release(folder: Path) -> Version:
+    """Unpacks the release, with the option that keeps ONNX Runtime's products from saturating.
+
+    It changes nothing on a CPU with VNNI.
+    """
+    version = released(RELEASE, folder)
+    file = folder / "orchestrator/mathvote/models/embedded/sessions.py"
+    before, after = file.read_text("utf-8").split('"use_env_allocators"')
+    file.write_text(f'{before}"x64quantprecision", "use_env_allocators"{after}', "utf-8")
+    return version
 
 
 def start(engine: str, options: argparse.Namespace, stack: contextlib.ExitStack) -> Contender:
@@ -62,7 +75,7 @@ def start(engine: str, options: argparse.Namespace, stack: contextlib.ExitStack)
             peer.convert(source, converted, precision)
         job |= {"checkpoint": str(source), "converted": str(converted)}
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    version = released(RELEASES[-1], folder) if name == "release" else TODAY
+    version = accurate_release(folder) if name == "release" else TODAY
     command = [sys.executable, "-m", "benchmarks.embedded.replay", json.dumps(job)]
     environment = version.environment | dict(each.split("=", 1) for each in variables)
     return stack.enter_context(Contender(command, os.environ | environment))
