@@ -47,6 +47,7 @@ class Case(NamedTuple):
 
     candidates: Sequence[Support]
     none: Evidence
+    question: Traits
 
 
 def observe(attempts: Sequence[Attempt], agreement: Agreement) -> list[Observation]:
@@ -96,7 +97,8 @@ def gather(
         Kind.NOTATION: "notation" in question.styles,
         Kind.LONG_QUESTION: math.log(max(question.length / _PLAIN_QUESTION, 1)),
     }
-    return Case(supports, {Feature(kind): amount for kind, amount in none.items() if amount})
+    for_none = {Feature(kind): amount for kind, amount in none.items() if amount}
+    return Case(supports, for_none, question)
 
 
 def _from_backing(backing: Sequence[Observation], usual: Usual) -> Iterator[Evidence]:

@@ -11,7 +11,6 @@ from typing import Annotated, Any, Literal
 import pydantic
 from pydantic import Field
 
-from mathvote.answers.question import Question
 from mathvote.domain.documents import read_small_file, validate
 from mathvote.domain.errors import BadInput
 from mathvote.domain.results import Basis
@@ -116,11 +115,11 @@ class Profile(_Record):
         languages = self.familiar.languages if self.familiar else ()
         return Usual(self.usual_doubt, self.usual_length, next(iter(languages), None))
 
-    def caution(self, question: Question) -> float:
+    def caution(self, question: Traits) -> float:
         """What an unfamiliar question adds to the score of "none of them is right"."""
         firsts = (self.weights.get(Feature(Kind.FIRST, Source(tool)), 0) for tool in self.opening)
         one_attempt = max(sum(firsts) / max(len(self.opening), 1), _LEAST_CAUTION)
-        return one_attempt * self.familiar.distance(Traits.of(question)) if self.familiar else 0.0
+        return one_attempt * self.familiar.distance(question) if self.familiar else 0.0
 
 
 def read_profile(path: Path) -> Profile:

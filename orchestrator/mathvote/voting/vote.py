@@ -58,7 +58,7 @@ class Vote:
             return self.decide(attempts, _stronger_first(candidates, attempts, agreement), None)
         profile = self.profile
         case = case_of(attempts, candidates, agreement, profile.usual)
-        chances = probabilities(case, profile.weights, profile.caution(agreement.question))
+        chances = probabilities(case, profile.weights, profile.caution(case.question))
         places = ranking(case, profile.weights, chances)
         confidence = min(round(chances[places[0]], _PLACES), _SUREST) if places else 0.0
         solution = self.decide(attempts, tuple(candidates[n] for n in places), confidence)
