@@ -2,7 +2,7 @@
 
 import pytest
 
-from mathvote import Answer
+from mathvote import Answer, grade
 from mathvote.answers.question import Question
 from mathvote.marking.marker import mark
 from tests.support.needs import cases
@@ -321,3 +321,18 @@ def test_a_key_that_is_known_to_be_exact_is_no_rounding():
     assert mark("1.444", "1.44", question).verdict == YES
     assert mark("1.444", "1.44", question, exact_key=True).verdict == NO
     assert mark("1.444", Answer("exact", "36/25"), question).verdict == NO
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "right", "wrong"),
+    [
+        ("Jo had 2 quarters and got 1. She has ____ quarters now.", "3 quarters", "3", "3/4"),
+        ("How many quarters has Jo?", "The answer is three quarters.", "3", "3/4"),
+        ("Find the number of tenths in 0.7.", "seven tenths", "7", "0.7"),
+        ("How many tens are in 70?", "It has 7 tens.", "7", "70"),
+        ("How many thirds of the pie are left?", "two thirds", "2/3", "1/3"),
+        ("Jo spends 1 of her 4 quarters. What share is left?", "three quarters", "3/4", "3"),
+    ],
+)
+def test_a_part_that_the_question_counts_does_not_scale_the_answer(question, answer, right, wrong):
+    assert [grade(answer, key, question).verdict for key in (right, wrong)] == [YES, NO]

@@ -48,6 +48,11 @@ _VARIABLE = re.compile(
 _LETTERS = re.compile(
     r"(?<![A-Za-z])(?:(?<=[\d+*/=^(-])[A-Za-z]{1,3}|[b-zA-Z]|a(?! [a-z]{2}))(?![A-Za-z])"
 )
+_COUNTS_PARTS = re.compile(
+    r"(?:__ ?|\bhow many |\bnumber of )(?:(?:more|fewer|total|whole) )?"
+    r"(halves|thirds|quarters|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths|tens)\b"
+    r"(?! of)"
+)
 _WANTS_SHARE = _words("chances?|probability|fraction|proportion|likelihood|likely")
 _WANTS_RATIO = re.compile(r"\bratios?\b|verhältnis|rapport|razón|比值|之比|的比")
 _OTHER_BASE = _words(r"hexadecimal|hex|binary|octal|in base[ -]\w+")
@@ -200,6 +205,12 @@ class Question(str):
             return None
         unit = request[slice(*units[0])]
         return None if len(unit) == 1 and unit in self.notation.variables else unit
+
+    @cached
+    def counted_part(self) -> str | None:
+        """What it asks to count, if that word elsewhere scales a number: "quarters", "tens"."""
+        counted = _COUNTS_PARTS.search(self._lower_request)
+        return counted[1] if counted else None
 
     @cached
     def rounding(self) -> Rounding | None:

@@ -129,7 +129,7 @@ def is_remark(statement: str) -> bool:
 
 def read_bare(statement: str, question: Question) -> Value | None:
     """The answer, if the statement holds nothing else but an aside or an afterthought."""
-    text = statement.rstrip("\n ")
+    text = _as_a_count(statement, question).rstrip("\n ")
     # "It is 84!" exclaims, and "5!" alone is a factorial.
     text = trim(text.rstrip("!") if text.endswith("!") and _EXCLAIMS.search(text[-40:]) else text)
     shortened = _before_afterthought(text)
@@ -138,6 +138,12 @@ def read_bare(statement: str, question: Question) -> Value | None:
     if " (" in shortened and not (value and _is_algebra(value)):
         value = parse(_ASIDE.sub("", shortened), question.notation) or value
     return value and _without_repeats(value)
+
+
+def _as_a_count(statement: str, question: Question) -> str:
+    """Where the question asks how many quarters, "three quarters" is three."""
+    part = question.counted_part
+    return re.sub(rf"(?i)(?<!\bof) {part}\b", "", statement) if part else statement
 
 
 def _is_algebra(value: Value) -> bool:
@@ -152,6 +158,7 @@ def read_statement(statement: str, question: Question) -> Value | None:
     """The answer of a statement that may be a sentence: "Each of the 4 children gets 13"."""
     if len(statement) > MAX_TEXT or declines(statement):
         return None
+    statement = _as_a_count(statement, question)
     if value := read_bare(statement, question):
         return value
     if _MAY_BE_HEADED.search(statement) and len(headed := split_headed(statement)) > 1:
