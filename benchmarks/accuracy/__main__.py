@@ -19,6 +19,16 @@ from mathvote.evaluation.report import RESULTS
 
 SURE = 0.9
 Results = Sequence[dict[str, Any]]
+_HEADINGS = (
+    "Set",
+    "Right",
+    "95% interval",
+    "Calls for a problem",
+    "Sure",
+    "Right when sure",
+    "Calibration error",
+    "Called unanswerable",
+)
 
 
 def solve(problems: sets.Sets, folder: Path) -> Results:
@@ -31,6 +41,10 @@ def solve(problems: sets.Sets, folder: Path) -> Results:
 
 def sure_of(results: Results) -> Results:
     return [each for each in results if each["answer"] and each["confidence"] >= SURE]
+
+
+def refused(results: Results) -> Results:
+    return [each for each in results if each["unanswerable"]]
 
 
 def share(part: int, whole: int) -> str:
@@ -49,6 +63,7 @@ def table_row(name: str, results: Results) -> str:
         f"{len(sure) / len(results):.0%}",
         share(sum(each["right"] for each in sure), len(sure)),
         f"{describe_reliability(judged)['calibration_error']:.3f}",
+        str(len(refused(results))),
     )
     return f"| {' | '.join(cells)} |"
 
@@ -56,17 +71,11 @@ def table_row(name: str, results: Results) -> str:
 def show(by_set: dict[str, Results]) -> None:
     damaged = by_set.pop(sets.MISSING, ())
     sound = [each for results in by_set.values() for each in results]
-    print("| Set | Right | Interval | Calls | Sure | Right when sure | Calibration error |")
-    print("|---|---|---|---|---|---|---|")
+    print(f"| {' | '.join(_HEADINGS)} |\n{'|---' * len(_HEADINGS)}|")
     for name, results in (by_set | {"All": sound}).items():
         print(table_row(name, results))
-    counts = {
-        "Sound questions called unanswerable": (sound, [e for e in sound if e["unanswerable"]]),
-        "With a missing fact, called so": (damaged, [e for e in damaged if e["unanswerable"]]),
-        "With a missing fact, given a sure answer": (damaged, sure_of(damaged)),
-    }
-    for title, (whole, part) in counts.items():
-        print(f"{title}: {share(len(part), len(whole))}")
+    print(f"With a missing fact, called unanswerable: {share(len(refused(damaged)), len(damaged))}")
+    print(f"With a missing fact, given a sure answer: {share(len(sure_of(damaged)), len(damaged))}")
 
 
 def main() -> None:
