@@ -22,6 +22,8 @@ from mathvote.voting.profile import BUILT_IN_FILE, Conditions, Profile, write_pr
 
 TABLE = Path(__file__).with_name("evidence.jsonl")
 _SURVEY = "--seed=1 --repeats=0 --explore=0.08 --escalate-to=thinking --escalate-tools=cot"
+# Cross-validated, `code` and `cot` are right as often above this as they are when a thought agrees.
+_SECOND_OPINION_BELOW = 0.97
 _ROW = pydantic.TypeAdapter(Example)
 
 
@@ -42,7 +44,8 @@ def fit() -> Profile:
     heading, *rows = TABLE.read_bytes().splitlines()
     examples = [_ROW.validate_json(row) for row in rows]
     fitted_on = f"{len(examples)} mixed development problems"
-    return Fitter(examples, Conditions.model_validate_json(heading), fitted_on).fit(examples)
+    fitted = Fitter(examples, Conditions.model_validate_json(heading), fitted_on).fit(examples)
+    return fitted.model_copy(update={"second_opinion_below": _SECOND_OPINION_BELOW})
 
 
 def main() -> None:

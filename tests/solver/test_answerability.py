@@ -8,7 +8,7 @@ from mathvote import Solver
 from mathvote.solver.answerability import ANSWERABILITY
 from tests.support.processes import mathvote
 from tests.support.profiles import write_profile
-from tests.support.scripted import saying
+from tests.support.scripted import completion, refusal, saying
 
 QUESTION = "A crate holds 12 rows of 7 pears, and 4 are bad. How many are good?"
 
@@ -18,7 +18,8 @@ def script(model, **replies):
 
     def reply(call):
         is_review = call.body["messages"][0]["content"] == ANSWERABILITY[0]
-        return (usual | replies)["ANSWERABILITY" if is_review else call.tool]
+        source = "strong" if call.body["model"] == "strong" else call.tool
+        return (usual | replies)["ANSWERABILITY" if is_review else source]
 
     model.script = reply
 
@@ -76,6 +77,38 @@ def test_what_cannot_be_answered_is_refused_with_the_fact(
     )
     assert detail in solution.unanswerable_detail
     assert solver.check(LACKING, 51).verdict == "unsure"
+
+
+NOT_MATH = "This is not a math problem, so it cannot be answered."
+SOLVES = "The answer is 51."
+
+
+@pytest.mark.parametrize(
+    ("code", "cot", "strong", "answer", "kind", "calls"),
+    [
+        (INVENTS, DECLINES, SOLVES, "51", None, 3),
+        (DECLINES, DECLINES, SOLVES, "51", None, 3),
+        ("result = 3", DECLINES, DECLINES, None, "missing_information", 3),
+        (DECLINES, DECLINES, DECLINES, None, "missing_information", 3),
+        (DECLINES, DECLINES, refusal(401, "down"), None, "missing_information", 2),
+        (DECLINES, DECLINES, completion("First, the", "length"), None, None, 3),
+        (NOT_MATH, NOT_MATH, SOLVES, None, "not_math", 2),
+    ],
+)
+def test_a_stronger_model_is_heard_before_a_problem_is_refused(
+    solver, model, tmp_path, code, cot, strong, answer, kind, calls
+):
+    script(model, code=code, cot=cot, strong=strong)
+    profile = write_profile(tmp_path / "profile.json", stronger="strong")
+    solution = solver.solve(LACKING, profile=profile, escalate_to="strong")
+    assert (solution.answer, solution.unanswerable) == (answer, kind)
+    assert solution.usage.model_calls == calls
+
+
+def test_work_that_was_cut_off_is_no_sign_of_a_missing_fact(solver, model):
+    script(model, code=DECLINES, cot=completion("First, the", "length"))
+    solution = solver.solve(LACKING, tools="code,cot", max_calls=2)
+    assert (solution.answer, solution.unanswerable) == (None, None)
 
 
 def test_an_unanswerable_question_has_no_confidence_left(solver, model, tmp_path):

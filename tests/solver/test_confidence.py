@@ -109,6 +109,29 @@ def test_the_stronger_model_is_asked_when_it_is_the_best_buy(solve, model, profi
     }
 
 
+@pytest.mark.parametrize(
+    ("below", "changes", "strong", "answer", "is_asked"),
+    [
+        (0.97, {}, 5, "5", True),
+        (0.97, {}, 6, "6", True),
+        (0.97, {}, None, "5", True),
+        (0.95, {}, 6, "5", False),
+        (0.97, {"target_confidence": 0.8}, 6, "5", False),
+        (0.97, {"max_calls": 2}, 6, "5", False),
+        (0.97, {"escalate_to": "none"}, 6, "5", False),
+    ],
+)
+def test_a_profile_can_have_a_sure_answer_checked_once(
+    solve, model, tmp_path, below, changes, strong, answer, is_asked
+):
+    profile = write_profile(
+        tmp_path / "p.json", stronger="strong", version=2, second_opinion_below=below
+    )
+    in_turn(model, code=[5], cot=[5], strong=[strong])
+    solution = solve(**{"profile": profile, "escalate_to": "strong"} | changes)
+    assert (solution.answer, sources(solution).count("strong cot")) == (answer, is_asked)
+
+
 def test_with_the_stronger_model_down_the_answer_has_the_confidence_that_it_has(
     solve, model, profile
 ):

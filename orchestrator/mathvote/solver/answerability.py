@@ -1,8 +1,9 @@
 """Tells when a question has no answer to find, and which fact is the cause.
 
-While the tools agree and none abstains, nothing is asked. Otherwise it takes two signs: two tools
+While the tools agree and none abstains, nothing is asked. Otherwise it takes two signs: two sources
 that abstain; one that abstains while the others make a number up; or either of those signs alone,
-and the model's word when it is asked only this.
+and the model's word when it is asked only this. A model also abstains where a problem is merely
+hard, so a stronger one is heard first.
 """
 
 import re
@@ -14,9 +15,11 @@ from mathvote.answers.notation import normalize
 from mathvote.answers.question import Question
 from mathvote.answers.sentences import split_sentences
 from mathvote.answers.statements import declines
-from mathvote.domain.results import Decision, Solution, Unanswerable
+from mathvote.domain.results import Attempt, Cause, Decision, Solution, Unanswerable
 from mathvote.solver.review import Ask
 from mathvote.voting.numbers import made_up_numbers
+from mathvote.voting.sources import Source
+from mathvote.voting.strategies import Plan
 
 ANSWERABILITY = (
     "Do not solve the problem. Decide whether it gives every fact that its question needs. Common "
@@ -73,25 +76,33 @@ class Finding(NamedTuple):
 
 def find_for_free(question: Question, solution: Solution) -> Finding | None:
     """What the attempts show by themselves."""
-    declined = [attempt for attempt in solution.attempts if attempt.declined]
+    declined = _declined(solution)
     answered = [attempt for attempt in solution.attempts if attempt.value]
     is_made_up = bool(answered) and all(made_up_numbers(each, question) for each in answered)
-    if len({each.tool for each in declined}) >= 2 > solution.agreement or (declined and is_made_up):
+    if len(set(map(Source.of, declined))) >= 2 > solution.agreement or (declined and is_made_up):
         return _from_words([step.text for each in declined for step in each.work])
     return None
 
 
+def can_wait(
+    finding: Finding | None, attempts: Sequence[Attempt], upcoming: Sequence[Plan]
+) -> bool:
+    """Whether the stronger model is about to give its first word on what may be a problem."""
+    is_next = any(each.escalated for each in upcoming) and not any(a.escalated for a in attempts)
+    return is_next and not (finding and finding.kind == "not_math")
+
+
 def find_at_the_end(solution: Solution) -> Finding | None:
-    """If no tool answered, one that declined has the last word."""
-    declined = [attempt for attempt in solution.attempts if attempt.declined]
-    if not declined or solution.candidates:
+    """If no tool answered or was on its way to, one that declined has the last word."""
+    declined = _declined(solution)
+    if not declined or any(map(_set_to_work, solution.attempts)):
         return None
     return _from_words([step.text for each in declined for step in each.work])
 
 
 def is_in_doubt(question: Question, solution: Solution) -> bool:
     """Whether it is worth a call to ask. Asked without cause, a small model finds fault often."""
-    if any(attempt.declined for attempt in solution.attempts):
+    if _declined(solution):
         return True
     is_split = len(solution.attempts) > 2 and {len(c.tools) for c in solution.candidates} == {1}
     return is_split and any(made_up_numbers(each, question) for each in solution.attempts)
@@ -104,6 +115,17 @@ async def ask_whether_answerable(question: Question, ask: Ask) -> Finding | None
         return _from_words([reply]) if declines(reply) else None
     kind = _KINDS.get(rulings[-1]["kind"].lower())
     return kind and Finding(kind, rulings[-1]["detail"].strip()[:_LONGEST_DETAIL] or None)
+
+
+def _declined(solution: Solution) -> list[Attempt]:
+    """The attempts that declined, but for the usual model's where a stronger one did not."""
+    stronger = [each for each in solution.attempts if each.escalated]
+    heard = stronger if any(map(_set_to_work, stronger)) else solution.attempts
+    return [each for each in heard if each.declined]
+
+
+def _set_to_work(attempt: Attempt) -> bool:
+    return attempt.value is not None or attempt.cause is Cause.TRUNCATED
 
 
 def _from_words(texts: Sequence[str]) -> Finding:

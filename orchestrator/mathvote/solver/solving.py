@@ -155,6 +155,8 @@ class Solving:
         if self.method.as_published or self.method.experiment:
             return None
         finding = answerability.find_for_free(self.question, rounds.standing)
+        if answerability.can_wait(finding, rounds.attempts, rounds.upcoming()):
+            return None
         if finding or self._asked_whether_answerable:
             return finding
         if answerability.is_in_doubt(self.question, rounds.standing) and rounds.take_a_call():

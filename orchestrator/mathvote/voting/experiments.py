@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mathvote.domain.results import Attempt, Decision, Solution
 from mathvote.voting.sources import Call, Source, Turn, calls_of
-from mathvote.voting.strategies import Plan, Strategy, is_hopeless
+from mathvote.voting.strategies import Plan, Strategy
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,7 @@ class Survey(Strategy):
         if not attempts:
             return opening
         is_settled = len(attempts) == len(opening) and _opening_agrees(standing)
-        if (is_settled and not self.goes_on) or is_hopeless(attempts):
+        if (is_settled and not self.goes_on) or self.is_hopeless(attempts):
             return []
         taken = Counter(calls_of(attempts))
         plans = []

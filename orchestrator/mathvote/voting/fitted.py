@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from mathvote.domain.results import Attempt, Solution
 from mathvote.voting.profile import Profile
 from mathvote.voting.sources import Call, Source, Turn, calls_of
-from mathvote.voting.strategies import FINAL_CAUSES, Plan, Strategy, is_hopeless, within_budget
+from mathvote.voting.strategies import FINAL_CAUSES, Plan, Strategy, within_budget
 
 # A call that settles less than this is not worth making.
 LEAST_WORTH = 0.01
+# A caller with a lower target than this has chosen cost over certainty.
+_SURE = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,15 +23,19 @@ class Fitted(Strategy):
     target: float
 
     def next_round(self, attempts: Sequence[Attempt], standing: Solution) -> list[Plan]:
-        lacks_agreement = standing.agreement < self.min_agreement
         if not attempts:
             plans = self._opening()
-        elif is_hopeless(attempts) or (self._is_sure(standing) and not lacks_agreement):
+        elif self.is_hopeless(attempts):
             plans = []
+        elif standing.agreement < self.min_agreement:
+            lacking = self._sources(self._lacking_tools(standing))
+            plans = self._best_call(attempts, lacking, is_needed=True)
+        elif not self._is_sure(standing):
+            plans = self._best_call(attempts, self._sources(self.tools))
+        elif self._wants_second_opinion(attempts, standing):
+            plans = self._best_call(attempts, [Source(tool, True) for tool in self.tools])
         else:
-            plans = self._best_call(
-                attempts, self._lacking_tools(standing) if lacks_agreement else ()
-            )
+            plans = []
         return within_budget(plans, self.calls_left(attempts))
 
     def _is_sure(self, standing: Solution) -> bool:
@@ -37,6 +43,11 @@ class Fitted(Strategy):
         backing = len(standing.candidates[0].tools) if standing.candidates else 0
         is_backed = backing >= min(len(self.tools), 2) or not self.target
         return is_backed and (standing.confidence or 0) >= self.target
+
+    def _wants_second_opinion(self, attempts: Sequence[Attempt], standing: Solution) -> bool:
+        """One model's attempts share its misreadings, so a profile may ask more of them."""
+        is_below = (standing.confidence or 0) < self.profile.second_opinion_below
+        return is_below and self.target >= _SURE and self.has_stronger_left(attempts)
 
     def _opening(self) -> list[Plan]:
         tools = [
@@ -48,15 +59,19 @@ class Fitted(Strategy):
         backing = standing.candidates[0].tools if standing.candidates else ()
         return [tool for tool in self.tools if tool not in backing]
 
-    def _best_call(self, attempts: Sequence[Attempt], needed: Sequence[str]) -> list[Plan]:
-        """The call that is expected to settle the most for its cost, if any is worth making.
+    def _sources(self, tools: Sequence[str]) -> list[Source]:
+        stronger = [Source(tool, True) for tool in tools if self.can_escalate]
+        return [*map(Source, tools), *stronger]
 
-        If tools are `needed` for agreement, it is one of theirs, whatever it is worth.
+    def _best_call(
+        self, attempts: Sequence[Attempt], sources: Sequence[Source], *, is_needed: bool = False
+    ) -> list[Plan]:
+        """The call of these sources that should settle the most for its cost, if any is worth it.
+
+        If one `is_needed` for agreement, the usual model is asked whatever that is worth.
         """
         taken = Counter(calls_of(attempts))
         spent = {Source.of(each) for each in attempts if each.cause in FINAL_CAUSES}
-        sources = [Source(tool) for tool in needed or self.tools]
-        sources += [Source(tool, True) for tool in needed or self.tools if self.can_escalate]
         offers = []
         for source in (each for each in sources if each not in spent):
             plan = self.next_turn(source, attempts)
@@ -65,6 +80,6 @@ class Fitted(Strategy):
             worth, made = self.profile.calls.get(call), taken[call]
             if worth and made < worth.times and worth.settles >= LEAST_WORTH:
                 offers.append((worth.settles / worth.cost / (1 + made), plan))
-            elif needed and not source.escalated:
+            elif is_needed and not source.escalated:
                 offers.append((-made, plan))
         return [max(offers, key=lambda offer: offer[0])[1]] if offers else []

@@ -25,6 +25,7 @@ FORMAT_VERSION = 2
 BUILT_IN_FILE = Path(__file__).with_name("default_profile.json")
 # In log-odds. Where doubt explains most mistakes, a fit leaves an attempt itself little weight.
 _LEAST_CAUTION = 1.0
+_SINCE_VERSION_2 = {"basis", "familiar", "usual_length", "second_opinion_below"}
 
 _Number = Annotated[float, Field(ge=-1e6, le=1e6)]
 
@@ -91,6 +92,8 @@ class Profile(_Record):
         basis: Whether the fit had the right answers, or estimated them.
         familiar: The kind of question that it was fitted on. Version 1 does not say.
         opening: The tools that always run.
+        second_opinion_below: The stronger model checks an answer that is sure, but less so than
+            this. No fit sets it.
     """
 
     version: Literal[1, 2] = 2
@@ -103,11 +106,12 @@ class Profile(_Record):
     usual_length: dict[CallKey, _Number] = {}
     opening: tuple[str, ...]
     calls: dict[CallKey, Worth] = {}
+    second_opinion_below: float = Field(default=0, ge=0, le=1)
 
     @property
     def digest(self) -> str:
         """Names the profile in a stored run, so it covers only the fields of its own version."""
-        later = {"basis", "familiar", "usual_length"} if self.version == 1 else None
+        later = _SINCE_VERSION_2 if self.version == 1 else None
         return hashlib.sha256(self.model_dump_json(exclude=later).encode()).hexdigest()[:16]
 
     @property

@@ -29,8 +29,12 @@ class Rounds:
         self.standing = vote.take(self.attempts, agreement)
 
     def __iter__(self) -> Iterator[list[Plan]]:
-        while plans := self._strategy.next_round(self.attempts, self.standing):
+        while plans := self.upcoming():
             yield plans
+
+    def upcoming(self) -> list[Plan]:
+        """The plans of the next round, as things stand."""
+        return self._strategy.next_round(self.attempts, self.standing)
 
     def record(self, attempts: Iterable[Attempt], agreement: Agreement) -> None:
         """Adds a round's attempts, and takes the vote again."""

@@ -86,6 +86,16 @@ class Strategy(ABC):
     def calls_left(self, attempts: Sequence[Attempt]) -> int:
         return self.max_calls - sum(max(each.usage.model_calls, 1) for each in attempts)
 
+    def has_stronger_left(self, attempts: Sequence[Attempt]) -> bool:
+        """There is a stronger model, and it has not been asked."""
+        return self.can_escalate and not any(each.escalated for each in attempts)
+
+    def is_hopeless(self, attempts: Sequence[Attempt]) -> bool:
+        """Nothing can be reached, or two tools find no problem and no stronger model is left."""
+        abstained = {each.tool for each in attempts if each.cause is Cause.ABSTAINED}
+        gives_up = len(abstained) >= 2 and not self.has_stronger_left(attempts)
+        return gives_up or all(each.cause is Cause.UNAVAILABLE for each in attempts)
+
     def next_turn(self, source: Source, attempts: Sequence[Attempt]) -> Plan:
         """The source's first attempt, one repair if that failed, and then fresh samples."""
         own = [place for place, each in enumerate(attempts) if Source.of(each) == source]
@@ -112,12 +122,6 @@ def within_budget(plans: Sequence[Plan], calls: int) -> list[Plan]:
     return [replace(plan, calls=(calls + n) // len(plans)) for n, plan in enumerate(plans)]
 
 
-def is_hopeless(attempts: Sequence[Attempt]) -> bool:
-    """Two tools find no problem to solve, or nothing can be reached."""
-    abstained = {each.tool for each in attempts if each.cause is Cause.ABSTAINED}
-    return len(abstained) >= 2 or all(each.cause is Cause.UNAVAILABLE for each in attempts)
-
-
 class Paper(Strategy):
     """Every tool once, all at the same time."""
 
@@ -138,9 +142,9 @@ class Adaptive(Strategy):
         usual = [each for each in attempts if not each.escalated]
         if not attempts:
             plans = self.together(self.opening_tools())
-        elif is_hopeless(attempts) or self._is_settled(usual, standing.candidates, left):
+        elif self.is_hopeless(attempts) or self._is_settled(usual, standing.candidates, left):
             plans = []
-        elif self.can_escalate and not stronger:
+        elif self.has_stronger_left(attempts):
             plans = [Plan(tool, self.temperature, escalated=True) for tool in self.opening_tools()]
         elif any(each.value for each in stronger) and standing.decision is not Decision.NONE:
             plans = []
