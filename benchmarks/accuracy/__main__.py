@@ -19,6 +19,8 @@ from mathvote.evaluation.report import RESULTS
 
 SURE = 0.9
 Results = Sequence[dict[str, Any]]
+# Twice the usual batch is faster where most problems need a thought, and takes more memory.
+_FLAGS = ("--seed=1", "--concurrency=32")
 _HEADINGS = (
     "Set",
     "Right",
@@ -34,7 +36,7 @@ _HEADINGS = (
 def solve(problems: sets.Sets, folder: Path) -> Results:
     folder.mkdir(parents=True, exist_ok=True)
     sets.write(problems, file := folder / "problems.jsonl")
-    command = ["mathvote", "eval", str(file), f"--out={folder / 'run'}", "--seed=1"]
+    command = ["mathvote", "eval", str(file), f"--out={folder / 'run'}", *_FLAGS]
     subprocess.run([sys.executable, "-m", *command], check=True, stdout=sys.stderr)
     return [json.loads(line) for line in (folder / "run" / RESULTS).read_bytes().splitlines()]
 
