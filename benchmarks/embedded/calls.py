@@ -56,8 +56,11 @@ class _Recorder:
 
 
 async def record(model: str, questions: list[str], file: Path) -> None:
-    """Solves the questions with the default settings, and saves their calls."""
-    core = Core(Settings(model=model, seed=1))
+    """Solves the questions, and saves their calls.
+
+    The target leaves out the check of sure answers, so that thoughts do not fill the whole race.
+    """
+    core = Core(Settings(model=model, seed=1, target_confidence=0.899))
     turns = asyncio.Semaphore(core.concurrency)
 
     async def solve(question: str) -> list[list[dict[str, Any]]]:
