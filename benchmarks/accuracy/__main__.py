@@ -16,8 +16,8 @@ from benchmarks.accuracy import sets
 from mathvote.evaluation.intervals import wilson
 from mathvote.evaluation.reliability import Judged, describe_reliability
 from mathvote.evaluation.report import RESULTS
+from mathvote.voting.fitted import SURE
 
-SURE = 0.9
 Results = Sequence[dict[str, Any]]
 # Twice the usual batch is faster where most problems need a thought, and takes more memory.
 _FLAGS = ("--seed=1", "--concurrency=32")

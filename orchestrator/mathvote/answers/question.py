@@ -18,6 +18,7 @@ from mathvote.answers.sentences import before_headings, split_headed, split_sent
 from mathvote.answers.spelled import with_digits
 from mathvote.answers.units import Unit, read_unit, unit_end
 from mathvote.answers.values import Quantity, Value
+from mathvote.answers.vocabulary import PARTS
 from mathvote.domain.errors import BadInput
 
 MAX_QUESTION = 16_000
@@ -50,8 +51,7 @@ _LETTERS = re.compile(
 )
 _COUNTS_PARTS = re.compile(
     r"(?:__ ?|\bhow many |\bnumber of )(?:(?:more|fewer|total|whole) )?"
-    r"(halves|thirds|quarters|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths|tens)\b"
-    r"(?! of)"
+    rf"({'|'.join(PARTS)})\b(?! of)"
 )
 _WANTS_SHARE = _words("chances?|probability|fraction|proportion|likelihood|likely")
 _WANTS_RATIO = re.compile(r"\bratios?\b|verhältnis|rapport|razón|比值|之比|的比")

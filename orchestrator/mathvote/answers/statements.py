@@ -13,6 +13,7 @@ from mathvote.answers.relations import has_variables
 from mathvote.answers.sentences import split_headed
 from mathvote.answers.spelled import has_misspelt_number, with_digits
 from mathvote.answers.values import Number, Quantity, Set, Truth, Value, unlabelled
+from mathvote.answers.vocabulary import PARTS
 from mathvote.domain.answer import MAX_TEXT
 
 _LONGEST_LABEL_WORDS = 8
@@ -78,10 +79,9 @@ _QUALIFIER = re.compile(r"(?i)\b(?:even|odd|primes?|except|not|permutations?|whe
 _BOUND_BEFORE = re.compile(r"\b(?:at (?:least|most)|up to) $", re.IGNORECASE)
 _ASKS_FOR_A_BOUND = re.compile(r"least|most|minim|maxim|fewest|smallest|largest|greatest|need|must")
 _CHANGED_AFTER = re.compile(
-    r"""
+    rf"""
     \ (?: below\ zero | to\ the\ power | and\ an?\ (?:half|third|quarter) | repeating | recurring
-        | (?: halves | thirds | quarters | (?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths
-            | tens | score | gross | doubled | halved | tripled ) (?!\ [a-z])
+        | (?: {"|".join(PARTS)} | score | gross | doubled | halved | tripled ) (?!\ [a-z])
         | or\ (?:more|less|fewer|so) | (?:is|was)\ (?:wrong|incorrect|not) | isn't
         | (?:and\ )?(?:one|two|three|four|five|ten|fifteen|twenty|thirty|forty|fifty) )\b
     | \ ?(?:\\[A-Za-z]|['"‰])

@@ -126,11 +126,15 @@ SHORT_WORDS = _words(
     new no not now of off old on one out per she so the to too two up us was way we yes you day
     de el en es la le um im"""
 )
+# After a number, these scale it, unless they are what the question counts.
+PARTS = _words(
+    """halves thirds quarters fourths fifths sixths sevenths eighths ninths tenths hundredths
+    thousandths tens"""
+)
 # After a number, these are not what it counts.
-NOT_NOUNS = _words(
+NOT_NOUNS = PARTS | _words(
     """total overall altogether left remaining more less fewer each now today exactly approximately
-    respectively here too only again instead daily weekly monthly yearly repeating recurring halves
-    thirds quarters fourths fifths sixths sevenths eighths ninths tenths hundredths thousandths tens
+    respectively here too only again instead daily weekly monthly yearly repeating recurring
     score gross doubled halved tripled not wrong"""
 )
 # These change the value that follows them, or make it a mere circumstance.

@@ -14,6 +14,7 @@ from scipy import optimize, special
 from mathvote.calibration.examples import Design, Example, State
 from mathvote.domain.results import Basis
 from mathvote.voting.familiarity import Familiar
+from mathvote.voting.fitted import SURE
 from mathvote.voting.observations import Observation
 from mathvote.voting.profile import Conditions, Profile, Worth
 from mathvote.voting.sources import Call, Source
@@ -23,7 +24,6 @@ from mathvote.voting.weighing import NEVER_NEGATIVE, Weights, counted, probabili
 _RIDGE = 1.0
 # What a call to the stronger model costs, in usual calls. A user can edit it in the profile.
 _STRONGER_COST = 4.0
-_UNSURE = 0.9
 # Another opening must settle this much more than the run's own to replace it.
 _BETTER_OPENING = 0.02
 
@@ -110,7 +110,7 @@ class Fitter:
                 # Later calls meet other states than the first few, and would blur the ranking.
                 seen = [outlook(example, places[:end]) for end in range(1, 5)[: len(places)]]
                 for place, before, after in zip(places[1:], seen, seen[1:], strict=False):
-                    if before.confidence < _UNSURE:
+                    if before.confidence < SURE:
                         gain = after.expected - before.expected, after.real - before.real
                         gains[example.attempts[place].call].append((*gain, weight))
         return {

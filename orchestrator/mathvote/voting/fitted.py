@@ -11,8 +11,8 @@ from mathvote.voting.strategies import FINAL_CAUSES, Plan, Strategy, within_budg
 
 # A call that settles less than this is not worth making.
 LEAST_WORTH = 0.01
-# A caller with a lower target than this has chosen cost over certainty.
-_SURE = 0.9
+# A vote below this is unsure, and a caller with a lower target has chosen cost over certainty.
+SURE = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +47,7 @@ class Fitted(Strategy):
     def _wants_second_opinion(self, attempts: Sequence[Attempt], standing: Solution) -> bool:
         """One model's attempts share its misreadings, so a profile may ask more of them."""
         is_below = (standing.confidence or 0) < self.profile.second_opinion_below
-        return is_below and self.target >= _SURE and self.has_stronger_left(attempts)
+        return is_below and self.target >= SURE and self.has_stronger_left(attempts)
 
     def _opening(self) -> list[Plan]:
         tools = [
